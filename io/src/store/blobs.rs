@@ -1,0 +1,43 @@
+//! Images and earlier contents of files, each stored once under its fingerprint.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use crystal_state::tool::Fingerprint;
+use sha2::{Digest, Sha256};
+use tempfile::NamedTempFile;
+
+use super::create_private_folder;
+
+pub fn fingerprint(bytes: &[u8]) -> Fingerprint {
+    Fingerprint(format!("{:x}", Sha256::digest(bytes)))
+}
+
+#[derive(Clone, Debug)]
+pub struct Blobs {
+    folder: PathBuf,
+}
+
+impl Blobs {
+    pub fn new(folder: PathBuf) -> Self {
+        Self { folder }
+    }
+
+    pub fn put(&self, bytes: &[u8]) -> io::Result<Fingerprint> {
+        let name = fingerprint(bytes);
+        let path = self.folder.join(&name.0);
+        if !path.exists() {
+            create_private_folder(&self.folder)?;
+            let mut file = NamedTempFile::new_in(&self.folder)?;
+            file.write_all(bytes)?;
+            file.persist(path)?;
+        }
+        Ok(name)
+    }
+
+    pub fn get(&self, name: &Fingerprint) -> io::Result<Vec<u8>> {
+        let bytes = fs::read(self.folder.join(&name.0))?;
+        if fingerprint(&bytes) == *name { Ok(bytes) } else { Err(io::Error::other("the stored copy is damaged")) }
+    }
+}

@@ -1,0 +1,144 @@
+//! The items of the archive.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::Image;
+use crate::model::ModelId;
+use crate::tool::Outcome;
+use crate::usage::Usage;
+use crate::{Text, Time};
+
+/// An item's place in the archive, from 1.
+pub type ItemNumber = u64;
+
+/// One line of the archive.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    pub number: ItemNumber,
+    pub at: Time,
+    pub item: Item,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Item {
+    Message(Arc<Message>),
+    Reply(Arc<Reply>),
+    Result(Arc<ToolResult>),
+    Summary(Summary),
+}
+
+/// Text that the model reads in the user's role.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Message {
+    pub author: Author,
+    pub text: Text,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<Image>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Author {
+    /// The operator, starting a turn.
+    #[default]
+    User,
+    /// The operator, adding to a turn that is running.
+    FollowUp,
+    /// Crystal: a summary, a request for smaller pieces, or the output of the operator's own command.
+    Engine,
+}
+
+/// What the model said in one round.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Reply {
+    pub model: ModelId,
+    pub parts: Vec<Part>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub usage: Option<Usage>,
+}
+
+impl Reply {
+    pub fn calls(&self) -> impl Iterator<Item = &Call> {
+        self.parts.iter().filter_map(Part::call)
+    }
+
+    pub fn text(&self) -> String {
+        self.parts.iter().filter_map(Part::text).collect()
+    }
+
+    pub fn reasoning(&self) -> String {
+        self.parts.iter().filter_map(Part::reasoning).collect()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Part {
+    #[serde(flatten)]
+    pub content: Content,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub opaque: Option<Opaque>,
+}
+
+impl Part {
+    pub fn text(&self) -> Option<&str> {
+        if let Content::Text(text) = &self.content { Some(text) } else { None }
+    }
+
+    pub fn reasoning(&self) -> Option<&str> {
+        if let Content::Reasoning(text) = &self.content { Some(text) } else { None }
+    }
+
+    pub fn call(&self) -> Option<&Call> {
+        if let Content::Call(call) = &self.content { Some(call) } else { None }
+    }
+}
+
+impl From<Content> for Part {
+    fn from(content: Content) -> Self {
+        Self { content, opaque: None }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Content {
+    Text(Text),
+    Reasoning(Text),
+    Call(Call),
+}
+
+/// What a provider wants back with a part. Only the model that made it is ever sent it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Opaque {
+    pub state: Value,
+    /// It vouches for all that came before it, so any edit of history voids it.
+    pub signed: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Call {
+    /// Unique in a transcript: the engine replaces an id that is empty or repeated.
+    pub id: Text,
+    pub name: Text,
+    /// As the model wrote them, which may not be valid JSON.
+    pub arguments: Text,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ToolResult {
+    pub call: Text,
+    pub name: Text,
+    pub outcome: Outcome,
+}
+
+/// Stands in for the items before `tail`, but for those that are `pinned`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Summary {
+    pub text: Text,
+    pub tail: ItemNumber,
+    pub pinned: Vec<ItemNumber>,
+}

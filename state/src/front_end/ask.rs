@@ -1,0 +1,88 @@
+//! What the engine asks of the operator.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Time;
+use crate::approval::Concern;
+use crate::conversation::{Call, ItemNumber};
+use crate::session::Header;
+use crate::tool::{Choice, Diff, Invocation, Question};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct AskId(pub u64);
+
+/// Any of these may be answered with [`Answer::Dismissed`], which is always the safe answer.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ask {
+    /// Wants [`Answer::Allow`] or [`Answer::Deny`].
+    Approval(Box<ApprovalAsk>),
+    /// Wants [`Answer::Replies`].
+    Questions(Vec<Question>),
+    /// Wants [`Answer::Chose`]. Newest first.
+    Session { sessions: Vec<Header>, all_workspaces: bool },
+    /// Wants [`Answer::Yes`]. With `changed`, it was trusted before its executable configuration changed.
+    Trust { directory: PathBuf, changed: bool },
+    /// Wants [`Answer::Chose`]. Oldest first.
+    Rewind(Vec<RewindPoint>),
+    /// Wants [`Answer::Yes`] to restore the `files` as well as go back, or [`Answer::No`] only to go back.
+    /// Those `changed_since` are left alone, and what commands changed is never covered.
+    Restore { files: Vec<PathBuf>, changed_since: Vec<PathBuf> },
+    /// Wants [`Answer::Chose`].
+    Choice { topic: Topic, options: Vec<Choice>, current: Option<usize> },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ApprovalAsk {
+    pub call: Call,
+    pub invocation: Invocation,
+    pub diff: Option<Diff>,
+    pub concern: Concern,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RewindPoint {
+    pub item: ItemNumber,
+    pub at: Time,
+    pub preview: String,
+}
+
+/// What an [`Ask::Choice`] is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Topic {
+    Model,
+    Thinking,
+    Context,
+    Tier,
+    Speed,
+    Approval,
+    GrantToRemove,
+    PromptSet,
+    PromptAttachment,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Answer {
+    Allow(Lasting),
+    /// The turn goes on, and the model is told the reason if there is one.
+    Deny(Option<String>),
+    /// One for each question.
+    Replies(Vec<String>),
+    /// An index into what was offered.
+    Chose(usize),
+    Yes,
+    No,
+    Dismissed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Lasting {
+    Once,
+    Session,
+    Workspace,
+}

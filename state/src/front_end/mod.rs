@@ -1,0 +1,55 @@
+//! The contract between the engine and a front end.
+//!
+//! A front end sends [`Action`]s and receives [`Report`]s. It never reads the engine's state.
+
+mod ask;
+mod event;
+mod status;
+
+use std::path::PathBuf;
+
+pub use ask::{Answer, ApprovalAsk, Ask, AskId, Lasting, RewindPoint, Topic};
+pub use event::{Activity, Chrome, Clearance, CommandInfo, Ending, Event, ToolInfo, TurnReport};
+use serde::{Deserialize, Serialize};
+pub use status::{ContextUse, HelperStatus, SandboxStatus, Status};
+
+/// The most bytes in one task or paste.
+pub const MESSAGE_LIMIT: usize = 8 << 20;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Action {
+    /// What the operator entered: a `/command`, a `!command`, a message, or nothing, which sends queued text now.
+    Submit(String),
+    /// A message, whatever it starts with. It starts a turn, or joins the one that is running.
+    Enqueue(String),
+    Interrupt,
+    TogglePlan,
+    SetVerbose(bool),
+    /// The images that the draft still holds. Others are forgotten.
+    DraftChanged {
+        images: Vec<u32>,
+    },
+    /// Answered by [`Event::ImageAttached`] or an error.
+    Attach(ImageSource),
+    Answer(AskId, Answer),
+    /// Stops what is running, saves, and ends with [`Event::Closed`].
+    Close,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ImageSource {
+    Clipboard,
+    File(PathBuf),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Report {
+    Event(Event),
+    /// Wants an [`Action::Answer`]. Several may be open at once; nothing blocks meanwhile.
+    Ask(AskId, Ask),
+    /// That ask needs no answer any more.
+    Withdraw(AskId),
+}

@@ -1,0 +1,55 @@
+//! The values behind `/status`.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::Chrome;
+use crate::model::{ModelId, Thinking};
+use crate::session::SessionId;
+use crate::settings::MicroCompaction;
+use crate::tokens::Tokens;
+use crate::usage::UsageReport;
+
+/// A row whose value is absent is not shown.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Status {
+    pub session: SessionId,
+    pub chrome: Chrome,
+    pub usage: UsageReport,
+    /// The percentage of the session's input that came from the provider's cache.
+    pub cache_hit_rate: Option<u8>,
+    pub context: ContextUse,
+    pub turns: u64,
+    pub compactions: u64,
+    pub sandbox: SandboxStatus,
+    pub instructions: Vec<PathBuf>,
+    pub approval_model: Option<HelperStatus>,
+    pub compaction_model: Option<HelperStatus>,
+    pub micro_compaction: Option<MicroCompaction>,
+}
+
+/// What fills the window, by estimate. The first five add up to the window.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ContextUse {
+    pub system: Tokens,
+    pub tools: Tokens,
+    pub summary: Tokens,
+    pub messages: Tokens,
+    pub free: Tokens,
+    pub compacts_at: Tokens,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct HelperStatus {
+    pub model: ModelId,
+    pub thinking: Thinking,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SandboxStatus {
+    On { network: bool },
+    Off,
+    Unavailable,
+}

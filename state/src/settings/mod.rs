@@ -1,0 +1,132 @@
+//! The settings of `config.json`.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::approval::ApprovalMode;
+use crate::tokens::Tokens;
+
+/// A choice made for each model: by provider, then by model.
+pub type Selections<T> = BTreeMap<String, BTreeMap<String, T>>;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Settings {
+    pub provider: Option<String>,
+    pub model: Option<String>,
+    /// `off`, `default` or one of a model's efforts, in lower case.
+    pub thinking_effort: Option<String>,
+    pub context_selections: Selections<Tokens>,
+    pub tier_selections: Selections<String>,
+    pub speed_selections: Selections<String>,
+    pub approval: ApprovalMode,
+    pub approval_model: HelperModel,
+    pub sandbox: Sandbox,
+    pub workspace_trust: bool,
+    pub bash_timeout_seconds: u64,
+    pub pass_environment: Vec<String>,
+    pub retry: Retry,
+    pub compaction_threshold: f64,
+    pub compaction_model: HelperModel,
+    pub micro_compaction: MicroCompaction,
+    pub show_compaction_summary: bool,
+    pub show_automatic_compaction_summary: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            provider: None,
+            model: None,
+            thinking_effort: None,
+            context_selections: Selections::new(),
+            tier_selections: Selections::new(),
+            speed_selections: Selections::new(),
+            approval: ApprovalMode::Default,
+            approval_model: HelperModel::default(),
+            sandbox: Sandbox::default(),
+            workspace_trust: true,
+            bash_timeout_seconds: 600,
+            pass_environment: Vec::new(),
+            retry: Retry::default(),
+            compaction_threshold: 0.8,
+            compaction_model: HelperModel::default(),
+            micro_compaction: MicroCompaction::default(),
+            show_compaction_summary: true,
+            show_automatic_compaction_summary: false,
+        }
+    }
+}
+
+/// A model that reviews or summarises in place of the session's own.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct HelperModel {
+    pub enabled: bool,
+    pub provider: Option<String>,
+    pub model: Option<String>,
+    pub thinking_effort: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Sandbox {
+    pub enabled: bool,
+    pub network: bool,
+    /// Further folders that commands may write to.
+    pub writable: Vec<String>,
+}
+
+impl Default for Sandbox {
+    fn default() -> Self {
+        Self { enabled: true, network: true, writable: Vec::new() }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Retry {
+    pub enabled: bool,
+    pub maximum_retries: u32,
+    pub initial_delay_seconds: f64,
+    pub backoff_factor: f64,
+    pub jitter_factor: f64,
+    pub maximum_delay_seconds: f64,
+}
+
+impl Default for Retry {
+    fn default() -> Self {
+        Self {
+            enabled: true,
+            maximum_retries: 5,
+            initial_delay_seconds: 2.0,
+            backoff_factor: 2.0,
+            jitter_factor: 0.25,
+            maximum_delay_seconds: 30.0,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct MicroCompaction {
+    pub enabled: bool,
+    pub protect_turns: usize,
+    pub protect_tokens: Tokens,
+    pub minimum_tokens: Tokens,
+}
+
+impl Default for MicroCompaction {
+    fn default() -> Self {
+        Self { enabled: false, protect_turns: 2, protect_tokens: 40_000, minimum_tokens: 20_000 }
+    }
+}
+
+/// One key of a JSON file to set or, with no value, to remove. The rest of the file stays as it is.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Edit {
+    pub key: Vec<String>,
+    pub value: Option<Value>,
+}

@@ -1,0 +1,55 @@
+//! Small things done to text in several places.
+
+use std::borrow::Cow;
+
+/// The candidate that `word` is most likely a slip for.
+pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let word = word.to_lowercase();
+    let likeness = |candidate: &str| strsim::jaro_winkler(&word, &candidate.to_lowercase());
+    candidates.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+}
+
+/// The head and end of `text`, `keep` characters in all, around the `gap` made from the count left out.
+pub fn head_and_end(text: &str, keep: usize, gap: impl FnOnce(usize) -> String) -> Cow<'_, str> {
+    let length = text.chars().count();
+    if length <= keep {
+        return text.into();
+    }
+    let offset = |characters| text.char_indices().nth(characters).map_or(text.len(), |(offset, _)| offset);
+    let (head, end) = (offset(keep.div_ceil(2)), offset(length - keep / 2));
+    [&text[..head], &gap(length - keep), &text[end..]].concat().into()
+}
+
+/// `text` on one line of at most `length` characters.
+pub fn preview(text: &str, length: usize) -> String {
+    let mut characters = text.split_whitespace().flat_map(|word| " ".chars().chain(word.chars())).skip(1);
+    let mut line: String = characters.by_ref().take(length).collect();
+    if characters.next().is_some() {
+        line.pop();
+        line.push('…');
+    }
+    line
+}
+
+/// `1 file`, `2 files`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn head_and_end_counts_characters() {
+        assert_eq!(head_and_end("一二三四五六七", 3, |left_out| format!("<{left_out}>")), "一二<4>七");
+        assert_eq!(head_and_end("abc", 3, |_| unreachable!()), "abc");
+        assert_eq!(head_and_end("abc", 0, |left_out| left_out.to_string()), "3");
+    }
+
+    #[test]
+    fn a_preview_is_one_bounded_line() {
+        assert_eq!(preview("  fix\n the\tbug ", 20), "fix the bug");
+        assert_eq!(preview("fix the bug", 6), "fix t…");
+    }
+}

@@ -1,0 +1,46 @@
+//! The facts about a directory that the engine needs in order to work in it.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Text;
+use crate::approval::{Grant, Places};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Workspace {
+    /// Absolute, with links resolved.
+    pub path: PathBuf,
+    /// The root of its git repository, if it is in one.
+    pub repository: Option<PathBuf>,
+    pub trust: Trust,
+    /// `AGENTS.md` files, the most general first.
+    pub instructions: Vec<Instructions>,
+    /// What the operator has allowed for good here.
+    pub grants: Vec<Grant>,
+    pub places: Places,
+}
+
+impl Workspace {
+    /// The directory that trust covers.
+    pub fn root(&self) -> &PathBuf {
+        self.repository.as_ref().unwrap_or(&self.path)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Trust {
+    #[default]
+    Never,
+    /// It was trusted, but its hooks, MCP servers, plugins or external tools have changed since.
+    Changed,
+    Trusted,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Instructions {
+    pub path: PathBuf,
+    pub text: Text,
+}
