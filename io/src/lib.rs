@@ -4,6 +4,8 @@
 
 mod cancel;
 pub mod home;
+mod secrets;
 pub mod store;
 
 pub use cancel::Cancel;
+pub use secrets::Secrets;

@@ -1,22 +1,14 @@
 //! Whether a call may run, and who must say so.
 
+mod mode;
+
 use std::path::PathBuf;
 
+pub use mode::ApprovalMode;
 use serde::{Deserialize, Serialize};
 
 use crate::session::Mode;
 use crate::tool::Invocation;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum ApprovalMode {
-    #[default]
-    Default,
-    Edit,
-    Review,
-    Audit,
-    Full,
-}
 
 /// The folders that matter to approval and to the sandbox. All are absolute, with links resolved.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

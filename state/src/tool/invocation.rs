@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::Text;
+use crate::text::{count, preview};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -74,6 +75,32 @@ pub enum Invocation {
         name: Text,
         arguments: Value,
     },
+}
+
+impl Invocation {
+    /// What a front end shows beside the tool's name. A command is given whole, and may have several lines.
+    pub fn subject(&self) -> String {
+        const LENGTH: usize = 120;
+        let within = |path: &Option<String>| path.as_ref().map(|path| format!(" in {path}")).unwrap_or_default();
+        match self {
+            Self::Read { path, .. } | Self::Write { path, .. } | Self::Edit { path, .. } => path.clone(),
+            Self::List { path } => path.as_deref().unwrap_or(".").to_owned(),
+            Self::Glob { pattern, path } | Self::Grep { pattern, path, glob: None } => pattern.clone() + &within(path),
+            Self::Grep { pattern, path, glob: Some(glob) } => format!("{pattern}{} ({glob})", within(path)),
+            Self::TodoWrite { todos } => count(todos.len(), "item"),
+            Self::Question { questions } => {
+                questions.first().map(|first| preview(&first.question, LENGTH)).unwrap_or_default()
+            }
+            Self::Recall { item: Some(item), .. } => format!("item {item}"),
+            Self::Recall { query, .. } => query.clone().unwrap_or_default(),
+            Self::Bash { command, .. } => command.to_string(),
+            Self::Job { id, stop: true } => format!("stop {id}"),
+            Self::Job { id, .. } => id.to_string(),
+            Self::Skill { name } => name.clone(),
+            Self::Agent { task, .. } => preview(task, LENGTH),
+            Self::Extension { arguments, .. } => preview(&arguments.to_string(), LENGTH),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,7 +1,9 @@
 //! The tools: what the model is offered, what a call means, and what comes of it.
 
+mod arguments;
 mod invocation;
 mod outcome;
+mod spec;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -10,6 +12,7 @@ pub use invocation::{Choice, Invocation, Question, Todo, TodoStatus};
 pub use outcome::{Change, Diff, Fact, Fingerprint, Outcome};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+pub use spec::{agent_spec, built_in, skill_spec};
 
 use crate::Text;
 use crate::session::SessionId;
