@@ -1,10 +1,22 @@
 //! Crystal's home: the folder that holds its settings, keys and sessions.
 
-use std::path::{Path, PathBuf};
+mod grants;
+mod json_file;
+mod trust;
+mod workspace;
 
+use std::env;
+use std::path::{self, Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
 use crystal_state::session::SessionId;
+use crystal_state::settings::{Edit, Settings};
+pub(crate) use json_file::{JsonFile, read_text};
 
-use crate::store::Blobs;
+use crate::store::{Blobs, create_private_folder};
+
+const CONFIG: &str = "config.json";
+const SPACE: &str = "space";
 
 #[derive(Clone, Debug)]
 pub struct Home {
@@ -17,8 +29,46 @@ impl Home {
         Self { path }
     }
 
+    /// The home named by `--home`, else by `CRYSTAL_HOME`, else `~/.crystal`.
+    pub fn locate(flag: Option<PathBuf>) -> Result<Self> {
+        let named = flag.or_else(|| env::var_os("CRYSTAL_HOME").filter(|path| !path.is_empty()).map(PathBuf::from));
+        let path = match named {
+            Some(path) => expand_tilde(&path),
+            None => {
+                env::home_dir().context("Cannot find your home folder. Set HOME or CRYSTAL_HOME.")?.join(".crystal")
+            }
+        };
+        let path = path.canonicalize().or_else(|_| path::absolute(&path)).context("Cannot use that path as a home")?;
+        ensure!(
+            path.is_dir() || !path.exists(),
+            "Crystal's home, {}, is not a folder. Name another with --home or CRYSTAL_HOME.",
+            path.display()
+        );
+        unicode(&path)?;
+        Ok(Self::at(path))
+    }
+
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// The workspace for work that belongs to no project.
+    pub fn space(&self) -> Result<PathBuf> {
+        let path = self.path.join(SPACE);
+        let created = create_private_folder(&path).and_then(|()| path.canonicalize());
+        created.with_context(|| format!("Cannot create {}", path.display()))
+    }
+
+    pub fn settings(&self, notes: &mut Vec<String>) -> Result<Settings> {
+        self.file(CONFIG).parse(notes, Settings::parse)
+    }
+
+    pub fn save_setting(&self, edit: &Edit) -> Result<()> {
+        self.file(CONFIG).edit(edit)
+    }
+
+    pub(crate) fn file(&self, name: &str) -> JsonFile<'_> {
+        JsonFile::new(&self.path, name)
     }
 
     pub fn sessions(&self) -> PathBuf {
@@ -43,3 +93,19 @@ impl Home {
         self.outputs().join(&*session.0)
     }
 }
+
+/// Reads a leading `~` as a shell would have.
+pub fn expand_tilde(path: &Path) -> PathBuf {
+    match (path.strip_prefix("~"), env::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => path.into(),
+    }
+}
+
+/// Paths are saved in JSON and shown to the model, and neither can hold anything else.
+fn unicode(path: &Path) -> Result<&str> {
+    path.to_str().with_context(|| format!("The path {} is not valid UTF-8. Rename it, or use another.", path.display()))
+}
+
+#[cfg(test)]
+mod tests;

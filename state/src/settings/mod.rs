@@ -1,9 +1,15 @@
 //! The settings of `config.json`.
 
+mod check;
+pub mod document;
+mod edit;
+
 use std::collections::BTreeMap;
 
+pub use check::lower_keys;
+pub use document::Invalid;
+pub use edit::Edit;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use crate::approval::ApprovalMode;
 use crate::tokens::Tokens;
@@ -122,11 +128,4 @@ impl Default for MicroCompaction {
     fn default() -> Self {
         Self { enabled: false, protect_turns: 2, protect_tokens: 40_000, minimum_tokens: 20_000 }
     }
-}
-
-/// One key of a JSON file to set or, with no value, to remove. The rest of the file stays as it is.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Edit {
-    pub key: Vec<String>,
-    pub value: Option<Value>,
 }
