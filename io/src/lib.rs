@@ -6,6 +6,7 @@ mod cancel;
 pub mod home;
 mod secrets;
 pub mod store;
+pub mod terminal;
 
 pub use cancel::Cancel;
 pub use secrets::Secrets;

@@ -1,0 +1,242 @@
+//! The bytes that a terminal sends, as keys and pastes.
+
+use std::time::Duration;
+
+use crystal_state::front_end::MESSAGE_LIMIT;
+use termina::escape::osc::{ColorOrQuery, DynamicColorNumber, Osc};
+use termina::event::{KeyCode, KeyEvent, KeyEventKind, Modifiers};
+use termina::{Event, Parser};
+
+use super::Input;
+use super::palette::Rgb;
+
+const ESCAPE: u8 = 0x1b;
+const PASTE_START: &[u8] = b"\x1b[200~";
+const PASTE_END: &[u8] = b"\x1b[201~";
+const XTERM_SHIFT_ENTER: &[u8] = b"\x1b[27;2;13~";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Key {
+    Char(char),
+    Ctrl(char),
+    Alt(char),
+    Enter,
+    /// Enter with any modifier, or Ctrl+J.
+    NewLine,
+    Tab,
+    BackTab,
+    Escape,
+    Backspace,
+    WordBackspace,
+    Delete,
+    Left,
+    Right,
+    WordLeft,
+    WordRight,
+    Up,
+    Down,
+    Home,
+    End,
+    PageUp,
+    PageDown,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Decoded {
+    Input(Input),
+    Background(Rgb),
+}
+
+#[derive(Default)]
+pub struct Decoder {
+    parser: Parser,
+    /// What the parser has been given since it last made something of it.
+    sequence: Vec<u8>,
+    paste: Option<Paste>,
+    decoded: Vec<Decoded>,
+}
+
+struct Paste {
+    bytes: Vec<u8>,
+    bracketed: bool,
+}
+
+impl Decoder {
+    pub fn feed(&mut self, bytes: &[u8]) {
+        if self.paste.is_none() && self.sequence.is_empty() && is_unmarked_paste(bytes) {
+            self.paste = Some(Paste { bytes: Vec::new(), bracketed: false });
+        }
+        for &byte in bytes {
+            match &mut self.paste {
+                Some(Paste { bytes, .. }) => {
+                    bytes.push(byte);
+                    if bytes.ends_with(PASTE_END) {
+                        bytes.truncate(bytes.len() - PASTE_END.len());
+                        self.settle();
+                    } else if bytes.len() > MESSAGE_LIMIT + 2 * PASTE_END.len() {
+                        bytes.remove(bytes.len() - PASTE_END.len());
+                    }
+                }
+                None => self.parse(byte),
+            }
+        }
+    }
+
+    /// How long a silence means that what is unfinished will stay so, and should be settled.
+    pub fn patience(&self) -> Option<Duration> {
+        let milliseconds = match (&self.paste, self.sequence.as_slice()) {
+            (Some(Paste { bracketed: true, .. }), _) => 2_000,
+            (Some(_), _) | (None, [ESCAPE]) => 25,
+            (None, []) => return None,
+            (None, _) => 250,
+        };
+        Some(Duration::from_millis(milliseconds))
+    }
+
+    pub fn settle(&mut self) {
+        if let Some(paste) = self.paste.take() {
+            self.decoded.push(Decoded::Input(Input::Paste(String::from_utf8_lossy(&paste.bytes).into_owned())));
+        } else if self.sequence == [ESCAPE] {
+            self.decoded.push(Decoded::Input(Input::Key(Key::Escape)));
+        }
+        self.sequence.clear();
+        self.parser = Parser::default();
+    }
+
+    pub fn take(&mut self) -> Vec<Decoded> {
+        std::mem::take(&mut self.decoded)
+    }
+
+    fn parse(&mut self, byte: u8) {
+        if byte == ESCAPE && self.sequence == [ESCAPE] {
+            self.settle();
+        }
+        self.sequence.push(byte);
+        self.parser.parse(&[byte], true);
+        if let Some(event) = self.parser.pop() {
+            self.sequence.clear();
+            self.decoded.extend(decode(event));
+        } else if self.sequence.ends_with(PASTE_START) {
+            self.settle();
+            self.paste = Some(Paste { bytes: Vec::new(), bracketed: true });
+        } else if self.sequence.ends_with(XTERM_SHIFT_ENTER) {
+            self.settle();
+            self.decoded.push(Decoded::Input(Input::Key(Key::NewLine)));
+        }
+    }
+}
+
+/// Nobody types a line and the start of the next within one read.
+fn is_unmarked_paste(bytes: &[u8]) -> bool {
+    let is_text = |byte: &u8| !byte.is_ascii_control() || byte.is_ascii_whitespace();
+    bytes.iter().all(is_text) && bytes.trim_ascii().iter().any(|byte| matches!(byte, b'\r' | b'\n'))
+}
+
+fn decode(event: Event) -> Option<Decoded> {
+    match event {
+        Event::Key(event) if event.kind != KeyEventKind::Release => Some(Decoded::Input(Input::Key(key(event)?))),
+        Event::Osc(Osc::ChangeDynamicColors(DynamicColorNumber::TextBackgroundColor, colors)) => {
+            match colors.first()? {
+                ColorOrQuery::Color(color) => Some(Decoded::Background([color.red, color.green, color.blue])),
+                ColorOrQuery::Query => None,
+            }
+        }
+        _ => None,
+    }
+}
+
+fn key(KeyEvent { code, modifiers, .. }: KeyEvent) -> Option<Key> {
+    let [control, alt, shift] = [Modifiers::CONTROL, Modifiers::ALT, Modifiers::SHIFT].map(|it| modifiers.contains(it));
+    Some(match code {
+        KeyCode::Char(_) if modifiers.contains(Modifiers::SUPER) => return None,
+        KeyCode::Char(letter) if control => match letter.to_ascii_lowercase() {
+            'j' => Key::NewLine,
+            'h' => Key::Backspace,
+            'p' => Key::Up,
+            'n' => Key::Down,
+            '[' => Key::Escape,
+            '7' | '-' | '/' => Key::Ctrl('_'),
+            letter => Key::Ctrl(letter),
+        },
+        KeyCode::Char(letter) if alt => Key::Alt(letter),
+        KeyCode::Char(letter) => Key::Char(letter),
+        KeyCode::Enter if control || alt || shift => Key::NewLine,
+        KeyCode::Enter => Key::Enter,
+        KeyCode::Tab => Key::Tab,
+        KeyCode::BackTab => Key::BackTab,
+        KeyCode::Escape => Key::Escape,
+        KeyCode::Backspace if control || alt => Key::WordBackspace,
+        KeyCode::Backspace => Key::Backspace,
+        KeyCode::Delete => Key::Delete,
+        KeyCode::Left if control || alt => Key::WordLeft,
+        KeyCode::Right if control || alt => Key::WordRight,
+        KeyCode::Left => Key::Left,
+        KeyCode::Right => Key::Right,
+        KeyCode::Up => Key::Up,
+        KeyCode::Down => Key::Down,
+        KeyCode::Home => Key::Home,
+        KeyCode::End => Key::End,
+        KeyCode::PageUp => Key::PageUp,
+        KeyCode::PageDown => Key::PageDown,
+        _ => return None,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// An empty read stands for a silence.
+    fn decoded(reads: &[&[u8]]) -> Vec<Decoded> {
+        let mut decoder = Decoder::default();
+        for read in reads {
+            if read.is_empty() { decoder.settle() } else { decoder.feed(read) }
+        }
+        decoder.take()
+    }
+
+    fn keys<const N: usize>(keys: [Key; N]) -> [Decoded; N] {
+        keys.map(|key| Decoded::Input(Input::Key(key)))
+    }
+
+    fn paste(text: &str) -> Decoded {
+        Decoded::Input(Input::Paste(text.into()))
+    }
+
+    #[test]
+    fn every_spelling_of_a_new_line_is_one_key() {
+        for bytes in [&b"\n"[..], b"\x1b\r", b"\x1b[13;2u", b"\x1b[106;5u", XTERM_SHIFT_ENTER] {
+            assert_eq!(decoded(&[bytes]), keys([Key::NewLine]), "{bytes:?}");
+        }
+    }
+
+    #[test]
+    fn input_may_be_split_anywhere() {
+        let bytes = "你\x1b[1;5D\x1b[200~a\x1b[Ab\x1b[201~\x1b]11;rgb:ffff/8080/0000\x1b\\".as_bytes();
+        for at in 1..bytes.len() {
+            let [letter, left] = keys([Key::Char('你'), Key::WordLeft]);
+            let expected = [letter, left, paste("a\x1b[Ab"), Decoded::Background([255, 128, 0])];
+            assert_eq!(decoded(&[&bytes[..at], &bytes[at..]]), expected, "split at {at}");
+        }
+    }
+
+    #[test]
+    fn an_unfinished_sequence_swallows_nothing_after_a_silence() {
+        assert_eq!(decoded(&[b"\x1b]", b"", b"\x03"]), keys([Key::Ctrl('c')]));
+        assert_eq!(decoded(&[b"\x1b\x1b", b""]), keys([Key::Escape, Key::Escape]));
+        assert_eq!(decoded(&[b"\x1b[200~half", b""]), [paste("half")]);
+    }
+
+    #[test]
+    fn lines_that_arrive_together_are_a_paste() {
+        assert_eq!(decoded(&[b"one\rtwo", b"\r", b""]), [paste("one\rtwo\r")]);
+        assert_eq!(decoded(&[b"a\r"]), keys([Key::Char('a'), Key::Enter]));
+    }
+
+    #[test]
+    fn an_endless_paste_is_cut_just_past_the_limit() {
+        let decoded = decoded(&[PASTE_START, &vec![b'x'; MESSAGE_LIMIT + 1_000], PASTE_END]);
+        let [Decoded::Input(Input::Paste(text))] = &decoded[..] else { panic!("not one paste") };
+        assert!((MESSAGE_LIMIT + 1..MESSAGE_LIMIT + 20).contains(&text.len()));
+    }
+}

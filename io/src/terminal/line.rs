@@ -1,0 +1,130 @@
+//! One row of styled text.
+
+use std::ops::{Add, AddAssign, Range};
+
+use crystal_state::conversation::MARKER_PREFIX;
+use unicode_width::UnicodeWidthStr;
+
+/// Colours of the terminal's own theme, which therefore suit its background.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Color {
+    Red = 1,
+    Green,
+    Yellow,
+    Blue,
+    Magenta,
+    Cyan,
+}
+
+/// A faint wash behind a whole row, where the terminal can show one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tint {
+    Neutral,
+    Added,
+    Removed,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Style {
+    pub color: Option<Color>,
+    pub bold: bool,
+    pub dim: bool,
+    pub italic: bool,
+    pub underline: bool,
+    pub strike: bool,
+}
+
+impl Style {
+    pub const PLAIN: Self =
+        Self { color: None, bold: false, dim: false, italic: false, underline: false, strike: false };
+
+    pub const fn colored(color: Color) -> Self {
+        Self { color: Some(color), ..Self::PLAIN }
+    }
+
+    pub const fn bold(self) -> Self {
+        Self { bold: true, ..self }
+    }
+}
+
+/// It cannot hold a control character, so no text can steer the terminal.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Line {
+    text: String,
+    /// Each style, with where in the text it ends.
+    runs: Vec<(Style, usize)>,
+    pub tint: Option<Tint>,
+}
+
+impl Line {
+    pub const TAB: &str = "    ";
+
+    pub fn new(style: Style, text: &str) -> Self {
+        let mut kept = String::with_capacity(text.len());
+        for character in text.chars() {
+            match character {
+                '\t' => kept.push_str(Self::TAB),
+                '\n' => kept.push(' '),
+                _ if character.is_control() || character == MARKER_PREFIX => {}
+                _ => kept.push(character),
+            }
+        }
+        let runs = if kept.is_empty() { Vec::new() } else { vec![(style, kept.len())] };
+        Self { text: kept, runs, tint: None }
+    }
+
+    pub fn tinted(self, tint: Tint) -> Self {
+        Self { tint: Some(tint), ..self }
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// In cells.
+    pub fn width(&self) -> usize {
+        self.text.width()
+    }
+
+    /// The part at these bytes of its text.
+    pub fn slice(&self, range: Range<usize>) -> Self {
+        let mut part = Self { tint: self.tint, ..Self::default() };
+        let mut start = range.start;
+        for &(style, end) in &self.runs[self.runs.partition_point(|&(_, end)| end <= range.start)..] {
+            if start == range.end {
+                break;
+            }
+            let end = end.min(range.end);
+            part.push(style, &self.text[start..end]);
+            start = end;
+        }
+        part
+    }
+
+    pub fn spans(&self) -> impl Iterator<Item = (Style, &str)> {
+        let mut start = 0;
+        self.runs.iter().map(move |&(style, end)| (style, &self.text[std::mem::replace(&mut start, end)..end]))
+    }
+
+    fn push(&mut self, style: Style, text: &str) {
+        self.text.push_str(text);
+        self.runs.pop_if(|(last, _)| *last == style);
+        self.runs.push((style, self.text.len()));
+    }
+}
+
+impl AddAssign for Line {
+    fn add_assign(&mut self, other: Self) {
+        other.spans().for_each(|(style, text)| self.push(style, text));
+        self.tint = self.tint.or(other.tint);
+    }
+}
+
+impl Add for Line {
+    type Output = Self;
+
+    fn add(mut self, other: Self) -> Self {
+        self += other;
+        self
+    }
+}

@@ -1,0 +1,158 @@
+//! Draws inline: finished lines scroll away for good, and only the live rows below them are ever redrawn.
+
+use std::env;
+
+use termion::cursor::{Hide, Right, Show, Up};
+
+use super::Line;
+use super::palette::{Palette, Rgb};
+
+const BEGIN_UPDATE: &str = "\x1b[?2026h";
+const END_UPDATE: &str = "\x1b[?2026l";
+const WRAP_OFF: &str = "\x1b[?7l";
+const WRAP_ON: &str = "\x1b[?7h";
+const ASK_BACKGROUND: &str = "\x1b]11;?\x1b\\";
+/// It steps off the first column, as some terminals save a screen that is erased from its corner.
+const ERASE_DOWN: &str = "\x1b[K\x1b[C\x1b[J\r";
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Size {
+    pub columns: usize,
+    pub rows: usize,
+}
+
+/// A cell of the live rows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Caret {
+    pub row: usize,
+    pub column: usize,
+}
+
+#[derive(Debug, Default)]
+pub struct Frame {
+    /// New since the last frame.
+    pub finished: Vec<Line>,
+    /// No more than fit on the screen.
+    pub live: Vec<Line>,
+    pub caret: Option<Caret>,
+    pub bell: bool,
+}
+
+#[derive(Default)]
+pub struct Painter {
+    palette: Palette,
+    /// The terminal rewraps its rows when it narrows, where others cut them.
+    rewraps: bool,
+    size: Size,
+    shown: Vec<Line>,
+    /// Without one, the cursor is hidden at the start of the live rows.
+    caret: Option<Caret>,
+    stale: bool,
+}
+
+impl Painter {
+    pub fn for_this_terminal() -> Self {
+        let term = env::var("TERM").unwrap_or_default();
+        let is_xterm = term.starts_with("xterm") && env::var_os("XTERM_VERSION").is_some();
+        let cuts = is_xterm || ["linux", "st-", "vt"].iter().any(|name| term.starts_with(name));
+        Self { palette: Palette::from_environment(), rewraps: !cuts, ..Self::default() }
+    }
+
+    /// What to send before the first frame. Nothing waits for the answer.
+    pub fn opening(&self) -> &'static str {
+        if self.palette.can_tint() { ASK_BACKGROUND } else { "" }
+    }
+
+    pub fn set_background(&mut self, color: Rgb) {
+        self.palette.background = Some(color);
+        self.stale = true;
+    }
+
+    /// Removes the live rows, and leaves the cursor where they began.
+    pub fn erase(&mut self, size: Size) -> String {
+        let Caret { mut row, column } = self.caret.take().unwrap_or_default();
+        if self.rewraps && size.columns < self.size.columns {
+            let above: usize = self.shown.iter().take(row).map(|line| line.width().div_ceil(size.columns).max(1)).sum();
+            let last_cell = self.shown.get(row).map_or(0, Line::width).saturating_sub(1);
+            row = above + column.min(last_cell) / size.columns;
+        }
+        self.shown.clear();
+        format!("\r{}{ERASE_DOWN}", up(row))
+    }
+
+    pub fn paint(&mut self, frame: Frame, size: Size) -> String {
+        let Frame { finished, live, caret, bell } = frame;
+        let afresh = std::mem::take(&mut self.stale) || size != self.size;
+        if !afresh && !bell && finished.is_empty() && live == self.shown && caret == self.caret {
+            return String::new();
+        }
+        let mut output = format!("{BEGIN_UPDATE}{Hide}");
+        output += &if afresh { self.erase(size) } else { format!("\r{}", up(self.caret.unwrap_or_default().row)) };
+        for line in &finished {
+            self.palette.draw(line, &mut output);
+            output += "\r\n";
+        }
+        // A terminal that finds a row wider than we do must not push the rest down.
+        output += WRAP_OFF;
+        for (row, line) in live.iter().enumerate() {
+            if row > 0 {
+                output += "\r\n";
+            }
+            if !finished.is_empty() || self.shown.get(row) != Some(line) {
+                self.palette.draw(line, &mut output);
+            }
+        }
+        output += WRAP_ON;
+        let mut row = live.len().saturating_sub(1);
+        if finished.len() + live.len() < self.shown.len() {
+            output += if live.is_empty() { "" } else { "\r\n" };
+            output += ERASE_DOWN;
+            row = live.len();
+        }
+        output += &format!("\r{}", up(row.saturating_sub(caret.unwrap_or_default().row)));
+        if let Some(Caret { column, .. }) = caret {
+            output.extend((column > 0).then(|| Right(column as u16).to_string()));
+            output += Show.as_ref();
+        }
+        output += END_UPDATE;
+        output.extend(bell.then_some('\x07'));
+        (self.shown, self.caret, self.size) = (live, caret, size);
+        output
+    }
+}
+
+/// A count of zero would move by one.
+fn up(rows: usize) -> String {
+    if rows == 0 { String::new() } else { Up(rows as u16).to_string() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::terminal::Style;
+
+    const WIDE: Size = Size { columns: 20, rows: 10 };
+
+    fn frame(rows: &[&str]) -> Frame {
+        let live = rows.iter().map(|text| Line::new(Style::PLAIN, text)).collect();
+        Frame { live, caret: Some(Caret { row: rows.len() - 1, column: 0 }), ..Frame::default() }
+    }
+
+    #[test]
+    fn only_rows_that_changed_are_written() {
+        let mut painter = Painter::default();
+        painter.paint(frame(&["same", "before"]), WIDE);
+        let output = painter.paint(frame(&["same", "after"]), WIDE);
+        assert!(output.contains("after") && !output.contains("same"), "{output:?}");
+        assert_eq!(painter.paint(frame(&["same", "after"]), WIDE), "");
+    }
+
+    #[test]
+    fn narrowing_erases_the_rows_that_the_terminal_added() {
+        for (rewraps, rows) in [(true, 4), (false, 2)] {
+            let mut painter = Painter { rewraps, ..Painter::default() };
+            painter.paint(frame(&["eighteen cells....", "", "input"]), WIDE);
+            assert_eq!(painter.erase(Size { columns: 8, ..WIDE }), format!("\r{}{ERASE_DOWN}", Up(rows)));
+        }
+    }
+}

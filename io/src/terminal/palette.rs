@@ -1,0 +1,75 @@
+//! Styles as the escape sequences that this terminal should get.
+
+use std::env;
+
+use super::{Line, Style, Tint};
+
+pub type Rgb = [u8; 3];
+
+#[derive(Default)]
+pub struct Palette {
+    colored: bool,
+    true_color: bool,
+    /// Tints are mixed from it, so there are none until the terminal has told it.
+    pub background: Option<Rgb>,
+}
+
+impl Palette {
+    pub fn from_environment() -> Self {
+        let colored = env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+        let true_color = env::var_os("COLORTERM").is_some_and(|value| value == "truecolor" || value == "24bit");
+        Self { colored, true_color, background: None }
+    }
+
+    pub fn can_tint(&self) -> bool {
+        self.colored && self.true_color
+    }
+
+    /// Replaces the row that the cursor is at the start of.
+    pub fn draw(&self, line: &Line, output: &mut String) {
+        let wash = line.tint.and_then(|tint| self.mix(tint));
+        let wash = wash.map_or(String::new(), |[red, green, blue]| format!(";48;2;{red};{green};{blue}"));
+        let select = |style: Style, output: &mut String| {
+            output.push_str("\x1b[0");
+            let effects = [
+                (style.bold, ";1"),
+                (style.dim, ";2"),
+                (style.italic, ";3"),
+                (style.underline, ";4"),
+                (style.strike, ";9"),
+            ];
+            output.extend(effects.into_iter().filter_map(|(on, code)| on.then_some(code)));
+            if let Some(color) = style.color.filter(|_| self.colored) {
+                output.extend([';', '3', char::from(b'0' + color as u8)]);
+            }
+            output.extend([&wash, "m"]);
+        };
+        if !wash.is_empty() {
+            select(Style::PLAIN, output);
+        }
+        // Erasing fills the row with the wash but adds no text, so there is none to rewrap on a resize.
+        output.push_str("\x1b[K");
+        let mut current = Style::PLAIN;
+        for (style, text) in line.spans() {
+            if style != current {
+                select(style, output);
+                current = style;
+            }
+            output.push_str(text);
+        }
+        if current != Style::PLAIN || !wash.is_empty() {
+            output.push_str("\x1b[m");
+        }
+    }
+
+    fn mix(&self, tint: Tint) -> Option<Rgb> {
+        let background = self.background?;
+        let (toward, percent): (Rgb, u16) = match tint {
+            Tint::Neutral => ([128, 132, 144], 14),
+            Tint::Added => ([40, 190, 90], 13),
+            Tint::Removed => ([250, 70, 70], 13),
+        };
+        let channel = |at: usize| (u16::from(background[at]) * (100 - percent) + u16::from(toward[at]) * percent) / 100;
+        Some(std::array::from_fn(|at| channel(at) as u8))
+    }
+}
