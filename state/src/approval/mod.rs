@@ -1,34 +1,22 @@
 //! Whether a call may run, and who must say so.
 
+mod command;
 mod mode;
-
-use std::path::PathBuf;
+mod places;
+mod policy;
 
 pub use mode::ApprovalMode;
+pub use places::Places;
+pub use policy::{judge, paths};
 use serde::{Deserialize, Serialize};
 
 use crate::session::Mode;
-use crate::tool::Invocation;
-
-/// The folders that matter to approval and to the sandbox. All are absolute, with links resolved.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Places {
-    /// Outside the workspace, but as good as inside it for reading.
-    pub readable: Vec<PathBuf>,
-    /// Where the sandbox lets a command write.
-    pub writable: Vec<PathBuf>,
-    /// Credentials and private keys.
-    pub secret: Vec<PathBuf>,
-    /// Whether this system can sandbox a command at all.
-    pub sandbox_available: bool,
-}
 
 /// Something that the operator has allowed beyond one call.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Grant {
-    /// Commands that start with these words.
+    /// A program with its subcommand, such as `cargo test`, and any arguments.
     Command(String),
     /// `write` and `edit` inside the workspace.
     Edits,
@@ -75,14 +63,4 @@ pub struct Concern {
     pub warning: Option<String>,
     /// What "this session" or "always" would allow. With none, the answer can only hold once.
     pub grants: Vec<Grant>,
-}
-
-/// The paths that must be resolved before `invocation` can be judged.
-pub fn paths(_invocation: &Invocation) -> Vec<String> {
-    Vec::new()
-}
-
-/// `resolved` is where those paths really lead.
-pub fn judge(_invocation: &Invocation, _resolved: &[PathBuf], _situation: &Situation) -> Verdict {
-    Verdict::Ask(Concern::default())
 }

@@ -1,5 +1,6 @@
 //! The tools: what the model is offered, what a call means, and what comes of it.
 
+mod allowance;
 mod arguments;
 mod invocation;
 mod outcome;
@@ -8,6 +9,7 @@ mod spec;
 use std::path::PathBuf;
 use std::time::Duration;
 
+pub use allowance::{Allowance, Room};
 pub use invocation::{Choice, Invocation, Question, Todo, TodoStatus};
 pub use outcome::{Change, Diff, Fact, Fingerprint, Outcome};
 use serde::{Deserialize, Serialize};
@@ -16,7 +18,6 @@ pub use spec::{agent_spec, built_in, skill_spec};
 
 use crate::Text;
 use crate::session::SessionId;
-use crate::tokens::Tokens;
 
 /// A tool as the model is told of it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -39,7 +40,7 @@ pub struct Inspection {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Findings {
-    /// Where the inspected paths really lead.
+    /// Where the inspected paths really lead, followed by all that a command's wildcards match.
     pub paths: Vec<PathBuf>,
     /// The present content of the file that a `write` or `edit` would change, if it exists.
     pub current: Option<Fingerprint>,
@@ -61,15 +62,4 @@ pub struct Execution {
     pub sandboxed: bool,
     /// For a command that names no timeout of its own.
     pub timeout: Option<Duration>,
-}
-
-/// How large a result may be.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Allowance {
-    pub tokens: Tokens,
-}
-
-impl Allowance {
-    pub const LINES: usize = 2_000;
-    pub const BYTES: usize = 50 * 1024;
 }

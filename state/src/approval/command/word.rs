@@ -1,0 +1,118 @@
+//! One word of a command, as bash would pass it on.
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Word {
+    /// Without its quotes. The user's home is `~`.
+    pub text: String,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kind {
+    Literal,
+    /// It has `*` or `?`, so it stands for any number of file names.
+    Wildcard,
+    /// It has `$?`, which is some number.
+    Status,
+    /// Only running it would tell.
+    Unknown,
+}
+
+impl Word {
+    /// Reads the word from its source, so as not to depend on the parser's view of what is inside it.
+    pub fn parse(source: &str) -> Self {
+        let home =
+            ["$HOME/", "${HOME}/", "~/"].iter().find_map(|home| source.strip_prefix(home).map(|rest| (None, rest)));
+        let quoted_home =
+            || ["\"$HOME/", "\"${HOME}/"].iter().find_map(|home| Some((Some('"'), source.strip_prefix(home)?)));
+        let (text, (mut quote, rest)) = match home.or_else(quoted_home) {
+            Some(rest) => ("~/", rest),
+            None if source == "~" => ("~", (None, "")),
+            None => ("", (None, source)),
+        };
+        let mut word = Self { text: text.to_owned(), kind: Kind::Literal };
+        let mut characters = rest.chars().peekable();
+        let mut has_brace = false;
+        while let Some(character) = characters.next() {
+            match (quote, character) {
+                (None, '\'' | '"') => quote = Some(character),
+                (Some(open), _) if open == character => quote = None,
+                (Some('\''), _) => word.text.push(character),
+                (_, '\\') => match characters.next() {
+                    None | Some('\n') => word.add(Kind::Unknown, character),
+                    Some(escaped) if quote.is_none() || "$`\"\\".contains(escaped) => word.text.push(escaped),
+                    Some(other) => word.text.extend([character, other]),
+                },
+                (_, '$') if characters.next_if_eq(&'?').is_some() => word.add(Kind::Status, '0'),
+                (Some(_), '$') if matches!(characters.peek(), Some('"' | ' ' | '|' | ')' | '/')) => word.text.push('$'),
+                (_, '$' | '`') => word.add(Kind::Unknown, character),
+                (Some(_), _) => word.text.push(character),
+                (None, '*' | '?') => word.add(Kind::Wildcard, character),
+                (None, '~' | '#') if word.text.is_empty() => word.add(Kind::Unknown, character),
+                (None, '~') if word.text.ends_with(['=', ':']) => word.add(Kind::Unknown, character),
+                (None, '[' | '(' | ')' | '<' | '>' | '|' | '&' | ';' | ' ' | '\t' | '\n') => {
+                    word.add(Kind::Unknown, character)
+                }
+                (None, _) => {
+                    has_brace |= character == '{';
+                    word.text.push(character);
+                }
+            }
+        }
+        let expands_braces = has_brace && (word.text.contains(',') || word.text.contains(".."));
+        // Before bash 5.2 these match `..` too.
+        let may_climb = word.kind == Kind::Wildcard
+            && word.text.split('/').any(|part| {
+                part.starts_with('.') && part.chars().all(|c| ".*?".contains(c)) && part.contains(['*', '?'])
+            });
+        // Later on, a leading `~` is always taken for the home.
+        let mimics_home = text.is_empty() && (word.text == "~" || word.text.starts_with("~/"));
+        if quote.is_some() || expands_braces || may_climb || mimics_home {
+            word.kind = Kind::Unknown;
+        }
+        word
+    }
+
+    fn add(&mut self, kind: Kind, character: char) {
+        self.kind = self.kind.max(kind);
+        self.text.push(character);
+    }
+
+    pub fn literal(&self) -> Option<&str> {
+        (self.kind == Kind::Literal).then_some(&self.text)
+    }
+
+    /// The word, or the value of a `--flag=` in it, if that looks like a path.
+    pub fn likely_path(&self) -> Option<String> {
+        let value =
+            self.text.split_once('=').filter(|(name, _)| !name.contains('/')).map_or(&*self.text, |(_, value)| value);
+        let is_path = value.contains('/') || value == ".." || value == "~";
+        (is_path && !value.contains('\n') && value.len() < 255 && value != "/dev/null").then(|| value.to_owned())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_word_is_read_as_bash_reads_it() {
+        for (source, text, kind) in [
+            (r#"-'d'e"l"\ete"#, "-delete", Kind::Literal),
+            (r#""a\.b\"c$""#, r#"a\.b"c$"#, Kind::Literal),
+            ("'$(x) *'", "$(x) *", Kind::Literal),
+            ("HEAD~2", "HEAD~2", Kind::Literal),
+            ("stash@{0}", "stash@{0}", Kind::Literal),
+            ("\"$HOME/a b\"", "~/a b", Kind::Literal),
+            ("src/*.rs", "src/*.rs", Kind::Wildcard),
+            ("\"exit $?\"", "exit 0", Kind::Status),
+        ] {
+            assert_eq!(Word::parse(source), Word { text: text.into(), kind });
+        }
+        for source in
+            ["$x", "\"`x`\"", "${x:-`y`}", "$'\\x2d'", "{a,b}", "{1..3}", "~root", "[ab]", ".*", "'~'/x", "a\\\nb"]
+        {
+            assert_eq!(Word::parse(source).kind, Kind::Unknown, "{source}");
+        }
+    }
+}
