@@ -3,10 +3,16 @@
 //! It carries out what the engine decides, and decides nothing about the conversation itself.
 
 mod cancel;
+pub mod file;
 pub mod home;
+pub mod image;
+mod path;
+pub mod process;
+mod sandbox;
 mod secrets;
 pub mod store;
 pub mod terminal;
+pub mod tool;
 
 pub use cancel::Cancel;
 pub use secrets::Secrets;

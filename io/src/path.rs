@@ -1,0 +1,70 @@
+//! Where a path really leads.
+
+use std::path::{Component, Path, PathBuf};
+use std::{fs, io};
+
+use rustix::io::Errno;
+
+/// As many as Linux follows.
+const MOST_LINKS: u32 = 40;
+
+/// `path`, taken from `base`, with every link resolved, whether or not it exists. `base` is resolved already.
+pub fn resolve(base: &Path, path: &Path) -> io::Result<PathBuf> {
+    let mut resolved = base.to_owned();
+    follow(&mut resolved, path, &mut 0)?;
+    Ok(resolved)
+}
+
+fn follow(resolved: &mut PathBuf, path: &Path, links: &mut u32) -> io::Result<()> {
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => drop(resolved.pop()),
+            Component::RootDir | Component::Prefix(_) => resolved.push(component),
+            Component::Normal(name) => {
+                resolved.push(name);
+                match fs::read_link(&resolved) {
+                    Ok(_) if *links == MOST_LINKS => return Err(Errno::LOOP.into()),
+                    Ok(target) => {
+                        *links += 1;
+                        resolved.pop();
+                        follow(resolved, &target, links)?;
+                    }
+                    // Too long to look at, yet the system might reach it through links.
+                    Err(error) if error.kind() == io::ErrorKind::InvalidFilename => return Err(error),
+                    Err(_) => {}
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+/// `path` with a leading `~` replaced by `home`.
+pub fn expand_home(path: &str, home: Option<&Path>) -> PathBuf {
+    match (Path::new(path).strip_prefix("~"), home) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => path.into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::fs::symlink;
+
+    use super::*;
+
+    #[test]
+    fn links_are_followed_even_to_what_does_not_exist() {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path().canonicalize().unwrap();
+        fs::create_dir_all(root.join("deep/er")).unwrap();
+        for (link, target) in [("down", "deep/er"), ("dangling", "down/../new"), ("loop", "loop")] {
+            symlink(target, root.join(link)).unwrap();
+        }
+        for (path, real) in [("./down/../x", "deep/x"), ("dangling", "deep/new"), ("missing/../down/x", "deep/er/x")] {
+            assert_eq!(resolve(&root, path.as_ref()).unwrap(), root.join(real));
+        }
+        assert!(resolve(&root, "loop".as_ref()).is_err());
+    }
+}

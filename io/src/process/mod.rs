@@ -1,0 +1,41 @@
+//! Child processes that cannot touch the terminal and do not outlive Crystal.
+//!
+//! Each leads a session of its own, which everything that it starts belongs to.
+
+mod session;
+mod supervisor;
+mod watch;
+
+use std::ffi::OsStr;
+use std::io;
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+
+pub use session::Session;
+pub use watch::Ending;
+
+use crate::Secrets;
+
+/// A command to run in `folder`, with no stdin and without Crystal's keys.
+pub fn command(program: impl AsRef<OsStr>, folder: &Path, secrets: &Secrets) -> Command {
+    let mut command = Command::new(program);
+    command.current_dir(folder).env("PWD", folder).stdin(Stdio::null());
+    for variable in secrets.variables() {
+        command.env_remove(variable);
+    }
+    command
+}
+
+/// A running command. Either [`watch`](Self::watch) it to its end, or talk to `child` and end `session` when done.
+pub struct Process {
+    pub child: Child,
+    pub session: Session,
+}
+
+impl Process {
+    /// Takes the command, as it holds the child's ends of any pipes, which must close for their readers to finish.
+    pub fn spawn(command: Command) -> io::Result<Self> {
+        let (child, session) = supervisor::spawn(command)?;
+        Ok(Self { child, session })
+    }
+}

@@ -1,0 +1,150 @@
+//! Following a process to its end.
+
+use std::io::{self, ErrorKind, PipeReader, Read};
+use std::os::fd::AsRawFd;
+use std::os::unix::process::ExitStatusExt;
+use std::process::Child;
+use std::sync::{Arc, OnceLock};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use mio::unix::SourceFd;
+use mio::{Events, Interest, Poll, Token, Waker};
+
+use super::{Process, Session};
+use crate::Cancel;
+
+/// How long a process that is asked to end has to tidy up, as git does its lock files.
+const GRACE: Duration = Duration::from_millis(300);
+/// How long output must pause for the watcher to be told so.
+const PAUSE: Duration = Duration::from_millis(100);
+const CHUNK: usize = 16 * 1024;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// Its status; 128 plus the signal if one ended it.
+    Exited(i32),
+    TimedOut(Duration),
+    Cancelled,
+}
+
+impl Process {
+    /// Hands what arrives on `output` to `receive`, and an empty slice when it pauses, until the process exits.
+    ///
+    /// What the process leaves running is not waited for, and lives as long as Crystal. A timeout or a cancel ends
+    /// all of it.
+    pub fn watch(
+        self,
+        output: PipeReader,
+        timeout: Option<Duration>,
+        cancel: &Cancel,
+        receive: &mut dyn FnMut(&[u8]),
+    ) -> io::Result<Ending> {
+        let Self { child, session } = self;
+        let mut watch = Watch::new(child, output, cancel, receive).inspect_err(|_| session.kill())?;
+        let ending = watch.follow(&session, timeout, cancel).inspect_err(|_| session.kill())?;
+        session.linger(watch.output);
+        Ok(ending)
+    }
+}
+
+struct Watch<'a> {
+    poll: Poll,
+    /// Kept open, as closing it would withdraw a wake that has not been seen yet.
+    _waker: Arc<Waker>,
+    output: PipeReader,
+    output_closed: bool,
+    status: Arc<OnceLock<i32>>,
+    receive: &'a mut dyn FnMut(&[u8]),
+}
+
+impl<'a> Watch<'a> {
+    fn new(
+        mut child: Child,
+        output: PipeReader,
+        cancel: &Cancel,
+        receive: &'a mut dyn FnMut(&[u8]),
+    ) -> io::Result<Self> {
+        let poll = Poll::new()?;
+        rustix::io::ioctl_fionbio(&output, true)?;
+        poll.registry().register(&mut SourceFd(&output.as_raw_fd()), Token(0), Interest::READABLE)?;
+        let waker = Arc::new(Waker::new(poll.registry(), Token(1))?);
+        let status = Arc::new(OnceLock::new());
+
+        let (on_exit, exited) = (waker.clone(), status.clone());
+        thread::Builder::new().spawn(move || {
+            let code =
+                child.wait().ok().and_then(|status| status.code().or(status.signal().map(|signal| 128 + signal)));
+            exited.get_or_init(|| code.unwrap_or(-1));
+            on_exit.wake()
+        })?;
+        let on_cancel = Arc::downgrade(&waker);
+        cancel.on_cancel(move || drop(on_cancel.upgrade().map(|waker| waker.wake())));
+        Ok(Self { poll, _waker: waker, output, output_closed: false, status, receive })
+    }
+
+    fn follow(&mut self, session: &Session, timeout: Option<Duration>, cancel: &Cancel) -> io::Result<Ending> {
+        self.until(timeout, |watch| watch.status.get().is_some() || cancel.is_cancelled())?;
+        let ending = match (self.status.get(), timeout) {
+            (Some(&status), _) => Ending::Exited(status),
+            (None, Some(timeout)) if !cancel.is_cancelled() => Ending::TimedOut(timeout),
+            (None, _) => Ending::Cancelled,
+        };
+        if !matches!(ending, Ending::Exited(_)) {
+            session.terminate();
+            self.until(Some(GRACE), |watch| watch.status.get().is_some() && watch.output_closed)?;
+            session.kill();
+            self.until(Some(GRACE), |watch| watch.status.get().is_some())?;
+        }
+        // Only what is there now: a process left running may write for ever.
+        let mut left = rustix::io::ioctl_fionread(&self.output)?;
+        while left > 0
+            && let length @ 1.. = self.read()?
+        {
+            left = left.saturating_sub(length as u64);
+        }
+        Ok(ending)
+    }
+
+    /// Passes output on until `done`, for `limit` at most.
+    fn until(&mut self, limit: Option<Duration>, done: impl Fn(&Self) -> bool) -> io::Result<()> {
+        let began = Instant::now();
+        let mut events = Events::with_capacity(2);
+        let mut flowing = false;
+        loop {
+            let left = limit.map(|limit| limit.saturating_sub(began.elapsed()));
+            if done(self) || left == Some(Duration::ZERO) {
+                return Ok(());
+            }
+            let was_closed = self.output_closed;
+            let arrived = self.read()? > 0;
+            flowing |= arrived;
+            if arrived || was_closed != self.output_closed {
+                continue;
+            }
+            match self.poll.poll(&mut events, left.into_iter().chain(flowing.then_some(PAUSE)).min()) {
+                Err(error) if error.kind() != ErrorKind::Interrupted => return Err(error),
+                _ if events.is_empty() && flowing => {
+                    flowing = false;
+                    (self.receive)(&[]);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Passes on one chunk, if one is waiting, and returns its length.
+    fn read(&mut self) -> io::Result<usize> {
+        let mut chunk = [0; CHUNK];
+        match self.output.read(&mut chunk) {
+            Ok(0) => self.output_closed = true,
+            Ok(length) => {
+                (self.receive)(&chunk[..length]);
+                return Ok(length);
+            }
+            Err(error) if error.kind() == ErrorKind::WouldBlock => {}
+            Err(error) => return Err(error),
+        }
+        Ok(0)
+    }
+}

@@ -1,0 +1,177 @@
+//! Replacing text inside a file's content. A line break matches whether it is LF or CRLF.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+use anyhow::{Result, bail, ensure};
+use crystal_state::text::count;
+use memchr::memmem;
+
+use super::text_file::{breaks_with_crlf, with_line_breaks};
+
+/// The new content, and how many matches were replaced.
+pub fn replace(content: &[u8], old: &str, new: &str, all: bool) -> Result<(Vec<u8>, usize)> {
+    ensure!(
+        new.is_ascii() || str::from_utf8(content).is_ok(),
+        "it is not UTF-8, so only ASCII text can be put in it. Convert it first, as with iconv"
+    );
+    let plain = Plain::new(content);
+    let old = with_line_breaks(old, false);
+    let finder = memmem::Finder::new(&old);
+    let mut starts: Vec<_> = finder.find_iter(&plain.text).collect();
+    let Some(&first) = starts.first() else { bail!(miss(&String::from_utf8_lossy(&plain.text), &old)) };
+    if !all && starts.len() == 1 {
+        // A second match that overlaps the first makes it just as unclear which is meant.
+        starts.extend(plain.text.get(first + 1..).and_then(|rest| finder.find(rest)).map(|start| first + 1 + start));
+    }
+    if !all && starts.len() > 1 {
+        let line = |&start: &usize| (memchr::memchr_iter(b'\n', &plain.text[..start]).count() + 1).to_string();
+        bail!(
+            "old_string matches {}, at lines {}{}. Add surrounding lines to pick one, or set replace_all",
+            count(starts.len(), "time"),
+            starts.iter().take(8).map(line).collect::<Vec<_>>().join(", "),
+            if starts.len() > 8 { " and more" } else { "" },
+        );
+    }
+
+    let forms = [false, true].map(|crlf| with_line_breaks(new, crlf));
+    let grown = starts.len().saturating_mul(new.len().saturating_sub(old.len()));
+    ensure!(grown as u64 <= super::text_file::LARGEST, "the result would be over the limit of 64 MiB");
+    let (mut edited, mut copied) = (Vec::with_capacity(content.len() + grown), 0);
+    for &start in &starts {
+        edited.extend(&content[copied..plain.original(start)]);
+        edited.extend(forms[usize::from(plain.is_crlf_at(start))].as_bytes());
+        copied = plain.original(start + old.len());
+    }
+    edited.extend(&content[copied..]);
+    Ok((edited, starts.len()))
+}
+
+/// Content with every CRLF turned into LF.
+struct Plain {
+    text: Vec<u8>,
+    /// Where each line break is in `text`, and how many CRs were taken out up to and with it.
+    breaks: Vec<(u32, u32)>,
+}
+
+impl Plain {
+    fn new(content: &[u8]) -> Self {
+        let (mut text, mut breaks, mut removed) = (Vec::with_capacity(content.len()), Vec::new(), 0);
+        for line in content.split_inclusive(|&byte| byte == b'\n') {
+            let crlf = breaks_with_crlf(line);
+            text.extend(&line[..line.len() - crlf.map_or(0, |crlf| 1 + usize::from(crlf))]);
+            if let Some(crlf) = crlf {
+                removed += u32::from(crlf);
+                breaks.push((text.len() as u32, removed));
+                text.push(b'\n');
+            }
+        }
+        Self { text, breaks }
+    }
+
+    fn line_of(&self, offset: usize) -> usize {
+        self.breaks.partition_point(|&(at, _)| (at as usize) < offset)
+    }
+
+    fn removed_before(&self, line: usize) -> usize {
+        self.breaks[..line].last().map_or(0, |&(_, removed)| removed as usize)
+    }
+
+    fn original(&self, offset: usize) -> usize {
+        offset + self.removed_before(self.line_of(offset))
+    }
+
+    /// Whether the line at `offset` ends with CRLF. A last line with no break goes by the one before.
+    fn is_crlf_at(&self, offset: usize) -> bool {
+        let next = (self.line_of(offset) + 1).min(self.breaks.len());
+        next > 0 && self.removed_before(next) > self.removed_before(next - 1)
+    }
+}
+
+/// Says that `old` is not in `text`, and shows what is most like it.
+fn miss(text: &str, old: &str) -> String {
+    const MOST_LINES: usize = 40;
+    const WIDEST: usize = 300;
+    let Some(start) = nearest(text, old) else {
+        return "old_string is not in it, nor is anything like it. Read the file again".to_owned();
+    };
+    let lines = || text.lines().skip(start).take(old.lines().count());
+    let differs = if !lines().map(squeeze).eq(old.lines().map(squeeze)) {
+        ""
+    } else if lines().any(|line| line.contains('\t')) == old.contains('\t') {
+        " It differs only in whitespace."
+    } else if old.contains('\t') {
+        " The file has spaces where old_string has tabs."
+    } else {
+        " The file has tabs where old_string has spaces."
+    };
+    let shown = lines().take(MOST_LINES).zip(start + 1..).map(|(line, number)| {
+        // Cut between words, so that a key stays whole and can be masked.
+        let end =
+            if line.len() > WIDEST { line[..line.floor_char_boundary(WIDEST)].rfind(' ') } else { Some(line.len()) };
+        format!("\n{number}\t{}{}", &line[..end.unwrap_or(0)], if line.len() > WIDEST { "…" } else { "" })
+    });
+    format!("old_string is not in it.{differs} The nearest text is:{}", shown.collect::<String>())
+}
+
+fn squeeze(line: &str) -> String {
+    line.split_whitespace().collect()
+}
+
+/// The line of `text`, from 0, at which something like `old` starts.
+fn nearest(text: &str, old: &str) -> Option<usize> {
+    let wanted: HashMap<_, _> = old.lines().map(squeeze).zip(0..).filter(|(line, _)| !line.is_empty()).collect();
+    // Each line that both have votes for a start, and a long line counts for more than a brace.
+    let mut votes = HashMap::<usize, usize>::new();
+    for (number, line) in text.lines().map(squeeze).enumerate() {
+        if let Some(&within) = wanted.get(&line) {
+            *votes.entry(number.saturating_sub(within)).or_default() += line.len();
+        }
+    }
+    let (longest, &within) = wanted.iter().max_by_key(|&(line, within)| (line.len(), Reverse(within)))?;
+    let elected = votes.into_iter().max_by_key(|&(start, votes)| (votes, Reverse(start)));
+    elected.filter(|&(_, votes)| votes * 4 >= longest.len()).map(|(start, _)| start).or_else(|| {
+        let head = |line: &str| line.trim().chars().take(200).collect::<String>();
+        let longest = head(longest);
+        let likeness = text.lines().take(50_000).map(|line| strsim::sorensen_dice(&head(line), &longest));
+        let (number, likeness) = likeness.enumerate().max_by(|a, b| a.1.total_cmp(&b.1))?;
+        (likeness > 0.4).then(|| number.saturating_sub(within))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn edited(content: &str, old: &str, new: &str, all: bool) -> String {
+        match replace(content.as_bytes(), old, new, all) {
+            Ok((bytes, _)) => String::from_utf8(bytes).unwrap(),
+            Err(error) => error.to_string(),
+        }
+    }
+
+    #[test]
+    fn new_lines_end_as_the_line_that_they_replace() {
+        assert_eq!(edited("a\r\nb\r\nc", "a\nb", "x\ny\nz", false), "x\r\ny\r\nz\r\nc");
+        assert_eq!(edited("a\r\nb\r\nc", "\nb\n", "\n", false), "a\r\nc");
+        assert_eq!(edited("a\r\nc", "c", "c\nd", false), "a\r\nc\r\nd");
+        assert_eq!(edited("a\na\r\n", "a", "1\r\n2", true), "1\n2\n1\r\n2\r\n");
+        assert_eq!(edited("a", "a", "1\n2", false), "1\n2");
+    }
+
+    #[test]
+    fn several_matches_are_refused_with_their_lines() {
+        assert!(edited("x\ny\nx\n", "x", "z", false).contains("2 times, at lines 1, 3."));
+        assert!(edited("}\n}\n}\n", "}\n}", "}", false).contains("2 times, at lines 1, 2."));
+    }
+
+    #[test]
+    fn a_miss_shows_the_nearest_text() {
+        let file = "fn a() {\n\tone();\n}\nfn b() {\n\tlet total = two();\n}\n";
+        assert!(edited(file, "fn b() {\n    let total = two();", "", false).ends_with(
+            "The file has tabs where old_string has spaces. The nearest text is:\n4\tfn b() {\n5\t\tlet total = two();"
+        ));
+        assert!(edited(file, "let totals = two(1);", "", false).ends_with("is:\n5\t\tlet total = two();"));
+        assert!(edited(file, "SELECT * FROM", "", false).contains("nor is anything like it"));
+    }
+}

@@ -1,0 +1,90 @@
+//! Commands that run in the background.
+
+use std::sync::{Arc, Mutex, OnceLock};
+use std::thread;
+
+use anyhow::{Context as _, Result, ensure};
+use crystal_state::tool::{Allowance, Fact, Outcome};
+
+use super::Context;
+use super::bash::{self, Report};
+use crate::Cancel;
+use crate::process::Ending;
+
+const MOST_RUNNING: usize = 32;
+
+type Listener = Box<dyn Fn(u64) + Send + Sync>;
+
+#[derive(Default)]
+pub struct Jobs {
+    /// A job's id is its place here, from 1.
+    all: Mutex<Vec<Arc<Job>>>,
+    listener: Arc<OnceLock<Listener>>,
+}
+
+struct Job {
+    report: Mutex<Report>,
+    cancel: Cancel,
+    /// How it ended, in words.
+    end: OnceLock<String>,
+}
+
+impl Jobs {
+    pub fn on_end(&self, listener: impl Fn(u64) + Send + Sync + 'static) {
+        self.listener.get_or_init(|| Box::new(listener));
+    }
+
+    pub fn start(&self, context: &Context, command: &str, timeout: Option<u64>) -> Result<Outcome> {
+        let mut all = self.all.lock().unwrap();
+        let running = all.iter().filter(|job| job.end.get().is_none()).count();
+        ensure!(running < MOST_RUNNING, "{MOST_RUNNING} jobs are running, which is the limit. Stop one first.");
+        let (process, pipe, mut report) = bash::start(context, command)?;
+        report.output.keep();
+        let job = Arc::new(Job { report: Mutex::new(report), cancel: Cancel::default(), end: OnceLock::new() });
+        all.push(job.clone());
+        let (id, listener) = (all.len() as u64, self.listener.clone());
+
+        thread::spawn(move || {
+            let ending = process.watch(pipe, bash::seconds(timeout), &job.cancel, &mut |bytes| {
+                job.report.lock().unwrap().output.push(bytes);
+            });
+            job.report.lock().unwrap().output.finish();
+            job.end.get_or_init(|| match ending {
+                Ok(Ending::Exited(status)) => format!("exited with status {status}"),
+                Ok(Ending::TimedOut(limit)) => format!("was stopped by its timeout of {} s", limit.as_secs()),
+                Ok(Ending::Cancelled) => "was stopped".to_owned(),
+                Err(error) => format!("was lost: {error}"),
+            });
+            if let Some(listener) = listener.get() {
+                listener(id);
+            }
+        });
+        let text = format!("Started job {id}. Use `job` to see its output or to stop it.");
+        Ok(Outcome::success(text).with(Fact::JobStarted { id, command: command.into() }))
+    }
+
+    pub fn report(&self, id: u64, stop: bool, allowance: Allowance) -> Result<Outcome> {
+        let job = id.checked_sub(1).and_then(|index| self.all.lock().unwrap().get(index as usize).cloned());
+        let job = job.with_context(|| format!("There is no job {id}. Jobs end when Crystal exits."))?;
+        if stop {
+            job.cancel.cancel();
+            job.end.wait();
+        }
+        let status = format!("[Job {id} {}]", job.end.get().map_or("is running", String::as_str));
+        Ok(Outcome::success(job.report.lock().unwrap().take(&status, allowance)))
+    }
+
+    pub fn stop_all(&self) {
+        let all = self.all.lock().unwrap();
+        all.iter().for_each(|job| job.cancel.cancel());
+        for job in all.iter() {
+            job.end.wait();
+        }
+    }
+}
+
+impl Drop for Jobs {
+    fn drop(&mut self) {
+        self.stop_all();
+    }
+}

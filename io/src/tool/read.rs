@@ -1,0 +1,109 @@
+//! `read`: a page of a text file, or an image.
+
+use std::fs;
+use std::io::{BufRead, BufReader, ErrorKind, Read};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result, anyhow, ensure};
+use crystal_state::front_end::ImageSource;
+use crystal_state::text::{count, nearest};
+use crystal_state::tool::{Fact, Outcome};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use super::Context;
+use super::text_file::{LARGEST, is_binary};
+use crate::store::fingerprint;
+use crate::{file, image};
+
+const WIDEST_LINE: usize = 2_000;
+/// Enough of a line to fill that width, and to recognise a key that straddles the cut.
+const LINE_BYTES: u64 = 16 * 1024;
+
+pub fn read(context: &Context, name: &str, offset: Option<u64>, limit: Option<u64>) -> Result<Outcome> {
+    let path = context.locate(name)?;
+    let cannot = || format!("Cannot read {name}");
+    let file = file::open(&path).map_err(|error| match error.kind() {
+        ErrorKind::NotFound => missing(&path),
+        _ => error.into(),
+    });
+    let mut file = BufReader::new(file.with_context(cannot)?);
+    let start = file.fill_buf().with_context(cannot)?;
+    if image::format_of(start).is_some() && str::from_utf8(start).is_err() {
+        return view(context, name, path);
+    }
+    ensure!(!is_binary(start), "{}: it is a binary file", cannot());
+
+    let lines = (offset.unwrap_or(1).max(1), limit.filter(|&limit| limit > 0).unwrap_or(u64::MAX));
+    match file::read(&path, LARGEST) {
+        Ok(bytes) => {
+            let text = page(context, &*bytes, lines).with_context(cannot)?;
+            Ok(Outcome::success(text).with(Fact::Read { path, content: fingerprint(&bytes) }))
+        }
+        // Too large to change, so its fingerprint is of no use.
+        Err(error) if error.kind() == ErrorKind::FileTooLarge => {
+            page(context, file, lines).map(Outcome::success).with_context(cannot)
+        }
+        Err(error) => Err(error).with_context(cannot),
+    }
+}
+
+fn missing(path: &Path) -> anyhow::Error {
+    let entries = path.parent().and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten();
+    let names: Vec<_> = entries.take(2_000).filter_map(|entry| entry.file_name().into_string().ok()).collect();
+    match nearest(&path.file_name().unwrap_or_default().to_string_lossy(), names.iter().map(String::as_str)) {
+        Some(name) => anyhow!("it does not exist. The nearest name in its folder is {name}"),
+        None => anyhow!("it does not exist. Look for it with glob"),
+    }
+}
+
+fn view(context: &Context, name: &str, path: PathBuf) -> Result<Outcome> {
+    let image = image::load(&ImageSource::File(path), &context.toolbox.home.blobs(&context.execution.session))?;
+    let text = format!("{name} is an image, shown at {}x{}.", image.width, image.height);
+    Ok(Outcome { images: vec![image], ..Outcome::success(text) })
+}
+
+/// As many as fit of the `limit` lines from `first`, numbered.
+fn page(context: &Context, bytes: impl Read, (first, limit): (u64, u64)) -> Result<String> {
+    let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
+    let mut text = BufReader::new(decoded);
+    let mut passed = 0;
+    while passed + 1 < first && text.skip_until(b'\n')? > 0 {
+        passed += 1;
+        if passed % 10_000 == 0 {
+            context.go_on()?;
+        }
+    }
+
+    let more = |next: u64| format!("[The file goes on. Read from offset {next} for more.]");
+    let mut room = context.execution.allowance.room().less(&more(u64::MAX));
+    let (mut page, mut line) = (String::new(), Vec::new());
+    for number in passed + 1.. {
+        line.clear();
+        if (&mut text).take(LINE_BYTES).read_until(b'\n', &mut line)? == 0 {
+            break;
+        }
+        if !line.ends_with(b"\n") {
+            text.skip_until(b'\n')?;
+        }
+        let numbered = numbered(number, &context.toolbox.secrets.mask(&String::from_utf8_lossy(&line)));
+        if number - passed > limit || !(page.is_empty() || room.holds(&numbered)) {
+            return Ok(page + &more(number));
+        }
+        room = room.less(&numbered);
+        page += &numbered;
+    }
+    ensure!(
+        !page.is_empty() || passed == 0,
+        "offset {first} is past its end, as it has {}",
+        count(passed as usize, "line")
+    );
+    Ok(if page.is_empty() { "[The file is empty.]".to_owned() } else { page })
+}
+
+fn numbered(number: u64, line: &str) -> String {
+    let line = line.lines().next().unwrap_or_default();
+    match line.char_indices().nth(WIDEST_LINE) {
+        Some((cut, _)) => format!("{number}\t{} [line cut here; grep shows any part of it]\n", &line[..cut]),
+        None => format!("{number}\t{line}\n"),
+    }
+}
