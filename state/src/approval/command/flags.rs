@@ -7,6 +7,7 @@ pub struct Usage {
     /// Separated by spaces, and the only ones allowed. `-abc` is three switches. After a flag, `=` means that it takes
     /// a value, `<` that it takes a path, and `?` that a value may be joined to it, as one may to any long flag.
     /// A `!` after that means that the flag stands in for the first operand. `-#` allows a number as a flag.
+    /// `^` means that flags must come first, as the program takes later ones for operands.
     pub flags: &'static str,
     pub operands: Operands,
 }
@@ -45,6 +46,7 @@ impl Usage {
         let mut words = arguments.iter();
         while let Some(word) = words.next() {
             match word.text.as_str() {
+                text if text.starts_with('-') && !operands.is_empty() && self.flags.ends_with('^') => return None,
                 "--" => operands.extend(words.by_ref()),
                 text if text.len() > 1 && text.starts_with('-') => self.flag(word, &mut words, &mut reading)?,
                 _ => operands.push(word),

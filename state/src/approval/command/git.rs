@@ -25,7 +25,7 @@ const SUBCOMMANDS: &[(&str, Operands, &str)] = &[
     ),
     ("cat-file", Text, "-epst"),
     ("check-ignore", Paths, "-nqv"),
-    ("config", Listed, "--get! --get-all! --local"),
+    ("config", Listed, "--get! --get-all! --local ^"),
     ("count-objects", AtMost(0), "-vH"),
     ("describe", Text, "--abbrev --all --always --contains --exact-match --long --match= --tags"),
     ("for-each-ref", Text, "--count= --format= --sort="),

@@ -11,7 +11,7 @@ pub const ANY_PATTERN: Operands = Script(|_| true);
 
 /// Names, operands and flags, as [`Usage`] describes them.
 const PROGRAMS: &[(&str, Operands, &str)] = &[
-    ("awk", Script(scripts::is_plain_awk), "-F= -v="),
+    ("awk", Script(scripts::is_plain_awk), "-Fv= ^"),
     ("basename dirname", Text, "-az -s="),
     ("cat", Paths, "-AbeEnstTuv --number --show-all"),
     ("cmp", Paths, "-bls -n="),
@@ -61,10 +61,10 @@ const PROGRAMS: &[(&str, Operands, &str)] = &[
     ("strings", Paths, "-a -n="),
     ("tr", Text, "-cds"),
     ("tree", Paths, "-adfFhipsC -ILP= --dirsfirst --du --gitignore --noreport --prune"),
-    ("uniq", AtMost(1), "-cdiu -fsw= --count"),
+    ("uniq", AtMost(1), "-cdiu -fsw= --count ^"),
     ("wc", Paths, "-clLmw --bytes --chars --lines --words"),
     ("which type", Text, "-a"),
-    ("xxd", AtMost(1), "-bpu -cgls="),
+    ("xxd", AtMost(1), "-cgls= ^"),
 ];
 
 /// Those that only print for `--version`. Launchers such as rustup's may run what the project tells them to.

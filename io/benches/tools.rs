@@ -1,0 +1,80 @@
+//! The tools beside the programs that set their floor: `cargo bench -p crystal-io --bench tools`. Needs `rg`.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use crystal_io::home::Home;
+use crystal_io::tool::Toolbox;
+use crystal_io::{Cancel, Secrets};
+use crystal_state::session::SessionId;
+use crystal_state::settings::Settings;
+use crystal_state::tool::{Allowance, Execution, Invocation};
+
+const FILES: usize = 50_000;
+
+fn main() -> anyhow::Result<()> {
+    let scratch = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
+    let workspace = scratch.path().canonicalize()?.join("tree");
+    fs::create_dir(&workspace)?;
+    let toolbox = Toolbox::new(&Home::at(workspace.with_file_name("home")), &Settings::default(), Secrets::default());
+
+    let grep = |pattern: &str| Invocation::Grep { pattern: pattern.into(), path: None, glob: None };
+    let glob = |pattern: &str| Invocation::Glob { pattern: pattern.into(), path: None };
+    let bash = Invocation::Bash { command: "seq 75".into(), timeout: None, background: false, unsandboxed: false };
+    let compare = |name: &str, invocation: Invocation, sandboxed: bool, floor: &[&str], runs: usize| {
+        let execution = Execution {
+            session: SessionId("bench".into()),
+            workspace: workspace.clone(),
+            invocation,
+            expected: None,
+            allowance: Allowance { tokens: 25_000 },
+            sandboxed,
+            timeout: None,
+        };
+        let (mut ours, mut theirs) = (Vec::new(), Vec::new());
+        for _ in 0..runs {
+            ours.push(timed(|| toolbox.run(&execution, &Cancel::default(), &mut |_| {}).success));
+            let mut command = Command::new(floor[0]);
+            command.args(&floor[1..]).current_dir(&workspace);
+            theirs.push(timed(|| command.output().is_ok_and(|output| output.status.success())));
+        }
+        let (ours, theirs) = (median(ours), median(theirs));
+        println!("{name:22} {ours:>9.2?}   {:4} {theirs:>9.2?}   {:.2}x", floor[0], ours.div_duration_f64(theirs));
+    };
+
+    compare("bash", bash.clone(), false, &["bash", "-c", "seq 75"], 1_001);
+    compare("bash, sandboxed", bash, true, &["bash", "-c", "seq 75"], 1_001);
+    plant(&workspace)?;
+    for (name, pattern) in [("grep, one match", "unique_4242_"), ("grep, a match a file", r"unique_\d+")] {
+        compare(name, grep(pattern), false, &["rg", "-n", pattern, "."], 15);
+    }
+    for (name, pattern) in [("glob, one file", "file4242.rs"), ("glob, every file", "**/*.rs")] {
+        compare(name, glob(pattern), false, &["rg", "--files", "-g", pattern], 15);
+    }
+    Ok(())
+}
+
+/// A repository of 2 KB source files, a hundred to a folder.
+fn plant(root: &Path) -> anyhow::Result<()> {
+    let filler = "pub fn ordinary(value: usize) -> usize { value + 1 }\n".repeat(40);
+    for number in 0..FILES {
+        let folder = root.join(format!("crate{}/module{}", number / 2_000, number / 100));
+        fs::create_dir_all(&folder)?;
+        fs::write(folder.join(format!("file{number}.rs")), format!("{filler}fn unique_{number}_() {{}}\n"))?;
+    }
+    fs::create_dir(root.join(".git"))?;
+    Ok(fs::write(root.join(".gitignore"), "target/\n*.log\n")?)
+}
+
+fn timed(work: impl FnOnce() -> bool) -> Duration {
+    let began = Instant::now();
+    assert!(work());
+    began.elapsed()
+}
+
+fn median(mut times: Vec<Duration>) -> Duration {
+    times.sort();
+    times[times.len() / 2]
+}

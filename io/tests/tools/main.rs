@@ -1,0 +1,135 @@
+//! The toolbox on real files and processes, in a scratch folder with its own home.
+
+mod changing;
+mod commands;
+mod proven_reads;
+mod reading;
+#[cfg(target_os = "linux")]
+mod sandbox;
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+use std::{env, fs, thread};
+
+use crystal_io::home::Home;
+use crystal_io::tool::Toolbox;
+use crystal_io::{Cancel, Secrets};
+use crystal_state::approval::{self, ApprovalMode, Situation, Verdict};
+use crystal_state::conversation::Call;
+use crystal_state::session::{Mode, SessionId};
+use crystal_state::settings::Settings;
+use crystal_state::tool::{Allowance, Execution, Fact, Findings, Inspection, Invocation, Outcome};
+use crystal_state::workspace::Workspace;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+const KEY: &str = "sk-test-0123456789";
+
+struct Bench {
+    toolbox: Toolbox,
+    /// The user's home, which holds Crystal's.
+    user: PathBuf,
+    workspace: PathBuf,
+    sandboxed: bool,
+    tokens: u64,
+    _root: TempDir,
+}
+
+impl Bench {
+    fn new() -> Self {
+        Self::with("project", &Settings::default())
+    }
+
+    /// `workspace` is taken from the user's home.
+    fn with(workspace: &str, settings: &Settings) -> Self {
+        let root = tempfile::tempdir().unwrap();
+        let user = root.path().canonicalize().unwrap().join("me");
+        let workspace: PathBuf = user.join(workspace).components().collect();
+        fs::create_dir_all(&workspace).unwrap();
+        let variables = [("HOME".into(), user.clone().into()), ("PATH".into(), env::var_os("PATH").unwrap())];
+        let secrets = Secrets::new(vec![KEY.into()], vec!["CARGO_PKG_NAME".into()]);
+        let toolbox = Toolbox::with_variables(&Home::at(user.join(".crystal")), settings, secrets, variables);
+        Self { toolbox, user, workspace, sandboxed: false, tokens: 25_000, _root: root }
+    }
+
+    fn put(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.workspace.join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, content).unwrap();
+        path
+    }
+
+    fn get(&self, path: &str) -> Vec<u8> {
+        fs::read(self.workspace.join(path)).unwrap()
+    }
+
+    fn inspect(&self, invocation: &Invocation) -> Findings {
+        let paths = approval::paths(invocation);
+        self.toolbox.inspect(&Inspection { workspace: self.workspace.clone(), invocation: invocation.clone(), paths })
+    }
+
+    fn judge(&self, invocation: &Invocation) -> Verdict {
+        let mut workspace = Workspace { path: self.workspace.clone(), ..Workspace::default() };
+        workspace.places = self.toolbox.places(&workspace);
+        let situation = Situation {
+            mode: Mode::Work,
+            approval: ApprovalMode::Default,
+            workspace: &workspace,
+            grants: &[],
+            sandbox: true,
+        };
+        approval::judge(invocation, &self.inspect(invocation).paths, &situation)
+    }
+
+    fn execution(&self, invocation: Invocation) -> Execution {
+        Execution {
+            session: SessionId("session".into()),
+            workspace: self.workspace.clone(),
+            expected: self.inspect(&invocation).current,
+            invocation,
+            allowance: Allowance { tokens: self.tokens },
+            sandboxed: self.sandboxed,
+            timeout: Some(Duration::from_secs(300)),
+        }
+    }
+
+    fn execute(&self, execution: &Execution) -> Outcome {
+        self.toolbox.run(execution, &Cancel::default(), &mut |_| {})
+    }
+
+    fn run(&self, name: &str, arguments: Value) -> Outcome {
+        self.execute(&self.execution(call(name, arguments)))
+    }
+
+    fn bash(&self, command: &str) -> Outcome {
+        self.execute(&self.execution(bash(command)))
+    }
+}
+
+fn call(name: &str, arguments: Value) -> Invocation {
+    Invocation::parse(&Call { id: "1".into(), name: name.into(), arguments: arguments.to_string().into() }).unwrap()
+}
+
+fn bash(command: &str) -> Invocation {
+    call("bash", json!({"command": command}))
+}
+
+#[track_caller]
+fn passed(outcome: Outcome) -> String {
+    assert!(outcome.success, "{}", outcome.text);
+    outcome.text.to_string()
+}
+
+#[track_caller]
+fn assert_fails(outcome: Outcome, reason: &str) {
+    assert!(!outcome.success && outcome.text.contains(reason), "{outcome:?}");
+}
+
+#[track_caller]
+fn wait_until(mut condition: impl FnMut() -> bool) {
+    let began = Instant::now();
+    while !condition() {
+        assert!(began.elapsed() < Duration::from_secs(60), "it never happened");
+        thread::sleep(Duration::from_millis(10));
+    }
+}

@@ -1,0 +1,122 @@
+//! `read`, `list`, `glob` and `grep`.
+
+use std::os::unix::fs::symlink;
+
+use super::*;
+
+#[test]
+fn a_file_reads_the_same_however_it_was_saved() {
+    let bench = Bench::new();
+    let utf16: Vec<u8> = "\u{feff}é one\r\ntwo".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for content in ["é one\ntwo\n".as_bytes(), "\u{feff}é one\r\ntwo\r\n".as_bytes(), &utf16] {
+        let path = bench.put("a.txt", content);
+        let outcome = bench.run("read", json!({"path": "a.txt"}));
+        assert_eq!(outcome.facts, [Fact::Read { path, content: crystal_io::store::fingerprint(content) }]);
+        assert_eq!(passed(outcome), "1\té one\n2\ttwo\n");
+        assert_eq!(passed(bench.run("grep", json!({"pattern": "^é one$"}))), "a.txt:1:é one\n");
+    }
+}
+
+#[test]
+fn pages_follow_one_another_and_fit_the_allowance() {
+    let bench = Bench { tokens: 500, ..Bench::new() };
+    bench.put("a.txt", "some text\n".repeat(400));
+    let (mut offset, mut seen) = (Some(1), String::new());
+    while let Some(first) = offset {
+        let page = passed(bench.run("read", json!({"path": "a.txt", "offset": first})));
+        assert!(crystal_state::tokens::estimate(&page) <= 500);
+        let (lines, note) = page.split_once('[').unwrap_or((&page, ""));
+        seen += lines;
+        offset = note.split(' ').find_map(|word| word.parse::<u64>().ok());
+    }
+    assert_eq!(seen, (1..=400).map(|number| format!("{number}\tsome text\n")).collect::<String>());
+    assert!(
+        passed(bench.run("read", json!({"path": "a.txt", "offset": 7, "limit": 1}))).starts_with("7\tsome text\n[")
+    );
+    assert_fails(bench.run("read", json!({"path": "a.txt", "offset": 401})), "it has 400 lines");
+}
+
+#[test]
+fn what_is_not_text_is_refused_plainly() {
+    let bench = Bench::new();
+    bench.put("program", b"\x7fELF\0\0");
+    passed(bench.bash("mkfifo pipe; touch empty"));
+    for (path, reason) in [("program", "binary"), ("pipe", "pipe"), (".", "folder"), ("progrem", "folder is program")] {
+        assert_fails(bench.run("read", json!({"path": path})), reason);
+    }
+    assert_fails(bench.run("grep", json!({"pattern": "x", "path": "pipe"})), "pipe");
+    assert!(passed(bench.run("grep", json!({"pattern": "ELF"}))).starts_with("No line matches"));
+    assert_eq!(passed(bench.run("read", json!({"path": "empty"}))), "[The file is empty.]");
+}
+
+#[test]
+fn an_image_is_shown_and_kept() {
+    let bench = Bench::new();
+    image::DynamicImage::new_rgb8(3, 2).save(bench.workspace.join("a.png")).unwrap();
+    let image = bench.run("read", json!({"path": "a.png"})).images.remove(0);
+    let blobs = Home::at(bench.user.join(".crystal")).blobs(&SessionId("session".into()));
+    assert_eq!((image.width, image.height, blobs.get(&image.blob).unwrap()), (3, 2, bench.get("a.png")));
+}
+
+#[test]
+fn a_giant_line_is_cut_around_what_was_sought() {
+    let bench = Bench::new();
+    bench.put("a.js", "x".repeat(1 << 20) + "needle" + &"y".repeat(1 << 20) + "\nnext");
+    let found = passed(bench.run("grep", json!({"pattern": "needle"})));
+    assert!(found.len() < 500 && found.contains("[…]xx") && found.contains("xneedley"), "{found}");
+    let page = passed(bench.run("read", json!({"path": "a.js"})));
+    assert!(page.len() < 2_100 && page.contains("line cut") && page.ends_with("2\tnext\n"));
+}
+
+#[test]
+fn searches_honour_gitignore_and_follow_no_links() {
+    let bench = Bench::new();
+    for path in ["src/a.rs", "src/deep/b.rs", "target/c.rs", ".github/d.yml", "../outside/e.rs"] {
+        bench.put(path, "word\n");
+    }
+    bench.put(".gitignore", "target\n");
+    symlink("../outside", bench.workspace.join("link")).unwrap();
+    for _ in ["outside a repository", "inside one"] {
+        assert_eq!(passed(bench.run("list", json!({}))), ".github/\n.gitignore\nlink/\nsrc/\n");
+        for (arguments, files) in [
+            (json!({"pattern": "*.{rs,yml}"}), ".github/d.yml\nsrc/a.rs\nsrc/deep/b.rs\n"),
+            (json!({"pattern": "./src/*.rs"}), "src/a.rs\n"),
+            (json!({"pattern": "deep/*", "path": "src"}), "src/deep/b.rs\n"),
+            (json!({"pattern": bench.workspace.join("**/b.rs")}), "src/deep/b.rs\n"),
+            (json!({"pattern": "*", "path": "target"}), "target/c.rs\n"),
+        ] {
+            assert_eq!(passed(bench.run("glob", arguments)), files);
+        }
+        assert_eq!(
+            passed(bench.run("grep", json!({"pattern": "(?i)WORD", "glob": "!*.rs"}))),
+            ".github/d.yml:1:word\n"
+        );
+        bench.put(".git/f.rs", "word\n");
+    }
+    assert_fails(bench.run("grep", json!({"pattern": "f("})), "Escape literal brackets");
+    assert_fails(bench.run("glob", json!({"pattern": "*", "path": "nowhere"})), "Cannot look in nowhere");
+}
+
+#[test]
+fn many_findings_give_the_first_in_order_and_a_count() {
+    let bench = Bench::new();
+    for number in 0..300 {
+        bench.put(format!("{number:03}"), "a matching line of some length\n".repeat(20));
+    }
+    let found = passed(bench.run("grep", json!({"pattern": "matching"})));
+    let (lines, note) = found.rsplit_once('\n').unwrap();
+    let all =
+        (0..300).flat_map(|file| (1..=20).map(move |line| format!("{file:03}:{line}:a matching line of some length")));
+    assert!(lines.lines().zip(all).all(|(shown, expected)| shown == expected));
+    assert_eq!(note, format!("[{} more lines not shown. Narrow the search.]", 6_000 - lines.lines().count()));
+}
+
+#[test]
+fn searches_leave_out_keys_and_the_home() {
+    let bench = Bench::with("", &Settings::default());
+    for path in [".ssh/id_rsa", ".crystal/credentials.json", ".crystal/sessions/1.json", "notes"] {
+        bench.put(path, format!("token {KEY}"));
+    }
+    assert_eq!(passed(bench.run("grep", json!({"pattern": "token"}))), "notes:1:token [secret hidden]\n");
+    assert!(!passed(bench.run("grep", json!({"pattern": "token", "path": ".crystal"}))).contains("credentials"));
+}
