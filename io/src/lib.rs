@@ -8,6 +8,7 @@ pub mod home;
 pub mod image;
 mod path;
 pub mod process;
+pub mod provider;
 mod sandbox;
 mod secrets;
 pub mod store;

@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 pub mod approval;
+pub mod catalogue;
 pub mod conversation;
 pub mod front_end;
 pub mod model;

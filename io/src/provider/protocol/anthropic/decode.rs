@@ -1,0 +1,111 @@
+use std::borrow::Cow;
+
+use crystal_state::model::Finish;
+use crystal_state::tokens::Tokens;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::Value;
+
+use super::{REDACTED, SIGNATURE};
+use crate::provider::failure::Failure;
+use crate::provider::protocol::draft::{Draft, Kind, Piece, Progress};
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Event<'a> {
+    #[serde(borrow, rename = "type")]
+    kind: Cow<'a, str>,
+    index: u64,
+    #[serde(borrow)]
+    delta: Change<'a>,
+    content_block: Option<Box<Value>>,
+    message: Option<Box<Value>>,
+    usage: Option<Box<Value>>,
+    error: Option<IgnoredAny>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Change<'a> {
+    #[serde(borrow, alias = "thinking", alias = "partial_json")]
+    text: Piece<'a>,
+    signature: Option<String>,
+    stop_reason: Option<String>,
+}
+
+pub fn decode(bytes: &[u8], draft: &mut Draft) -> Result<(), Failure> {
+    let event: Event = serde_json::from_slice(bytes)?;
+    match &*event.kind {
+        "content_block_delta" => {
+            if let Some(&place) = draft.places.get(&event.index) {
+                draft.append(place, &event.delta.text);
+                sign(place, event.delta.signature.as_deref(), draft);
+            }
+        }
+        "content_block_start" => {
+            let place = event.content_block.and_then(|block| open(&block, draft));
+            draft.places.remove(&event.index);
+            draft.places.extend(place.map(|place| (event.index, place)));
+        }
+        "message_start" => count(&event.message.unwrap_or_default()["usage"], draft),
+        "message_delta" => {
+            count(&event.usage.unwrap_or_default(), draft);
+            match event.delta.stop_reason.as_deref() {
+                Some("max_tokens" | "model_context_window_exceeded") => draft.finish = Finish::Length,
+                Some("refusal") => draft.finish = Finish::Filtered,
+                Some(reason @ "schema_enforcement_failed") => return Err(Failure::gave_up(reason)),
+                _ => {}
+            }
+        }
+        "message_stop" => draft.progress = Progress::Ended,
+        kind if kind == "error" || event.error.is_some() => return Err(Failure::in_stream(bytes)),
+        _ => {}
+    }
+    Ok(())
+}
+
+fn open(block: &Value, draft: &mut Draft) -> Option<usize> {
+    let text = |field: &str| block[field].as_str().unwrap_or_default();
+    let (place, content) = match text("type") {
+        "text" => (draft.open(Kind::Text), text("text").into()),
+        "thinking" => (draft.open(Kind::Reasoning), text("thinking").into()),
+        "redacted_thinking" => {
+            let place = draft.open(Kind::Reasoning);
+            draft.state(place, true, text("data").len())[REDACTED] = text("data").into();
+            (place, String::new())
+        }
+        "tool_use" => {
+            // It is `{}` when the arguments follow in pieces, but a gateway may give them all here.
+            let given = block["input"].as_object().is_some_and(|input| !input.is_empty());
+            (
+                draft.open_call(block["id"].as_str(), text("name")),
+                if given { block["input"].to_string() } else { String::new() },
+            )
+        }
+        _ => return None,
+    };
+    draft.append(place, content.as_bytes());
+    sign(place, block["signature"].as_str(), draft);
+    Some(place)
+}
+
+fn sign(place: usize, piece: Option<&str>, draft: &mut Draft) {
+    if let Some(piece) = piece.filter(|piece| !piece.is_empty()) {
+        match &mut draft.state(place, true, piece.len())[SIGNATURE] {
+            Value::String(signature) => *signature += piece,
+            none => *none = piece.into(),
+        }
+    }
+}
+
+/// Each figure replaces the one before. `input_tokens` leaves out what the cache served or took.
+fn count(counts: &Value, draft: &mut Draft) {
+    let usage = draft.usage.get_or_insert_default();
+    let figure = |name: &str, before: Tokens| counts[name].as_u64().unwrap_or(before);
+    let fresh = figure("input_tokens", usage.input.saturating_sub(usage.cache_read).saturating_sub(usage.cache_write));
+    usage.cache_read = figure("cache_read_input_tokens", usage.cache_read);
+    usage.cache_write = figure("cache_creation_input_tokens", usage.cache_write);
+    usage.input = fresh.saturating_add(usage.cache_read).saturating_add(usage.cache_write);
+    usage.output = figure("output_tokens", usage.output);
+    usage.reasoning = counts["output_tokens_details"]["thinking_tokens"].as_u64().unwrap_or(usage.reasoning);
+}

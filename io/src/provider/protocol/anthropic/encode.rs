@@ -1,0 +1,165 @@
+use crystal_state::model::Thinking;
+use serde::Serialize;
+use serde_json::value::RawValue;
+use serde_json::{Map, Value, json};
+
+use super::{REDACTED, SIGNATURE};
+use crate::provider::protocol::prompt::{Answer, Function, Picture, Prompt, Said, Step, Written};
+use crate::provider::protocol::{Encoded, present};
+
+const LEAST_THINKING_BUDGET: u64 = 1024;
+
+#[derive(Serialize)]
+struct Body<'a> {
+    #[serde(flatten)]
+    options: Map<String, Value>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    tools: Vec<Tool<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    system: Vec<Marked<'a>>,
+    messages: Vec<Message<'a>>,
+}
+
+#[derive(Serialize)]
+struct Tool<'a> {
+    name: &'a str,
+    description: &'a str,
+    input_schema: &'a Value,
+}
+
+#[derive(Serialize)]
+struct Message<'a> {
+    role: &'static str,
+    content: Vec<Marked<'a>>,
+}
+
+/// A block, which may end a cached prefix.
+#[derive(Serialize)]
+struct Marked<'a> {
+    #[serde(flatten)]
+    block: Block<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cache_control: Option<Ephemeral>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "ephemeral")]
+struct Ephemeral {}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Block<'a> {
+    Text { text: &'a str },
+    Image { source: Source<'a> },
+    Thinking { thinking: &'a str, signature: &'a str },
+    RedactedThinking { data: &'a str },
+    ToolUse { id: &'a str, name: &'a str, input: &'a RawValue },
+    ToolResult { tool_use_id: &'a str, is_error: bool, content: Vec<Block<'a>> },
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "base64")]
+struct Source<'a> {
+    media_type: &'a str,
+    data: &'a Picture<'a>,
+}
+
+pub fn encode(prompt: &Prompt) -> Encoded {
+    let request = prompt.request;
+    let options = present(json!({
+        "model": prompt.model(),
+        "stream": true,
+        "max_tokens": request.max_tokens,
+        "temperature": request.model.temperature,
+        "top_p": request.model.top_p,
+        "thinking": thinking(prompt),
+        "output_config": if let Thinking::Effort(effort) = &request.thinking { json!({ "effort": effort }) } else { Value::Null },
+        "service_tier": request.tier,
+        "speed": request.speed,
+    }));
+    let mut system = Vec::from_iter(prompt.system().map(|text| unmarked(Block::Text { text })));
+    let mut messages = Vec::new();
+    for step in &prompt.steps {
+        match step {
+            Step::User(said) => add(&mut messages, "user", blocks(said)),
+            Step::Model { parts, answers } => {
+                add(&mut messages, "assistant", parts.iter().filter_map(written));
+                add(&mut messages, "user", answers.iter().map(result));
+            }
+        }
+    }
+    if prompt.is_worth_caching() {
+        // The marker before last finds the previous request's cache, however many blocks have come since.
+        let latest = messages.iter_mut().rev().filter(|message| message.role == "user").take(2);
+        for last in latest.map(|message| &mut message.content).chain([&mut system]).filter_map(|all| all.last_mut()) {
+            last.cache_control = Some(Ephemeral {});
+        }
+    }
+    let tool = |Function { name, description, parameters }| Tool { name, description, input_schema: parameters };
+    let encoded =
+        Encoded::new("/messages", &Body { options, tools: prompt.functions().map(tool).collect(), system, messages });
+    match request.speed.as_deref() {
+        Some("fast") => Encoded { headers: &[("anthropic-beta", "fast-mode-2026-02-01")], ..encoded },
+        _ => encoded,
+    }
+}
+
+/// A model with levels thinks adaptively; an older one is given a budget.
+fn thinking(prompt: &Prompt) -> Value {
+    let (request, budget) = (prompt.request, prompt.request.max_tokens / 2);
+    match request.thinking {
+        Thinking::Omitted => Value::Null,
+        Thinking::Off => json!({ "type": "disabled" }),
+        _ if !request.model.thinking_efforts.is_empty() => json!({ "type": "adaptive", "display": "summarized" }),
+        _ if budget < LEAST_THINKING_BUDGET || turn_began_without_thinking(prompt) => Value::Null,
+        _ => json!({ "type": "enabled", "budget_tokens": budget }),
+    }
+}
+
+/// A budget is refused in the middle of such a turn, which is what a summary or a change of model leaves.
+fn turn_began_without_thinking(prompt: &Prompt) -> bool {
+    let rounds = prompt.steps.iter().rev().map_while(|step| match step {
+        Step::Model { parts, .. } => Some(parts),
+        Step::User(_) => None,
+    });
+    let first_block = |parts| <[_]>::iter(parts).find_map(written);
+    rounds.last().is_some_and(|parts| {
+        !matches!(first_block(parts), Some(Block::Thinking { .. } | Block::RedactedThinking { .. }))
+    })
+}
+
+/// Roles must alternate, so blocks join the last message if it has theirs.
+fn add<'a>(messages: &mut Vec<Message<'a>>, role: &'static str, blocks: impl Iterator<Item = Block<'a>>) {
+    for block in blocks.map(unmarked) {
+        match messages.last_mut() {
+            Some(last) if last.role == role => last.content.push(block),
+            _ => messages.push(Message { role, content: vec![block] }),
+        }
+    }
+}
+
+fn unmarked(block: Block) -> Marked {
+    Marked { block, cache_control: None }
+}
+
+fn blocks<'a>(said: &'a Said) -> impl Iterator<Item = Block<'a>> {
+    let images = said.images.iter().map(|data| Block::Image { source: Source { media_type: data.media_type, data } });
+    [Block::Text { text: &said.text }].into_iter().chain(images)
+}
+
+fn written<'a>(part: &'a Written) -> Option<Block<'a>> {
+    match part {
+        Written::Text(text, _) => (!text.trim().is_empty()).then_some(Block::Text { text }),
+        Written::Reasoning(thinking, state) => match state[REDACTED].as_str() {
+            Some(data) => Some(Block::RedactedThinking { data }),
+            None => Some(Block::Thinking { thinking, signature: state[SIGNATURE].as_str()? }),
+        },
+        Written::Call(call, _) => Some(Block::ToolUse { id: &call.id, name: call.name, input: call.arguments }),
+    }
+}
+
+fn result<'a>(answer: &'a Answer) -> Block<'a> {
+    // An error may hold only text.
+    let content = blocks(&answer.said).take(if answer.success { usize::MAX } else { 1 }).collect();
+    Block::ToolResult { tool_use_id: &answer.id, is_error: !answer.success, content }
+}

@@ -1,0 +1,105 @@
+//! From the bytes of a stream, split anywhere, to a reply.
+
+use std::num::NonZeroUsize;
+
+use crystal_state::model::{Completion, Delta};
+use crystal_state::tokens::Tokens;
+use sse_core::{SseDecoder, SseEvent};
+
+use super::draft::{Draft, Progress};
+use super::{Framing, Wire};
+use crate::provider::failure::Failure;
+
+const MAX_EVENT_BYTES: NonZeroUsize = NonZeroUsize::new(16 << 20).unwrap();
+const MAX_REPLY_BYTES: usize = 64 << 20;
+const OPENING_BYTES: usize = 4 << 10;
+
+pub struct Decoder {
+    wire: &'static Wire,
+    events: SseDecoder,
+    line: Vec<u8>,
+    draft: Draft,
+    /// The first bytes, kept until there is an event, to tell what came in place of a stream.
+    opening: Option<Vec<u8>>,
+    /// Bytes since the last event.
+    pending: usize,
+}
+
+impl Decoder {
+    pub fn new(wire: &'static Wire, limit: Tokens) -> Self {
+        let (events, draft) = (SseDecoder::with_limit(MAX_EVENT_BYTES), Draft { limit, ..Draft::default() });
+        Self { wire, events, line: Vec::new(), draft, opening: Some(Vec::new()), pending: 0 }
+    }
+
+    pub fn push(&mut self, mut bytes: &[u8]) -> Result<(), Failure> {
+        if let Some(opening) = &mut self.opening {
+            opening.extend(bytes.iter().take(OPENING_BYTES - opening.len()));
+        }
+        let too_large = || Failure::refused("an event of the stream is over the limit of 16 MiB");
+        while !bytes.is_empty() && !self.has_ended() {
+            let available = bytes.len();
+            let event = match self.wire.framing {
+                Framing::ServerSentEvents => match self.events.next(&mut bytes).transpose().map_err(|_| too_large())? {
+                    Some(SseEvent::Message(message)) => Some(message.data.into_bytes()),
+                    _ => None,
+                },
+                Framing::JsonLines => self.next_line(&mut bytes),
+            };
+            self.pending += available - bytes.len();
+            if self.pending > MAX_EVENT_BYTES.get() {
+                return Err(too_large());
+            }
+            if let Some(event) = event.filter(|event| !event.trim_ascii().is_empty()) {
+                self.decode(&event)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn next_line(&mut self, bytes: &mut &[u8]) -> Option<Vec<u8>> {
+        let end = memchr::memchr(b'\n', bytes);
+        self.line.extend_from_slice(bytes.split_off(..end.map_or(bytes.len(), |end| end + 1))?);
+        end.map(|_| std::mem::take(&mut self.line))
+    }
+
+    fn decode(&mut self, event: &[u8]) -> Result<(), Failure> {
+        if let Some(opening) = self.opening.take().filter(|opening| opening.trim_ascii().starts_with(b"<")) {
+            return Err(Failure::foreign(&opening));
+        }
+        self.pending = 0;
+        (self.wire.decode)(event, &mut self.draft)?;
+        if self.size() > MAX_REPLY_BYTES {
+            Err(Failure::refused("the reply is over the limit of 64 MiB"))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// What has been written since the last call.
+    pub fn deltas(&mut self) -> impl Iterator<Item = Delta> {
+        self.draft.deltas.drain(..)
+    }
+
+    pub fn size(&self) -> usize {
+        self.draft.size
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.draft.progress == Progress::Ended
+    }
+
+    pub fn finish(mut self) -> Result<Completion, Failure> {
+        let is_document = |opening: &&Vec<u8>| matches!(opening.trim_ascii().first(), Some(b'{' | b'[' | b'<'));
+        if let (Framing::ServerSentEvents, Some(opening)) =
+            (self.wire.framing, self.opening.as_ref().filter(is_document))
+        {
+            return Err(Failure::foreign(opening));
+        }
+        // The last event may lack its blank line.
+        self.push(b"\n\n")?;
+        if self.draft.progress == Progress::Streaming {
+            return Err(Failure::cut_short());
+        }
+        Ok(self.draft.into_completion())
+    }
+}

@@ -1,0 +1,64 @@
+use crystal_state::model::Finish;
+use crystal_state::tokens::Tokens;
+use crystal_state::usage::Usage;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::value::RawValue;
+
+use crate::provider::failure::Failure;
+use crate::provider::protocol::draft::{Draft, Kind, Piece, Progress};
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Line<'a> {
+    #[serde(borrow)]
+    message: Message<'a>,
+    done: bool,
+    done_reason: Option<String>,
+    prompt_eval_count: Tokens,
+    prompt_eval_cached_count: Tokens,
+    eval_count: Tokens,
+    error: Option<IgnoredAny>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound = "'de: 'a")]
+struct Message<'a> {
+    content: Piece<'a>,
+    thinking: Piece<'a>,
+    tool_calls: Option<Vec<WholeCall<'a>>>,
+}
+
+#[derive(Deserialize)]
+struct WholeCall<'a> {
+    id: Option<String>,
+    #[serde(borrow)]
+    function: Function<'a>,
+}
+
+#[derive(Deserialize)]
+struct Function<'a> {
+    name: String,
+    #[serde(borrow)]
+    arguments: Option<&'a RawValue>,
+}
+
+pub fn decode(bytes: &[u8], draft: &mut Draft) -> Result<(), Failure> {
+    let line: Line = serde_json::from_slice(bytes)?;
+    if line.error.is_some() {
+        return Err(Failure::in_stream(bytes));
+    }
+    draft.write(Kind::Reasoning, &line.message.thinking);
+    draft.write(Kind::Text, &line.message.content);
+    for WholeCall { id, function } in line.message.tool_calls.into_iter().flatten() {
+        let place = draft.open_call(id.as_deref(), &function.name);
+        draft.append(place, function.arguments.map_or("", RawValue::get).as_bytes());
+    }
+    if line.done {
+        let (input, cache_read, output) = (line.prompt_eval_count, line.prompt_eval_cached_count, line.eval_count);
+        draft.usage = Some(Usage { input, cache_read, output, ..Usage::default() });
+        let is_cut_off = line.done_reason.is_some_and(|reason| reason == "length");
+        draft.end(Progress::Ended, if is_cut_off { Finish::Length } else { Finish::Stop });
+    }
+    Ok(())
+}

@@ -1,0 +1,108 @@
+use std::borrow::Cow;
+
+use crystal_state::model::Thinking;
+use serde::Serialize;
+use serde_json::value::RawValue;
+use serde_json::{Map, Value, json};
+
+use crate::provider::protocol::chat::Tool;
+use crate::provider::protocol::prompt::{Picture, Prompt, Step, Written};
+use crate::provider::protocol::{Encoded, present};
+
+#[derive(Serialize)]
+struct Body<'a> {
+    #[serde(flatten)]
+    options: Map<String, Value>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    tools: Vec<Tool<'a>>,
+    messages: Vec<Message<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "role", rename_all = "snake_case")]
+enum Message<'a> {
+    System {
+        content: &'a str,
+    },
+    User {
+        content: &'a str,
+        #[serde(skip_serializing_if = "<[_]>::is_empty")]
+        images: &'a [Picture<'a>],
+    },
+    Assistant {
+        content: Cow<'a, str>,
+        #[serde(skip_serializing_if = "str::is_empty")]
+        thinking: Cow<'a, str>,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        tool_calls: Vec<ToolCall<'a>>,
+    },
+    Tool {
+        tool_call_id: &'a str,
+        tool_name: &'a str,
+        content: &'a str,
+        #[serde(skip_serializing_if = "<[_]>::is_empty")]
+        images: &'a [Picture<'a>],
+    },
+}
+
+#[derive(Serialize)]
+struct ToolCall<'a> {
+    id: &'a str,
+    function: Called<'a>,
+}
+
+#[derive(Serialize)]
+struct Called<'a> {
+    index: usize,
+    name: &'a str,
+    arguments: &'a RawValue,
+}
+
+pub fn encode(prompt: &Prompt) -> Encoded {
+    let request = prompt.request;
+    let options = present(json!({
+        "model": prompt.model(),
+        "stream": true,
+        "truncate": false,
+        "shift": false,
+        "think": match &request.thinking {
+            Thinking::Omitted => Value::Null,
+            Thinking::Default => true.into(),
+            Thinking::Off => false.into(),
+            Thinking::Effort(effort) => effort.as_str().into(),
+        },
+        "options": present(json!({
+            "num_ctx": request.window,
+            "num_predict": request.max_tokens,
+            "temperature": request.model.temperature,
+            "top_p": request.model.top_p,
+        })),
+    }));
+    let mut messages = Vec::from_iter(prompt.system().map(|content| Message::System { content }));
+    for step in &prompt.steps {
+        match step {
+            Step::User(said) => messages.push(Message::User { content: &said.text, images: &said.images }),
+            Step::Model { parts, answers } => {
+                messages.push(assistant(parts));
+                messages.extend(answers.iter().map(|answer| Message::Tool {
+                    tool_call_id: &answer.id,
+                    tool_name: answer.name,
+                    content: &answer.said.text,
+                    images: &answer.said.images,
+                }));
+            }
+        }
+    }
+    Encoded::new("/chat", &Body { options, tools: prompt.functions().map(Tool::Function).collect(), messages })
+}
+
+fn assistant<'a>(parts: &'a [Written]) -> Message<'a> {
+    let calls = parts.iter().filter_map(Written::call).enumerate();
+    let tool_calls = calls
+        .map(|(index, call)| ToolCall {
+            id: &call.id,
+            function: Called { index, name: call.name, arguments: call.arguments },
+        })
+        .collect();
+    Message::Assistant { content: Written::text(parts), thinking: Written::reasoning(parts), tool_calls }
+}

@@ -1,0 +1,227 @@
+//! A request as every encoder sees it: a history that any server will accept, whichever models wrote it.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use base64::display::Base64Display;
+use base64::prelude::BASE64_STANDARD;
+use crystal_state::conversation::{Call, Content, Entry, Image, MARKER_PREFIX, Round};
+use crystal_state::model::Request;
+use crystal_state::tool::{Fingerprint, ToolSpec};
+use serde::{Serialize, Serializer};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use crate::store::fingerprint;
+
+/// The strictest of the vendors' limits.
+const MAX_ID: usize = 40;
+const MAX_NAME: usize = 64;
+
+/// Whose server it is, where servers of one protocol differ.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Dialect {
+    Common,
+    Local,
+    OpenAi,
+    OpenRouter,
+}
+
+pub struct Prompt<'a> {
+    pub request: &'a Request,
+    pub dialect: Dialect,
+    pub steps: Vec<Step<'a>>,
+}
+
+pub enum Step<'a> {
+    User(Said<'a>),
+    /// It has text or a call. There is an answer for each call, in their order.
+    Model {
+        parts: Vec<Written<'a>>,
+        answers: Vec<Answer<'a>>,
+    },
+}
+
+/// Text that is never blank, and its images.
+pub struct Said<'a> {
+    pub text: Cow<'a, str>,
+    pub images: Vec<Picture<'a>>,
+}
+
+/// A part of a reply, with the opaque state that this very model left on it, or else null.
+pub enum Written<'a> {
+    Text(&'a str, &'a Value),
+    /// Only ever this model's own.
+    Reasoning(&'a str, &'a Value),
+    Call(Invoked<'a>, &'a Value),
+}
+
+pub struct Invoked<'a> {
+    pub id: Cow<'a, str>,
+    pub name: &'a str,
+    /// An object, whatever the model wrote.
+    pub arguments: &'a RawValue,
+}
+
+pub struct Answer<'a> {
+    pub id: Cow<'a, str>,
+    pub name: &'a str,
+    pub success: bool,
+    pub said: Said<'a>,
+}
+
+type Load<'a> = &'a dyn Fn(&Fingerprint) -> Option<Vec<u8>>;
+
+impl<'a> Prompt<'a> {
+    /// Introduces the images of results, where a result cannot hold its own.
+    pub const RESULT_IMAGES: &'static str = "These are the images of the tool results above.";
+
+    pub fn new(request: &'a Request, dialect: Dialect, load: Load) -> Self {
+        let steps = request.entries.iter().filter_map(|entry| match entry {
+            Entry::Message(message) => Some(Step::User(said(&message.text, &message.images, request, load))),
+            Entry::Round(round) => step(round, request, load),
+        });
+        Self { request, dialect, steps: steps.collect() }
+    }
+
+    pub fn model(&self) -> &'a str {
+        &self.request.model.id.name
+    }
+
+    pub fn system(&self) -> Option<&'a str> {
+        Some(&*self.request.system).filter(|text| !text.is_empty())
+    }
+
+    /// Writing a cache costs extra, and a request without tools, such as for a summary, is never extended.
+    pub fn is_worth_caching(&self) -> bool {
+        !self.request.tools.is_empty()
+    }
+
+    pub fn functions(&self) -> impl Iterator<Item = Function<'a>> {
+        self.request.tools.iter().map(|ToolSpec { name, description, parameters }| Function {
+            name,
+            description,
+            parameters,
+        })
+    }
+}
+
+#[derive(Serialize)]
+pub struct Function<'a> {
+    pub name: &'a str,
+    pub description: &'a str,
+    pub parameters: &'a Value,
+}
+
+impl<'a> Written<'a> {
+    pub fn call(&self) -> Option<&Invoked<'a>> {
+        if let Self::Call(call, _) = self { Some(call) } else { None }
+    }
+
+    pub fn state(&self) -> &'a Value {
+        let (Self::Text(_, state) | Self::Reasoning(_, state) | Self::Call(_, state)) = self;
+        state
+    }
+
+    /// All the text of a reply, for protocols that have one field for it.
+    pub fn text(parts: &[Self]) -> Cow<'a, str> {
+        joined(parts.iter().filter_map(|part| if let Self::Text(text, _) = part { Some(*text) } else { None }))
+    }
+
+    pub fn reasoning(parts: &[Self]) -> Cow<'a, str> {
+        joined(parts.iter().filter_map(|part| if let Self::Reasoning(text, _) = part { Some(*text) } else { None }))
+    }
+}
+
+fn joined<'a>(texts: impl Iterator<Item = &'a str>) -> Cow<'a, str> {
+    texts.fold(Cow::Borrowed(""), |all, text| all + text)
+}
+
+fn step<'a>(round: &'a Round, request: &Request, load: Load) -> Option<Step<'a>> {
+    let is_own = round.reply().model == request.model.id;
+    let parts = round.reply().parts.iter().filter_map(|part| {
+        let state = part.opaque.as_ref().filter(|_| is_own).map_or(&Value::Null, |opaque| &opaque.state);
+        match &part.content {
+            Content::Text(text) => (!text.is_empty() || !state.is_null()).then_some(Written::Text(text, state)),
+            Content::Reasoning(text) => is_own.then_some(Written::Reasoning(text, state)),
+            Content::Call(call) => Some(Written::Call(invoked(call, is_own), state)),
+        }
+    });
+    let parts: Vec<_> = parts.collect();
+    let answers = parts.iter().filter_map(Written::call).zip(round.results()).map(|(call, result)| Answer {
+        id: call.id.clone(),
+        name: call.name,
+        success: result.outcome.success,
+        said: said(&result.outcome.text, &result.outcome.images, request, load),
+    });
+    let answers: Vec<_> = answers.collect();
+    (!answers.is_empty() || !Written::text(&parts).trim().is_empty()).then_some(Step::Model { parts, answers })
+}
+
+fn invoked(call: &Call, is_own: bool) -> Invoked<'_> {
+    let is_plain = |character: char| character.is_ascii_alphanumeric() || matches!(character, '_' | '-');
+    let fits = |text: &str, limit| (1..=limit).contains(&text.len()) && text.chars().all(is_plain);
+    let id = match is_own || fits(&call.id, MAX_ID) {
+        true => Cow::Borrowed(&*call.id),
+        false => format!("call_{:.24}", fingerprint(call.id.as_bytes()).0).into(),
+    };
+    let name = if fits(&call.name, MAX_NAME) { &call.name } else { "invalid_name" };
+    Invoked { id, name, arguments: object(&call.arguments) }
+}
+
+/// Servers parse the arguments of past calls, so broken ones would fail every later request.
+fn object(arguments: &str) -> &RawValue {
+    // Only a full parse finds half a surrogate pair.
+    let pairs_are_whole = || {
+        !(arguments.contains("\\ud") || arguments.contains("\\uD")) || serde_json::from_str::<Value>(arguments).is_ok()
+    };
+    let parsed = serde_json::from_str::<&RawValue>(arguments).ok();
+    parsed
+        .filter(|value| value.get().starts_with('{') && pairs_are_whole())
+        .unwrap_or_else(|| serde_json::from_str("{}").expect("it is valid JSON"))
+}
+
+fn said<'a>(text: &'a str, attached: &'a [Image], request: &Request, load: Load) -> Said<'a> {
+    let mut text = match text {
+        _ if text.trim().is_empty() => "(no text)".into(),
+        _ if attached.is_empty() => Cow::Borrowed(text),
+        _ => text.replace(MARKER_PREFIX, "").into(),
+    };
+    let mut images = Vec::new();
+    for image in attached {
+        if !request.model.image_input {
+            text += "\n[An image is left out: this model is not set up to read images.]";
+        } else if let Some(bytes) = load(&image.blob) {
+            images.push(Picture { media_type: &image.media_type, bytes });
+        } else {
+            text += "\n[An image is left out: its stored copy is gone.]";
+        }
+    }
+    Said { text, images }
+}
+
+/// It serialises as base64.
+pub struct Picture<'a> {
+    pub media_type: &'a str,
+    bytes: Vec<u8>,
+}
+
+impl Picture<'_> {
+    fn base64(&self) -> impl fmt::Display {
+        Base64Display::new(&self.bytes, &BASE64_STANDARD)
+    }
+}
+
+impl Serialize for Picture<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(&self.base64())
+    }
+}
+
+pub struct DataUrl<'a>(pub &'a Picture<'a>);
+
+impl Serialize for DataUrl<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(&format_args!("data:{};base64,{}", self.0.media_type, self.0.base64()))
+    }
+}

@@ -1,0 +1,128 @@
+use std::borrow::Cow;
+
+use crystal_state::conversation::{Call, Content, Opaque, Part};
+use crystal_state::model::Finish;
+use crystal_state::tokens::Tokens;
+use crystal_state::usage::Usage;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::{Value, json};
+
+use super::ITEM;
+use crate::provider::failure::Failure;
+use crate::provider::protocol::chat::Details;
+use crate::provider::protocol::draft::{Draft, Kind, Piece, Progress};
+use crate::provider::protocol::present;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Event<'a> {
+    #[serde(borrow, rename = "type")]
+    kind: Cow<'a, str>,
+    #[serde(borrow)]
+    delta: Piece<'a>,
+    summary_index: Option<u32>,
+    item: Option<Box<Value>>,
+    response: Option<Box<Response>>,
+    error: Option<IgnoredAny>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Response {
+    output: Option<Vec<Value>>,
+    usage: Option<Counts>,
+    incomplete_details: Value,
+}
+
+#[derive(Deserialize)]
+struct Counts {
+    input_tokens: Option<Tokens>,
+    output_tokens: Option<Tokens>,
+    input_tokens_details: Option<Details>,
+    output_tokens_details: Option<Details>,
+}
+
+/// Deltas are for showing. The reply is made of the finished items, which alone are sure to be whole and in order.
+pub fn decode(bytes: &[u8], draft: &mut Draft) -> Result<(), Failure> {
+    if bytes.trim_ascii() == b"[DONE]" {
+        return Err(Failure::cut_short());
+    }
+    let event: Event = serde_json::from_slice(bytes)?;
+    match (event.kind.trim_start_matches("response."), event.item) {
+        ("output_text.delta" | "refusal.delta", _) => draft.write(Kind::Text, &event.delta),
+        ("reasoning_summary_text.delta" | "reasoning_text.delta", _) => draft.write(Kind::Reasoning, &event.delta),
+        ("reasoning_summary_part.added", _) if event.summary_index > Some(0) => draft.write(Kind::Reasoning, b"\n\n"),
+        ("function_call_arguments.delta", _) => {
+            let place = draft.current(Kind::Call);
+            draft.append(place, &event.delta);
+        }
+        ("output_item.added", Some(item)) if item["type"] == "function_call" => {
+            draft.open_call(item["call_id"].as_str(), item["name"].as_str().unwrap_or_default());
+        }
+        ("output_item.done", Some(item)) => {
+            draft.size += bytes.len();
+            draft.settled.extend(part(*item));
+        }
+        (end @ ("completed" | "incomplete"), _) => {
+            conclude(*event.response.unwrap_or_default(), end == "completed", draft)
+        }
+        ("failed" | "error", _) => return Err(Failure::in_stream(bytes)),
+        _ if event.error.is_some() => return Err(Failure::in_stream(bytes)),
+        _ => {}
+    }
+    Ok(())
+}
+
+fn conclude(response: Response, completed: bool, draft: &mut Draft) {
+    draft.usage = response.usage.map(usage);
+    // Azure gives the encrypted reasoning only here.
+    if let Some(output) = response.output.filter(|output| !output.is_empty()) {
+        draft.settled = output.into_iter().filter_map(part).collect();
+    }
+    let finish = match completed {
+        false if response.incomplete_details["reason"] == "content_filter" => Finish::Filtered,
+        // llama.cpp calls a reply that met the limit completed.
+        true if draft.usage.is_none_or(|usage| usage.output != draft.limit) => Finish::Stop,
+        _ => Finish::Length,
+    };
+    draft.end(Progress::Ended, finish);
+}
+
+fn part(mut item: Value) -> Option<Part> {
+    let text = |field: &str| item[field].as_str().unwrap_or_default().into();
+    let texts = |field: &str| {
+        let pieces = item[field].as_array().into_iter().flatten();
+        pieces.filter_map(|piece| piece["text"].as_str().or(piece["refusal"].as_str())).collect::<Vec<_>>()
+    };
+    let labels = present(json!({ "id": item["id"], "status": item["status"], "phase": item["phase"] }));
+    let (content, state) = match item["type"].as_str()? {
+        "message" => (Content::Text(texts("content").concat().into()), Some(labels)),
+        "function_call" => (
+            Content::Call(Call { id: text("call_id"), name: text("name"), arguments: text("arguments") }),
+            Some(labels),
+        ),
+        "reasoning" => {
+            let (summary, whole) = (texts("summary"), texts("content"));
+            // An item with no content could be found only on a server that had stored it.
+            let can_be_sent_back = item["encrypted_content"].is_string() || !whole.is_empty();
+            let content = Content::Reasoning(if whole.is_empty() { summary } else { whole }.join("\n\n").into());
+            item["type"].take();
+            (content, can_be_sent_back.then(|| present(item)))
+        }
+        _ => return None,
+    };
+    Some(Part { content, opaque: state.map(|item| Opaque { state: json!({ ITEM: item }), signed: true }) })
+}
+
+fn usage(counts: Counts) -> Usage {
+    let input = counts.input_tokens_details.unwrap_or_default();
+    Usage {
+        input: counts.input_tokens.unwrap_or(0),
+        cache_read: input.cached_tokens.unwrap_or(0),
+        cache_write: input.cache_write_tokens.unwrap_or(0),
+        output: counts.output_tokens.unwrap_or(0),
+        reasoning: counts.output_tokens_details.unwrap_or_default().reasoning_tokens.unwrap_or(0),
+        cost: None,
+    }
+}

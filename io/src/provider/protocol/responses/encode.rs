@@ -1,0 +1,136 @@
+use crystal_state::model::Thinking;
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+use super::ITEM;
+use crate::provider::protocol::prompt::{DataUrl, Function, Prompt, Said, Step, Written};
+use crate::provider::protocol::{Encoded, present};
+
+const LEAST_OUTPUT_TOKENS: u64 = 16;
+
+/// The id, status and phase that an item came with.
+type Labels<'a> = Option<&'a Map<String, Value>>;
+
+#[derive(Serialize)]
+struct Body<'a> {
+    #[serde(flatten)]
+    options: Map<String, Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    instructions: Option<&'a str>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    tools: Vec<Tool<'a>>,
+    input: Vec<Item<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "function")]
+struct Tool<'a> {
+    #[serde(flatten)]
+    function: Function<'a>,
+    strict: bool,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Item<'a> {
+    Message {
+        role: &'static str,
+        #[serde(flatten)]
+        labels: Labels<'a>,
+        content: Content<'a>,
+    },
+    Reasoning(&'a Map<String, Value>),
+    FunctionCall {
+        #[serde(flatten)]
+        labels: Labels<'a>,
+        call_id: &'a str,
+        name: &'a str,
+        arguments: &'a str,
+    },
+    FunctionCallOutput {
+        call_id: &'a str,
+        output: Content<'a>,
+    },
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Content<'a> {
+    Text(&'a str),
+    Parts(Vec<ContentPart<'a>>),
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum ContentPart<'a> {
+    InputText { text: &'a str },
+    InputImage { image_url: DataUrl<'a>, detail: &'static str },
+    OutputText { text: &'a str, annotations: [(); 0] },
+}
+
+pub fn encode(prompt: &Prompt) -> Encoded {
+    let request = prompt.request;
+    let options = present(json!({
+        "model": prompt.model(),
+        "stream": true,
+        "store": false,
+        "max_output_tokens": request.max_tokens.max(LEAST_OUTPUT_TOKENS),
+        "temperature": request.model.temperature,
+        "top_p": request.model.top_p,
+        "reasoning": match &request.thinking {
+            Thinking::Omitted => Value::Null,
+            Thinking::Default => json!({ "summary": "auto" }),
+            Thinking::Off => json!({ "effort": "none" }),
+            Thinking::Effort(effort) => json!({ "effort": effort, "summary": "auto" }),
+        },
+        "include": request.model.thinks.then_some(["reasoning.encrypted_content"]),
+        // This protocol sells speed as a tier.
+        "service_tier": request.speed.as_ref().or(request.tier.as_ref()),
+        "prompt_cache_key": request.session,
+    }));
+    let mut input = Vec::new();
+    for step in &prompt.steps {
+        match step {
+            Step::User(said) => input.push(Item::Message { role: "user", labels: None, content: content(said) }),
+            Step::Model { parts, answers } => {
+                input.extend(output(parts));
+                let results = answers.iter().map(|answer| (&*answer.id, content(&answer.said)));
+                input.extend(results.map(|(call_id, output)| Item::FunctionCallOutput { call_id, output }));
+            }
+        }
+    }
+    let tools = prompt.functions().map(|function| Tool { function, strict: false }).collect();
+    Encoded::new("/responses", &Body { options, instructions: prompt.system(), tools, input })
+}
+
+fn content<'a>(said: &'a Said) -> Content<'a> {
+    if said.images.is_empty() {
+        return Content::Text(&said.text);
+    }
+    let images = said.images.iter().map(|image| ContentPart::InputImage { image_url: DataUrl(image), detail: "auto" });
+    Content::Parts([ContentPart::InputText { text: &said.text }].into_iter().chain(images).collect())
+}
+
+/// The server refuses a reasoning item without the item that followed it, and the reverse: all keep their ids, or none.
+fn output<'a>(parts: &'a [Written]) -> impl Iterator<Item = Item<'a>> {
+    let is_reasoning = |part: &Written| matches!(part, Written::Reasoning(..));
+    let parts = &parts[..parts.iter().rposition(|part| !is_reasoning(part)).map_or(0, |last| last + 1)];
+    let is_intact = parts.iter().all(|part| part.state()[ITEM].is_object());
+    parts.iter().filter_map(move |part| {
+        let labels = part.state()[ITEM].as_object().filter(|_| is_intact);
+        Some(match part {
+            Written::Reasoning(..) => Item::Reasoning(labels?),
+            Written::Text(text, _) => {
+                let as_output = || Content::Parts(vec![ContentPart::OutputText { text, annotations: [] }]);
+                Item::Message {
+                    role: "assistant",
+                    labels,
+                    content: labels.map_or(Content::Text(text), |_| as_output()),
+                }
+            }
+            Written::Call(call, _) => {
+                Item::FunctionCall { labels, call_id: &call.id, name: call.name, arguments: call.arguments.get() }
+            }
+        })
+    })
+}

@@ -1,0 +1,121 @@
+//! HTTP for every protocol: connections that are reused, and that an interrupt closes at once.
+
+mod address;
+mod proxy;
+
+use std::io::{self, Read};
+use std::sync::Mutex;
+use std::time::Duration;
+use std::{env, thread};
+
+pub use address::{Address, Root};
+use ureq::http::{self, HeaderMap, Method};
+use ureq::tls::{RootCerts, TlsConfig};
+use ureq::{Agent, BodyReader};
+
+use super::failure::Failure;
+use crate::Cancel;
+
+const CONNECT_TIME: Duration = Duration::from_secs(15);
+/// Longer than most tool calls, and shorter than routers take to forget a connection.
+const KEEP_TIME: Duration = Duration::from_secs(55);
+/// How long the end of a body may lag behind its last event.
+const CLOSING_TIME: Duration = Duration::from_millis(100);
+const MAX_ERROR_BYTES: u64 = 64 << 10;
+
+/// Closing an agent closes all its connections for good, so each request in flight has an agent to itself.
+#[derive(Default)]
+pub struct Transport {
+    idle: Mutex<Vec<(String, Agent)>>,
+}
+
+impl Transport {
+    pub fn connection(&self, address: &Address) -> Result<Connection<'_>, Failure> {
+        let server = address.to_string();
+        let idle = self.idle.lock().unwrap().extract_if(.., |(kept, _)| *kept == server).next();
+        let agent = idle.map_or_else(|| agent(address), |(_, agent)| Ok(agent))?;
+        Ok(Connection { transport: self, server, agent, cancel: Cancel::default() })
+    }
+}
+
+fn agent(address: &Address) -> Result<Agent, Failure> {
+    let config = Agent::config_builder()
+        .proxy(proxy::choose(address, |name| env::var(name).ok())?)
+        .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build())
+        .user_agent(concat!("crystal/", env!("CARGO_PKG_VERSION")))
+        // A server that compresses a stream holds its events back.
+        .accept_encoding("identity")
+        .http_status_as_error(false)
+        // A redirect would take the key and the conversation to an address that nobody chose.
+        .max_redirects(0)
+        .max_idle_age(KEEP_TIME)
+        .timeout_connect(Some(CONNECT_TIME));
+    Ok(config.build().into())
+}
+
+pub struct Call<'a> {
+    pub url: &'a str,
+    pub headers: HeaderMap,
+    /// With one it is a POST, and otherwise a GET.
+    pub body: Option<&'a [u8]>,
+    pub patience: Patience,
+}
+
+pub enum Patience {
+    EachRead(Duration),
+    InAll(Duration),
+}
+
+/// It closes when dropped, unless it is released for reuse.
+pub struct Connection<'a> {
+    transport: &'a Transport,
+    server: String,
+    agent: Agent,
+    cancel: Cancel,
+}
+
+impl Connection<'_> {
+    pub fn closed_by(self, cancel: &Cancel) -> Self {
+        let agent = self.agent.clone();
+        cancel.on_cancel(|| agent.shutdown());
+        Self { cancel: cancel.clone(), ..self }
+    }
+
+    /// The body of a successful answer.
+    pub fn send(&self, call: Call) -> Result<BodyReader<'static>, Failure> {
+        let method = if call.body.is_some() { Method::POST } else { Method::GET };
+        let mut request = http::Request::builder().method(method).uri(call.url).body(()).map_err(ureq::Error::from)?;
+        *request.headers_mut() = call.headers;
+        let config = self.agent.configure_request(request);
+        let request = match call.patience {
+            Patience::EachRead(time) => config.timeout_per_read(Some(time)).timeout_per_write(Some(time)).build(),
+            Patience::InAll(time) => config.timeout_global(Some(time)).build(),
+        };
+        let response = match call.body {
+            Some(body) => self.agent.run(request.map(|()| body)),
+            None => self.agent.run(request),
+        };
+        let (head, body) = response?.into_parts();
+        if head.status.is_success() {
+            return Ok(body.into_reader());
+        }
+        let mut text = Vec::new();
+        // The status says enough if the body breaks off.
+        _ = body.into_reader().take(MAX_ERROR_BYTES).read_to_end(&mut text);
+        Err(Failure::reported(Some(head.status.as_u16()), &head.headers, &text))
+    }
+
+    pub fn release(self) {
+        self.cancel.on_cancel(|| ());
+        if !self.cancel.is_cancelled() {
+            self.transport.idle.lock().unwrap().push((self.server, self.agent));
+        }
+    }
+
+    /// Only a body that is read to its end frees its connection, and some servers never end theirs.
+    pub fn release_after(self, mut rest: BodyReader<'static>) {
+        let (done, drained) = crossbeam_channel::bounded(1);
+        _ = thread::Builder::new().spawn(move || done.send(io::copy(&mut rest, &mut io::sink()).is_ok()));
+        if drained.recv_timeout(CLOSING_TIME) == Ok(true) { self.release() } else { self.agent.shutdown() }
+    }
+}

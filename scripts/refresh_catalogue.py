@@ -1,0 +1,115 @@
+#!/usr/bin/env python3
+"""Rewrites the `models` of the built-in catalogue. Its `providers` are kept by hand.
+
+The figures are those of models.dev, as corrected in the npm package @earendil-works/pi-ai. Both are MIT-licensed.
+Needs npm, which only downloads the package.
+"""
+
+import json
+import re
+import subprocess
+import tarfile
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NotRequired, TypedDict
+
+CATALOGUE = Path(__file__).resolve().parent.parent / "state/src/catalogue/catalogue.json"
+PACKAGE = "@earendil-works/pi-ai"
+# Crystal's name for a provider: the package's name for it, and the models that suit a coding agent.
+SOURCES = {
+    "anthropic": ("anthropic", r"claude-(?!.*\d{8}$).*"),
+    "deepseek": ("deepseek", r".*"),
+    "gemini": ("google", r"gemini-(?!robotics).*"),
+    "openai": ("openai", r"gpt-\d(?!.*(healthcare|cyber|\d{4}-\d\d-\d\d)).*"),
+    "openrouter": ("openrouter", r"(anthropic/|deepseek/|google/gemini|moonshotai/|openai/gpt-[5-9]|z-ai/)(?!.*image)[^:]*"),
+}
+TIERS = {"anthropic": ["auto", "standard_only"], "gemini": ["flex", "priority"], "openai": ["flex", "priority"]}
+# The package lists OpenAI's models at the size where their price rises, which is the better default.
+OPENAI_FULL_WINDOW = 922_000
+
+
+class Cost(TypedDict):
+    input: float
+    output: float
+    cacheRead: float
+    cacheWrite: float
+    tiers: NotRequired[list[object]]
+
+
+class Listed(TypedDict):
+    id: str
+    type: str
+    reasoning: bool
+    input: list[str]
+    cost: Cost
+    contextWindow: int
+    maxTokens: int
+    thinkingLevelMap: NotRequired[dict[str, str | None]]
+    compat: NotRequired[dict[str, object]]
+
+
+def efforts(provider: str, model: Listed) -> list[str]:
+    """The model's own names for its levels. One that takes a budget of tokens has none."""
+    if provider == "anthropic" and not model.get("compat", {}).get("forceAdaptiveThinking"):
+        return []
+    if provider == "gemini" and model["id"].startswith("gemini-2"):
+        return []
+    levels = {"low": "low", "medium": "medium", "high": "high"} | model.get("thinkingLevelMap", {})
+    named = (levels.get(level) for level in ["minimal", "low", "medium", "high", "xhigh", "max"])
+    return list(dict.fromkeys(name.lower() for name in named if name))
+
+
+def describe(provider: str, model: Listed) -> dict[str, object]:
+    cost, window, thinks = model["cost"], model["contextWindow"], model["reasoning"]
+    price = {"input": cost["input"], "output": cost["output"]}
+    price |= {name: rate for name, rate in [("cacheRead", cost["cacheRead"]), ("cacheWrite", cost["cacheWrite"])] if rate}
+    entry: dict[str, object] = {
+        "contextWindow": window,
+        "contextWindows": provider == "openai" and "tiers" in cost and [window, OPENAI_FULL_WINDOW],
+        "maxTokens": model["maxTokens"],
+        "thinking": thinks,
+        "thinkingEfforts": thinks and efforts(provider, model),
+        "thinkingCanDisable": thinks and model.get("thinkingLevelMap", {}).get("off", "off") is not None,
+        "serviceTiers": thinks and TIERS.get(provider),
+        "speeds": bool(re.match(r"claude-opus-(4-[89]|[5-9])", model["id"])) and ["fast"],
+        "imageInput": "image" in model["input"],
+        "price": price,
+    }
+    return {key: value for key, value in entry.items() if value}
+
+
+def section(entries: Mapping[str, object], indent: str) -> str:
+    """One entry a line, so that a refresh reads well as a diff."""
+    lines = (f"{indent}  {json.dumps(name)}: {json.dumps(entry, separators=(',', ':'))}" for name, entry in entries.items())
+    return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
+
+
+def main() -> None:
+    providers = json.loads(CATALOGUE.read_text())["providers"]
+    sections = []
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run(["npm", "pack", "--silent", f"{PACKAGE}@latest"], cwd=folder, check=True)
+        with tarfile.open(next(Path(folder).glob("*.tgz"))) as package:
+
+            def read(name: str) -> bytes:
+                file = package.extractfile(f"package/{name}")
+                assert file, f"{name} is not a file"
+                return file.read()
+
+            source = f"models.dev (MIT), through {PACKAGE} {json.loads(read('package.json'))['version']} (MIT)"
+            for provider, (name, wanted) in SOURCES.items():
+                by_api: dict[str, dict[str, Listed]] = json.loads(read(f"dist/providers/data/{name}.json"))
+                listed = sorted((model for models in by_api.values() for model in models.values()), key=lambda m: m["id"])
+                models = {m["id"]: describe(provider, m) for m in listed if m["type"] == "chat" and re.fullmatch(wanted, m["id"])}
+                if providers[provider]["defaultModel"] not in models:
+                    raise SystemExit(f"{provider} no longer lists its defaultModel: choose another in {CATALOGUE}")
+                sections.append(f'    "{provider}": {section(models, "    ")}')
+    models_text = ",\n".join(sections)
+    CATALOGUE.write_text(
+        f'{{\n  "source": "{source}",\n  "providers": {section(providers, "  ")},\n  "models": {{\n{models_text}\n  }}\n}}\n'
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,111 @@
+//! The providers and models that Crystal knows of: those built in, overlaid by `providers.json`.
+
+mod entry;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+pub use entry::{ModelEntry, Protocol, ProviderEntry};
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use crate::settings::{Invalid, document, lower_keys};
+
+/// Written by `scripts/refresh_catalogue.py`.
+const BUILT_IN: &str = include_str!("catalogue.json");
+
+#[derive(Deserialize)]
+pub struct Catalogue<'a> {
+    pub providers: BTreeMap<String, ProviderEntry>,
+    /// Left as text until asked for, since a launch needs one model of one provider.
+    #[serde(borrow)]
+    models: BTreeMap<&'a str, &'a RawValue>,
+    /// The providers that `providers.json` names.
+    #[serde(skip)]
+    pub configured: BTreeSet<String>,
+}
+
+impl Catalogue<'static> {
+    /// The built-in catalogue under the text of `providers.json`.
+    pub fn parse(text: &str, notes: &mut Vec<String>) -> Result<Self, Invalid> {
+        let mut catalogue: Self = serde_json::from_str(BUILT_IN).expect("a test reads the built-in catalogue");
+        let mut configured: BTreeMap<String, ProviderEntry> = document::parse(text, notes)?;
+        lower_keys(&mut configured);
+        for (name, entry) in configured {
+            let entry = entry.over(catalogue.providers.remove(&name).unwrap_or_default());
+            entry.check(&name)?;
+            catalogue.providers.insert(name.clone(), entry);
+            catalogue.configured.insert(name);
+        }
+        Ok(catalogue)
+    }
+
+    /// Whether this is a vendor's service, whose models are built in.
+    pub fn is_hosted(&self, provider: &str) -> bool {
+        self.models.contains_key(provider)
+    }
+
+    /// The models of a provider. Each has its entries, the built-in one first.
+    pub fn models(&self, provider: &str) -> BTreeMap<String, Vec<ModelEntry>> {
+        let parse = |text: &&RawValue| serde_json::from_str(text.get()).expect("a test reads the built-in catalogue");
+        let built_in: BTreeMap<String, ModelEntry> = self.models.get(provider).map(parse).unwrap_or_default();
+        let configured = self.providers.get(provider).into_iter().flat_map(|entry| entry.models.clone());
+        let mut models = BTreeMap::<_, Vec<_>>::new();
+        for (name, entry) in built_in.into_iter().chain(configured) {
+            models.entry(name).or_default().push(entry);
+        }
+        models
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Model;
+
+    fn parse(text: &str) -> Result<Catalogue<'static>, String> {
+        Catalogue::parse(text, &mut Vec::new()).map_err(|invalid| invalid.to_string())
+    }
+
+    #[test]
+    fn the_built_in_catalogue_is_complete() {
+        let catalogue = parse("").unwrap();
+        for (name, entry) in &catalogue.providers {
+            let models = catalogue.models(name);
+            assert_eq!(
+                entry.default_model.as_ref().is_some_and(|id| models.contains_key(id)),
+                catalogue.is_hosted(name)
+            );
+            let models: BTreeMap<_, _> = models.into_iter().map(|(id, mut entries)| (id, entries.remove(0))).collect();
+            assert!(models.values().all(|model| model.window().is_some() && model.price.is_some()), "{name}");
+            ProviderEntry { models, ..entry.clone() }.check(name).unwrap();
+        }
+    }
+
+    #[test]
+    fn an_overlay_changes_only_what_it_names() {
+        let built_in = parse("").unwrap();
+        let name = built_in.providers["openai"].default_model.as_ref().unwrap();
+        let text = format!(r#"{{"OpenAI": {{"models": {{"{name}": {{"contextWindow": 1234}}}}}}}}"#);
+        let overlaid = parse(&text).unwrap();
+        let model = |catalogue: &Catalogue<'static>| {
+            catalogue.models("openai")[name].iter().fold(Model::default(), |model, entry| entry.over(model))
+        };
+        assert_eq!(model(&overlaid), Model { window: 1234, ..model(&built_in) });
+        assert_eq!(overlaid.providers["openai"].protocol, Some(Protocol::Responses));
+    }
+
+    #[test]
+    fn a_bad_entry_names_its_key_and_what_is_allowed() {
+        for (text, message) in [
+            (r#"{"mine": {}}"#, "`mine.baseUri` must be set to the server's address"),
+            (
+                r#"{"vllm": {"protocol": "grpc"}}"#,
+                "`vllm.protocol` must be one of openai, deepseek, responses, anthropic, gemini, ollama",
+            ),
+            (r#"{"vllm": {"models": {"m": {"maxTokens": 0}}}}"#, "`vllm.models.m.maxTokens` must be 1 or more"),
+            (r#"{"vllm": {"models": {"m": {"price": {"input": 1}}}}}"#, "`vllm.models.m.price` needs the key `output`"),
+        ] {
+            assert_eq!(parse(text).err().unwrap(), message);
+        }
+    }
+}
