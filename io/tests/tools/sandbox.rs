@@ -130,3 +130,17 @@ fn the_network_can_be_switched_off() {
     assert_fails(bench.bash(&connect), "has no network");
     bench.unconfined(&connect);
 }
+
+#[test]
+#[ignore = "downloads packages, and needs cargo, npm and python3"]
+fn real_builds_work_in_a_fresh_home() {
+    for build in [
+        "cargo init -q --lib && cargo add -q itoa && cargo test -q",
+        "npm init -y && npm install ms && node -e 'require(\"ms\")'",
+        "python3 -m venv .venv && .venv/bin/pip -q install pytest && echo 'def test(): assert 1' > test_a.py && .venv/bin/pytest",
+    ] {
+        let bench = sandboxed("project", &Settings::default()).unwrap();
+        let text = passed(bench.at_home(&format!("export RUSTUP_HOME=${{RUSTUP_HOME:-~/.rustup}} HOME=$ME CARGO_HOME=$ME/.cargo; {build}")));
+        assert!(!text.to_lowercase().contains("permission"), "{text}");
+    }
+}
