@@ -54,7 +54,7 @@ pub fn hint(output: &str, failed: bool, network: bool) -> Option<String> {
     let shows = |signs: &[&str]| signs.iter().any(|sign| output.contains(sign));
     (shows(FILES) || (!network && shows(NETWORK))).then(|| {
         format!(
-            "[The sandbox may have blocked this. It allows writes only in the workspace, temporary folders and build \
+            "[The sandbox may have blocked this. It allows writes only in the workspace, $TMPDIR and build \
              caches{}, and hides private keys and Crystal's home. If the task needs more, run it again with \
              `unsandboxed`, which asks the user.]",
             if network { "" } else { ", has no network" }

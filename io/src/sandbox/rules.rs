@@ -35,6 +35,9 @@ const DEVICES: &[&str] = &[
     "nvidia0",
 ];
 
+/// The sockets through which the C library looks up users and hosts.
+const NAME_SERVICES: &[&str] = &["/run/nscd", "/run/systemd/resolve", "/run/systemd/userdb", "/var/lib/sss/pipes"];
+
 pub struct Rules {
     pub ruleset: OwnedFd,
     /// The paths whose change would call for other rules, as they were.
@@ -73,6 +76,9 @@ impl Rules {
         }
         for device in DEVICES {
             builder.allow(&devices.join(device), write)?;
+        }
+        for service in NAME_SERVICES {
+            builder.allow(service.as_ref(), read | AccessFs::ResolveUnix)?;
         }
         let unwritable: Vec<_> = places.closed_to_writing().chain([&devices]).collect();
         for folder in &places.writable {

@@ -27,7 +27,7 @@ pub struct Proposal {
 impl Proposal {
     pub fn new(toolbox: &Toolbox, workspace: &Path, invocation: &Invocation) -> Result<Self> {
         let name = invocation.subject();
-        let path = toolbox.locate(workspace, &name)?;
+        let path = toolbox.reach(workspace, &name)?;
         Self::at(path, &name, invocation, &toolbox.secrets).with_context(|| format!("Cannot change {name}"))
     }
 

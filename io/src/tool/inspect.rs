@@ -32,11 +32,7 @@ impl Toolbox {
         let mut findings = Findings::default();
         let examined = located.collect::<Result<_, _>>().and_then(|paths| {
             findings.paths = paths;
-            let places = self.places_of(workspace);
-            // A failed edit quotes the file, so one that will be refused is not even opened.
-            if matches!(invocation, Invocation::Write { .. } | Invocation::Edit { .. })
-                && !findings.paths.iter().any(|path| places.is_secret(path))
-            {
+            if matches!(invocation, Invocation::Write { .. } | Invocation::Edit { .. }) {
                 let proposal = Proposal::new(self, workspace, invocation)?;
                 findings.current = proposal.current();
                 findings.diff = Some(diff::bounded(proposal.diff(&self.secrets), LONGEST_DIFF));

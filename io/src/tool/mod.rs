@@ -20,7 +20,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use anyhow::{Context as _, Result, bail};
+use anyhow::{Context as _, Result, bail, ensure};
 use crystal_state::approval::Places;
 use crystal_state::settings::Settings;
 use crystal_state::tool::{Execution, Invocation, Outcome};
@@ -111,6 +111,14 @@ impl Toolbox {
         resolve(workspace, &self.surroundings.expand(path)).with_context(|| format!("Cannot follow {path}"))
     }
 
+    /// As `locate`, for a path that is about to be opened. A link may have changed since the call was judged.
+    fn reach(&self, workspace: &Path, name: &str) -> Result<PathBuf> {
+        let path = self.locate(workspace, name)?;
+        let is_secret = self.places_of(workspace).is_secret(&path) && !Places::is_public(&path);
+        ensure!(!is_secret, "Refused: {name} holds credentials or private keys, which no tool may touch.");
+        Ok(path)
+    }
+
     fn explain(&self, error: &anyhow::Error) -> String {
         self.secrets.mask(&format!("{error:#}")).into_owned()
     }
@@ -138,8 +146,8 @@ impl Context<'_> {
         if self.cancel.is_cancelled() { bail!("Interrupted.") } else { Ok(()) }
     }
 
-    fn locate(&self, path: &str) -> Result<PathBuf> {
-        self.toolbox.locate(&self.execution.workspace, path)
+    fn reach(&self, path: &str) -> Result<PathBuf> {
+        self.toolbox.reach(&self.execution.workspace, path)
     }
 
     /// `path` as the model would write it.

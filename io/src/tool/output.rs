@@ -42,6 +42,9 @@ impl Output {
     /// Takes in whatever was held back. Nothing may be pushed afterwards.
     pub fn finish(&mut self) {
         self.add(&[], true);
+        if let Some(Ok(log)) = &mut self.log {
+            log.file = None;
+        }
     }
 
     fn add(&mut self, bytes: &[u8], last: bool) -> &str {
@@ -106,7 +109,8 @@ fn line_breaks(text: &str) -> usize {
 }
 
 struct Log {
-    file: File,
+    /// Closed at the end, as a job is remembered long after that.
+    file: Option<File>,
     path: PathBuf,
     length: usize,
 }
@@ -115,7 +119,7 @@ impl Log {
     fn create(folder: &Path, text: &str) -> io::Result<Self> {
         create_private_folder(folder)?;
         let (file, path) = tempfile::Builder::new().prefix("").suffix(".txt").tempfile_in(folder)?.keep()?;
-        let mut log = Self { file, path, length: 0 };
+        let mut log = Self { file: Some(file), path, length: 0 };
         log.write(text)?;
         Ok(log)
     }
@@ -123,7 +127,7 @@ impl Log {
     fn write(&mut self, text: &str) -> io::Result<()> {
         let length = text.len().min(LARGEST_KEPT - self.length);
         self.length += length;
-        self.file.write_all(&text.as_bytes()[..length])
+        self.file.iter_mut().try_for_each(|file| file.write_all(&text.as_bytes()[..length]))
     }
 }
 

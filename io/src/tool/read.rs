@@ -20,7 +20,7 @@ const WIDEST_LINE: usize = 2_000;
 const LINE_BYTES: u64 = 16 * 1024;
 
 pub fn read(context: &Context, name: &str, offset: Option<u64>, limit: Option<u64>) -> Result<Outcome> {
-    let path = context.locate(name)?;
+    let path = context.reach(name)?;
     let cannot = || format!("Cannot read {name}");
     let file = file::open(&path).map_err(|error| match error.kind() {
         ErrorKind::NotFound => missing(&path),

@@ -31,7 +31,7 @@ struct Found {
 impl<'a> Walk<'a> {
     pub fn new(context: &'a Context, path: Option<&str>) -> Result<Self> {
         let name = path.unwrap_or(".");
-        let root = context.locate(name)?;
+        let root = context.reach(name)?;
         let readable = if root.is_dir() { fs::read_dir(&root).map(drop) } else { file::open(&root).map(drop) };
         readable.with_context(|| format!("Cannot look in {name}"))?;
         Ok(Self { context, root, found: Mutex::default() })

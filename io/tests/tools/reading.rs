@@ -112,6 +112,14 @@ fn many_findings_give_the_first_in_order_and_a_count() {
 }
 
 #[test]
+fn a_link_turned_to_a_key_after_approval_is_not_read() {
+    let bench = Bench::new();
+    let approved = bench.execution(call("read", json!({"path": "link"})));
+    symlink(bench.put("../.ssh/id_rsa", "material"), bench.workspace.join("link")).unwrap();
+    assert_fails(bench.execute(&approved), "private keys");
+}
+
+#[test]
 fn searches_leave_out_keys_and_the_home() {
     let bench = Bench::with("", &Settings::default());
     for path in [".ssh/id_rsa", ".crystal/credentials.json", ".crystal/sessions/1.json", "notes"] {

@@ -140,7 +140,9 @@ fn real_builds_work_in_a_fresh_home() {
         "python3 -m venv .venv && .venv/bin/pip -q install pytest && echo 'def test(): assert 1' > test_a.py && .venv/bin/pytest",
     ] {
         let bench = sandboxed("project", &Settings::default()).unwrap();
-        let text = passed(bench.at_home(&format!("export RUSTUP_HOME=${{RUSTUP_HOME:-~/.rustup}} HOME=$ME CARGO_HOME=$ME/.cargo; {build}")));
+        let text = passed(bench.at_home(&format!(
+            "export RUSTUP_HOME=${{RUSTUP_HOME:-~/.rustup}} HOME=$ME CARGO_HOME=$ME/.cargo; {build}"
+        )));
         assert!(!text.to_lowercase().contains("permission"), "{text}");
     }
 }
