@@ -41,8 +41,8 @@ fn follow(resolved: &mut PathBuf, path: &Path, links: &mut u32) -> io::Result<()
 }
 
 /// `path` with a leading `~` replaced by `home`.
-pub fn expand_home(path: &str, home: Option<&Path>) -> PathBuf {
-    match (Path::new(path).strip_prefix("~"), home) {
+pub fn expand_home(path: &Path, home: Option<&Path>) -> PathBuf {
+    match (path.strip_prefix("~"), home) {
         (Ok(rest), Some(home)) => home.join(rest),
         _ => path.into(),
     }

@@ -1,7 +1,7 @@
 //! A JSON file in the home, which people edit and several processes save to.
 
-use std::fs::{self, File};
-use std::io::{self, ErrorKind, Read, Write};
+use std::fs::File;
+use std::io::{self, ErrorKind};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
@@ -9,8 +9,9 @@ use anyhow::{Context, Result, anyhow, ensure};
 use crystal_state::settings::{Edit, Invalid, document};
 use encoding_rs::UTF_8;
 use serde::de::DeserializeOwned;
-use tempfile::NamedTempFile;
 
+use crate::file;
+use crate::path::resolve;
 use crate::store::create_private_folder;
 
 const MAX_BYTES: u64 = 4 << 20;
@@ -59,7 +60,7 @@ impl<'a> JsonFile<'a> {
             let after = edit.apply(&before)?;
             if after != before {
                 let mark = if bytes.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK } else { &[] };
-                replace(&self.path, &[mark, after.as_bytes()].concat())?;
+                file::replace_private(&resolve("/".as_ref(), &self.path)?, &[mark, after.as_bytes()].concat())?;
             }
             Ok(())
         };
@@ -81,37 +82,8 @@ pub fn read_text(path: &Path) -> io::Result<Option<String>> {
 }
 
 fn read_bytes(path: &Path) -> io::Result<Option<Vec<u8>>> {
-    let file = match File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-        file => file?,
-    };
-    if !file.metadata()?.is_file() {
-        return Err(io::Error::other("it is not a regular file"));
+    match file::read(path, MAX_BYTES) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        bytes => bytes.map(Some),
     }
-    let mut bytes = Vec::new();
-    if file.take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_BYTES {
-        return Err(io::Error::other(format!("it is over the limit of {} MiB", MAX_BYTES >> 20)));
-    }
-    Ok(Some(bytes))
-}
-
-/// Replaces what `path` leads to in one step. It keeps its mode; a new file is for this user alone.
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    // Reading has ruled out a loop of links. Following them by hand also serves a link whose target is yet to be.
-    let mut target = path.to_owned();
-    while let Ok(next) = fs::read_link(&target) {
-        target.pop();
-        target.push(next);
-    }
-    let mut file = NamedTempFile::new_in(target.parent().unwrap_or(path))?;
-    if let Ok(metadata) = fs::metadata(&target) {
-        if metadata.permissions().readonly() {
-            return Err(io::Error::other("it is read-only"));
-        }
-        file.as_file().set_permissions(metadata.permissions())?;
-    }
-    file.write_all(bytes)?;
-    file.as_file().sync_all()?;
-    file.persist(target)?;
-    Ok(())
 }

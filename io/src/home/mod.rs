@@ -96,10 +96,7 @@ impl Home {
 
 /// Reads a leading `~` as a shell would have.
 pub fn expand_tilde(path: &Path) -> PathBuf {
-    match (path.strip_prefix("~"), env::home_dir()) {
-        (Ok(rest), Some(home)) => home.join(rest),
-        _ => path.into(),
-    }
+    crate::path::expand_home(path, env::home_dir().as_deref())
 }
 
 /// Paths are saved in JSON and shown to the model, and neither can hold anything else.

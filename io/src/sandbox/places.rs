@@ -66,7 +66,7 @@ impl Surroundings {
 
     /// `path` with a leading `~` replaced by the user's home.
     pub fn expand(&self, path: &str) -> PathBuf {
-        expand_home(path, self.folder_in("HOME").as_deref())
+        expand_home(path.as_ref(), self.folder_in("HOME").as_deref())
     }
 
     pub fn places(&self, workspace: &Path) -> Places {
