@@ -1,0 +1,3 @@
+//! The real binary, against real sockets, processes and files.
+
+pub mod support;
