@@ -69,9 +69,13 @@ fn comments_continued_lines_and_discarded_output_are_understood() {
 
 #[test]
 fn huge_and_deeply_nested_commands_are_asked_about() {
-    for command in
-        ["( ".repeat(3_000) + "ls" + &" )".repeat(3_000), "$(".repeat(5_000), "cd a; ".repeat(50), "ls;".repeat(99_999)]
-    {
+    for command in [
+        "( ".repeat(3_000) + "ls" + &" )".repeat(3_000),
+        "$(".repeat(5_000),
+        "ls|".repeat(5_000) + "ls",
+        "cd a; ".repeat(50),
+        "ls;".repeat(99_999),
+    ] {
         assert!(matches!(Scene::new().judge(&bash(&command)), Verdict::Ask(_)));
     }
 }

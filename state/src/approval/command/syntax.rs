@@ -8,6 +8,8 @@ use tree_sitter::{Node, Parser};
 use super::word::{Kind, Word};
 
 const LONGEST: usize = 16 * 1024;
+/// The parser takes quadratic time over a long pipeline with an error in it.
+const MOST_PIPES: usize = 400;
 const DEEPEST: usize = 64;
 
 const GROUPS: &[&str] = &["program", "list", "pipeline", "subshell", "negated_command", "redirected_statement"];
@@ -29,7 +31,8 @@ pub struct Script {
 impl Script {
     pub fn parse(source: &str) -> Self {
         let mut parser = Parser::new();
-        let is_ready = source.len() <= LONGEST && parser.set_language(&tree_sitter_bash::LANGUAGE.into()).is_ok();
+        let is_modest = source.len() <= LONGEST && source.matches('|').count() <= MOST_PIPES;
+        let is_ready = is_modest && parser.set_language(&tree_sitter_bash::LANGUAGE.into()).is_ok();
         let Some(tree) = is_ready.then(|| parser.parse(source, None)).flatten() else { return Self::default() };
         let root = tree.root_node();
         let is_plain = source.chars().all(|character| !character.is_control() || "\n\t".contains(character));
