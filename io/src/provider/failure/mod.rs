@@ -127,11 +127,9 @@ impl Failure {
 
     pub fn reported(status: Option<u16>, headers: &HeaderMap, body: &[u8]) -> Self {
         let parsed: Value = serde_json::from_slice(body).unwrap_or_default();
-        let whole = parsed.get(0).unwrap_or(&parsed);
-        let places = [&whole["response"]["error"], &whole["error"], &whole["choices"][0]["error"]];
-        let error = places.into_iter().find(|error| !error.is_null()).unwrap_or(whole);
+        let error = error_in(parsed.get(0).unwrap_or(&parsed));
         let said = said(error, body);
-        let text = format!("{said} {error}").to_lowercase();
+        let text = format!("{error} {}", if parsed.is_null() { &said } else { "" }).to_lowercase();
         let mentions = |phrases: &[&str]| phrases.iter().any(|phrase| text.contains(phrase));
         let header = |name| headers.get(name).and_then(|value| value.to_str().ok());
         let retry_after = retry_after(header("retry-after-ms"), header("retry-after"), &error["details"]);
@@ -196,9 +194,18 @@ impl From<serde_json::Error> for Failure {
     }
 }
 
+/// The part of a body that is the error. The rest may repeat the prompt, whose words must not be taken for it.
+fn error_in(body: &Value) -> &Value {
+    if let Some(response) = body.get("response") {
+        return &response["error"];
+    }
+    let nested = [&body["error"], &body["choices"][0]["error"]];
+    nested.into_iter().find(|error| error.is_object()).unwrap_or(body)
+}
+
 /// The server's own words: an error's message, a page's title, or else the body.
 fn said(error: &Value, body: &[u8]) -> String {
-    let message = [error, &error["message"], &error["detail"]].into_iter().find_map(Value::as_str);
+    let message = [error, &error["message"], &error["detail"], &error["error"]].into_iter().find_map(Value::as_str);
     if let Some(message) = message {
         // OpenRouter's own message is only "Provider returned error".
         return error["metadata"]["raw"].as_str().map_or(message.into(), |raw| format!("{message}: {raw}"));

@@ -1,3 +1,6 @@
+mod decoding;
+mod encoding;
+
 use std::fs;
 
 /// A body that llama.cpp b9222 or Ollama 0.24.0 really sent.
