@@ -1,8 +1,8 @@
 //! From the names that the operator gives, or leaves out, to a model.
 
 use anyhow::{Context, Result};
-use crystal_state::catalogue::ModelEntry;
-use crystal_state::model::{Model, ModelId};
+use crystal_state::catalogue::{ModelEntry, Protocol};
+use crystal_state::model::{Model, ModelError, ModelId};
 
 use super::Providers;
 use super::discovery::Listing;
@@ -17,28 +17,27 @@ use super::server::Server;
 pub struct NothingConfigured;
 
 impl Providers {
-    /// The model to start with. Beside `--base-url`, `provider` lends its protocol and models, but never its key.
+    /// The model to start with.
     pub fn select(&self, provider: Option<&str>, model: Option<&str>) -> Result<Model> {
-        let provider = provider.map(|provider| self.known(provider)).transpose()?;
-        let (provider, model) = match (&self.given, provider, model) {
-            (Some(given), like, _) => {
-                if let Some(like) = like {
-                    self.given_is_like.get_or_init(|| like.into());
-                }
-                (given.as_str(), model)
+        let (provider, model) = match (provider, model) {
+            (Some(provider), Some(model)) if !self.lists(self.known(provider)?, model) => {
+                (Some(provider), Some(model.strip_prefix(&format!("{provider}/")).unwrap_or(model)))
             }
-            (None, Some(provider), Some(model)) if self.lists(provider, model) => (provider, Some(model)),
-            (None, Some(provider), _) => {
-                (provider, model.map(|model| model.strip_prefix(&format!("{provider}/")).unwrap_or(model)))
-            }
-            (None, None, Some(model)) => {
-                let (provider, model) = self.locate(model, self.usable().next()).ok_or(NothingConfigured)?;
-                (provider, Some(model))
-            }
-            (None, None, None) => (self.usable().next().ok_or(NothingConfigured)?, None),
+            (None, Some(model)) if self.given.is_none() => self.locate(model, self.usable().next()).unzip(),
+            as_named => as_named,
         };
+        self.model(self.launch(provider)?, model)
+    }
+
+    /// Settles the provider to start with. Beside `--base-url`, `provider` lends its protocol and models, never its key.
+    pub fn launch(&self, provider: Option<&str>) -> Result<&str> {
+        let named = provider.map(|provider| self.known(provider)).transpose()?;
+        if let (Some(_), Some(like)) = (&self.given, named) {
+            self.given_is_like.get_or_init(|| like.into());
+        }
+        let provider = self.given.as_deref().or(named).or_else(|| self.usable().next()).ok_or(NothingConfigured)?;
         self.launched.get_or_init(|| provider.into());
-        self.model(provider, model)
+        Ok(provider)
     }
 
     /// Another model, for a switch or a helper. With no provider, `model` is `provider/model` or a bare name.
@@ -53,15 +52,20 @@ impl Providers {
     /// The models that can be used now, the selected provider's first. Only that provider is asked for its list.
     pub fn models(&self, selected_provider: &str) -> Vec<Model> {
         let own = self.served(selected_provider).unwrap_or_else(|_| self.catalogued(selected_provider));
-        let others = self.usable().filter(|provider| !provider.eq_ignore_ascii_case(selected_provider));
-        own.into_iter().chain(others.flat_map(|provider| self.catalogued(provider))).collect()
+        own.into_iter().chain(self.others(selected_provider)).collect()
+    }
+
+    /// The catalogue's models of every other provider that is set up.
+    pub fn others(&self, selected_provider: &str) -> impl Iterator<Item = Model> {
+        let others = self.usable().filter(move |provider| !provider.eq_ignore_ascii_case(selected_provider));
+        others.flat_map(|provider| self.catalogued(provider))
     }
 
     /// A provider's models in the catalogue, and those that its server lists.
     pub fn served(&self, provider: &str) -> Result<Vec<Model>> {
-        let server = self.server(provider)?;
+        let (server, listing) = self.ask(self.server(provider)?);
         let mut models = self.catalogue.models(server.kind);
-        for (name, listed) in server.list()? {
+        for (name, listed) in listing? {
             let entries = models.entry(name).or_default();
             if !has_window(entries) {
                 entries.insert(0, listed);
@@ -78,7 +82,7 @@ impl Providers {
     }
 
     /// The providers that the operator has set up, in order of preference: those of `providers.json` come first.
-    pub fn usable(&self) -> impl Iterator<Item = &str> {
+    fn usable(&self) -> impl Iterator<Item = &str> {
         let ready = |name: &&str| self.keys.has_key(name) || !self.requires_key(name);
         let configured = self.catalogue.configured.iter().map(String::as_str).filter(ready);
         let keyed = self.catalogue.providers.keys().filter(|name| !self.catalogue.configured.contains(*name));
@@ -122,17 +126,25 @@ impl Providers {
             return Ok(layered(server.assumed(name), &entries));
         }
 
+        let (server, listing) = self.ask(server);
         // A server that cannot list its models may still serve one that is named.
-        let listing = if name.is_some() { server.list().unwrap_or_default() } else { server.list()? };
-        // Ollama's Chat Completions cuts a long prompt without a word, so its own protocol is used instead.
-        if self.given.as_deref() == Some(server.kind) && server.is_ollama(&listing) {
-            self.given_is_like.get_or_init(|| "ollama".into());
-            return self.model(provider, name.as_deref());
-        }
+        let listing = if name.is_some() { listing.unwrap_or_default() } else { listing? };
         let name = name.or_else(|| Some(listing.first()?.0.clone()));
         let name = name.with_context(|| format!("{provider} lists no model. Load one, or name one with --model."))?;
         let listed = listed(&server, listing, &name);
         Ok(layered(listed.over(server.assumed(name)), &entries))
+    }
+
+    /// Ollama's Chat Completions cuts a long prompt without a word, so a `--base-url` that turns out to be Ollama
+    /// changes to its own protocol.
+    fn ask<'a>(&'a self, server: Server<'a>) -> (Server<'a>, Result<Listing, ModelError>) {
+        let listing = server.list();
+        if self.given.as_deref() == Some(server.kind) && listing.as_ref().is_ok_and(|listing| server.is_ollama(listing))
+        {
+            let kind = self.given_is_like.get_or_init(|| "ollama".into());
+            return self.ask(Server { kind, protocol: Protocol::Ollama, ..server });
+        }
+        (server, listing)
     }
 }
 

@@ -95,10 +95,12 @@ impl Providers {
         self.given_is_like.get().filter(|_| self.given.as_deref() == Some(provider)).map_or(provider, String::as_str)
     }
 
+    /// Unless the entry says, a vendor does, and a server without TLS or with headers of its own does not.
     fn requires_key(&self, provider: &str) -> bool {
-        let sends_headers = !self.catalogue.providers[provider].headers.is_empty();
-        let by_default = !self.addresses[provider].is_loopback() && !sends_headers;
-        self.catalogue.providers[provider].requires_api_key.unwrap_or(by_default)
+        let entry = &self.catalogue.providers[provider];
+        let names_key = entry.api_key.is_some() || entry.api_key_environment.is_some();
+        let is_remote = self.catalogue.is_hosted(provider) || !self.addresses[provider].is_plain();
+        entry.requires_api_key.unwrap_or(names_key || is_remote && entry.headers.is_empty())
     }
 
     /// A provider that is ready to be called.

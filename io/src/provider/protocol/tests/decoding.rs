@@ -56,9 +56,11 @@ fn states(completion: &Completion) -> Value {
     completion.parts.iter().map(|part| part.opaque.as_ref().map(|opaque| opaque.state.clone())).collect()
 }
 
-/// Each captured stream, its request's output limit, and its reply: text, finish, and input, cached and output tokens.
+/// A captured stream, its request's output limit, and its reply: text, finish, and input, cached and output tokens.
+type Capture = (Protocol, &'static str, u64, &'static str, Finish, [u64; 3]);
+
 #[rustfmt::skip]
-const CAPTURES: [(Protocol, &str, u64, &str, Finish, [u64; 3]); 18] = [
+const CAPTURES: [Capture; 18] = [
     (OpenAi, "llamacpp-chat-text.sse", 999, "Hello!", Finish::Stop, [11, 1, 3]),
     (OpenAi, "llamacpp-chat-tool-truncated.sse", 18, "read_file {\"path", Finish::Length, [132, 1, 18]),
     (OpenAi, "llamacpp-chat-tool.sse", 999, "read_file {\"path\": \"README.md\"}", Finish::Stop, [132, 1, 32]),
