@@ -1,21 +1,53 @@
 //! Crystal's engine: every decision, and no I/O.
+//!
+//! A driver runs one loop:
+//!
+//! ```text
+//! for input in inbox {
+//!     for effect in engine.step(now, input) { carry_out(effect) }
+//! }
+//! ```
+//!
+//! The same inputs give the same effects, so a [`recording`] of the inputs reproduces a whole session. The driver
+//! keeps three promises:
+//!
+//! - Effects begin in the order given, and an [`Effect::Append`] is written before the next effect begins.
+//! - A tool always answers, even after [`Effect::CancelTool`]. The turn waits, so a late edit is still known.
+//! - A cancelled request need not answer. Whatever it still sends is dropped.
 
 #![forbid(unsafe_code)]
 
 pub mod approval;
 pub mod catalogue;
+pub mod command;
+pub mod compaction;
+mod context;
 pub mod conversation;
+pub mod dial;
+pub mod effect;
+mod engine;
+mod exchange;
 pub mod front_end;
+pub mod input;
+pub mod launch;
 pub mod model;
+mod prompt;
+pub mod query;
+pub mod recording;
 pub mod session;
 pub mod settings;
+mod setup;
 pub mod text;
 mod time;
 pub mod tokens;
 pub mod tool;
+mod turn;
 pub mod usage;
 pub mod workspace;
 
+pub use effect::Effect;
+pub use engine::Engine;
+pub use input::Input;
 pub use time::Time;
 
 /// Text that the transcript, events and requests share without copying.

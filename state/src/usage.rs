@@ -75,3 +75,8 @@ pub struct UsageReport {
     /// The whole session; unknown for a saved session that has no running total.
     pub session: Option<Usage>,
 }
+
+/// `part` of `whole`, from 0 to 100; nothing of nothing.
+pub(crate) fn percent(part: Tokens, whole: Tokens) -> Option<u8> {
+    Some(part.saturating_mul(100).checked_div(whole)?.min(100) as u8)
+}

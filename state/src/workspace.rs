@@ -39,6 +39,17 @@ pub enum Trust {
     Trusted,
 }
 
+impl Trust {
+    /// Follows a directory's path in a sentence.
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::Never => "is not trusted",
+            Self::Changed => "was trusted, but its hooks, MCP servers, plugins or external tools have changed since",
+            Self::Trusted => "is trusted",
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Instructions {
     pub path: PathBuf,

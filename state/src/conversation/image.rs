@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::tokens::Tokens;
 use crate::tool::Fingerprint;
 
 /// Precedes each marker that the input box attached, so that a typed `[Image #1]` is only text.
@@ -20,4 +21,13 @@ pub struct Image {
     pub width: u32,
     pub height: u32,
     pub bytes: u64,
+}
+
+impl Image {
+    /// At the highest rate that a major provider charges.
+    pub fn tokens(&self) -> Tokens {
+        const PIXELS_PER_TOKEN: Tokens = 750;
+        const LEAST: Tokens = 258;
+        (Tokens::from(self.width) * Tokens::from(self.height) / PIXELS_PER_TOKEN).max(LEAST)
+    }
 }

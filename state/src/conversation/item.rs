@@ -29,6 +29,7 @@ pub enum Item {
     Reply(Arc<Reply>),
     Result(Arc<ToolResult>),
     Summary(Summary),
+    Revision(Revision),
 }
 
 /// Text that the model reads in the user's role.
@@ -38,6 +39,12 @@ pub struct Message {
     pub text: Text,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub images: Vec<Image>,
+}
+
+impl Message {
+    pub fn from_engine(text: impl Into<Text>) -> Self {
+        Self { author: Author::Engine, text: text.into(), images: Vec::new() }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -84,6 +91,11 @@ pub struct Part {
 }
 
 impl Part {
+    /// It is a call, or text that is more than white space.
+    pub fn says_something(&self) -> bool {
+        self.call().is_some() || self.text().is_some_and(|text| !text.trim().is_empty())
+    }
+
     pub fn text(&self) -> Option<&str> {
         if let Content::Text(text) = &self.content { Some(text) } else { None }
     }
@@ -138,7 +150,32 @@ pub struct ToolResult {
 /// Stands in for the items before `tail`, but for those that are `pinned`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Summary {
+    /// What the summariser wrote.
     pub text: Text,
+    /// What the engine knows for a fact.
+    pub ledger: Text,
     pub tail: ItemNumber,
     pub pinned: Vec<ItemNumber>,
+}
+
+impl Summary {
+    pub fn whole(&self) -> String {
+        format!("{}\n\n{}", self.text, self.ledger)
+    }
+}
+
+/// A rewrite of the transcript. The items that it rewrites stay whole in the archive.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Revision {
+    /// Clears the successful results of earlier rounds, and those among the first `results` of this one.
+    Prune { round: ItemNumber, results: usize },
+    /// Leaves each result and each argument this many characters of head and end.
+    Shorten { keep: usize },
+    /// Turns the images of this entry and earlier ones into references.
+    DropImages { through: ItemNumber },
+    /// Takes back the entries from here on.
+    Withdraw { from: ItemNumber },
+    /// Forgets all opaque state.
+    DropOpaque,
 }

@@ -1,38 +1,144 @@
-//! What the model is sent of a conversation.
+//! What the model is sent of a conversation: at most one summary, then the recent entries.
 
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Call, Message, Reply, ToolResult};
-use crate::tool::Outcome;
+use super::{Author, Entry, ItemNumber, Message, Opaque, Reply, Revision, Summary, revision};
+use crate::tokens::Tokens;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Entry {
-    Message(Arc<Message>),
-    Round(Arc<Round>),
+const SUMMARY_PREFACE: &str = "The earlier part of this conversation was folded into the summary below. \
+    The messages after it are word for word. Carry on from there, and do not redo finished work.";
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(from = "Stored", into = "Stored")]
+pub struct Transcript {
+    summary: Option<Summary>,
+    slots: Vec<Slot>,
+    /// The estimate of all of it, kept so that a round costs only what is new.
+    tokens: Tokens,
 }
 
-/// A reply with exactly one result for each of its calls, in their order.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Round {
-    reply: Arc<Reply>,
-    results: Vec<Arc<ToolResult>>,
+/// An entry, with the number of its message or reply and its estimate.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Slot {
+    pub number: ItemNumber,
+    pub entry: Entry,
+    pub tokens: Tokens,
 }
 
-impl Round {
-    pub fn new(reply: Arc<Reply>, mut outcome: impl FnMut(&Call) -> Outcome) -> Self {
-        let answer =
-            |call: &Call| ToolResult { call: call.id.clone(), name: call.name.clone(), outcome: outcome(call) };
-        Self { results: reply.calls().map(answer).map(Arc::new).collect(), reply }
+impl Slot {
+    pub fn starts_turn(&self) -> bool {
+        self.entry.message().is_some_and(|message| message.author == Author::User)
     }
 
-    pub fn reply(&self) -> &Reply {
-        &self.reply
+    pub fn is_operators(&self) -> bool {
+        self.entry.message().is_some_and(|message| message.author != Author::Engine)
+    }
+}
+
+impl Transcript {
+    pub fn summary(&self) -> Option<&Summary> {
+        self.summary.as_ref()
     }
 
-    pub fn results(&self) -> impl Iterator<Item = &ToolResult> {
-        self.results.iter().map(Arc::as_ref)
+    pub fn slots(&self) -> &[Slot] {
+        &self.slots
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.summary.is_none() && self.slots.is_empty()
+    }
+
+    pub fn tokens(&self) -> Tokens {
+        self.tokens
+    }
+
+    pub fn summary_tokens(&self) -> Tokens {
+        self.summary_entry().map_or(0, |entry| entry.tokens())
+    }
+
+    /// The index of the slot at which the latest turn starts.
+    pub fn latest_turn(&self) -> usize {
+        self.slots.iter().rposition(Slot::starts_turn).unwrap_or(0)
+    }
+
+    /// The messages after the last round.
+    pub fn unanswered(&self) -> &[Slot] {
+        let last_round = self.slots.iter().rposition(|slot| slot.entry.round().is_some());
+        &self.slots[last_round.map_or(0, |index| index + 1)..]
+    }
+
+    pub fn entries(&self, with_images: bool) -> Vec<Entry> {
+        let recent = self.slots.iter().map(|slot| {
+            let mut entry = slot.entry.clone();
+            if !with_images {
+                revision::drop_images(&mut entry, "this model cannot see images");
+            }
+            entry
+        });
+        self.summary_entry().into_iter().chain(recent).collect()
+    }
+
+    fn summary_entry(&self) -> Option<Entry> {
+        let text = format!("{SUMMARY_PREFACE}\n\n{}", self.summary.as_ref()?.whole());
+        Some(Entry::Message(Arc::new(Message::from_engine(text))))
+    }
+
+    pub(super) fn push(&mut self, number: ItemNumber, entry: Entry) {
+        let tokens = entry.tokens();
+        self.tokens += tokens;
+        self.slots.push(Slot { number, entry, tokens });
+    }
+
+    pub(super) fn fold(&mut self, summary: &Summary) {
+        self.slots.retain(|slot| slot.number >= summary.tail || summary.pinned.contains(&slot.number));
+        self.summary = Some(summary.clone());
+        self.after_edit();
+    }
+
+    pub fn revise(&mut self, change: Revision) {
+        if let Revision::Withdraw { from } = change {
+            self.slots.retain(|slot| slot.number < from);
+        }
+        for slot in &mut self.slots {
+            revision::apply(change, slot.number, &mut slot.entry);
+        }
+        self.after_edit();
+    }
+
+    pub(super) fn keep_opaque(&mut self, keep: impl Fn(&Reply, &Opaque) -> bool) {
+        for slot in &mut self.slots {
+            revision::keep_opaque(&mut slot.entry, &keep);
+        }
+    }
+
+    fn after_edit(&mut self) {
+        self.keep_opaque(|_, opaque| !opaque.signed);
+        *self = Stored::from(std::mem::take(self)).into();
+    }
+}
+
+/// A transcript without its estimates, which belong to one version of the estimator.
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    summary: Option<Summary>,
+    entries: Vec<(ItemNumber, Entry)>,
+}
+
+impl From<Transcript> for Stored {
+    fn from(Transcript { summary, slots, .. }: Transcript) -> Self {
+        Self { summary, entries: slots.into_iter().map(|slot| (slot.number, slot.entry)).collect() }
+    }
+}
+
+impl From<Stored> for Transcript {
+    fn from(Stored { summary, entries }: Stored) -> Self {
+        let mut transcript = Self { summary, ..Self::default() };
+        transcript.tokens = transcript.summary_tokens();
+        for (number, entry) in entries {
+            transcript.push(number, entry);
+        }
+        transcript
     }
 }

@@ -1,0 +1,68 @@
+//! The `model` and `thinking` forms that `/compact` and `/approval` share.
+
+use super::{Done, model, remember};
+use crate::Engine;
+use crate::dial::Dial;
+use crate::model::Model;
+use crate::setup::Helper;
+
+fn title(helper: Helper) -> &'static str {
+    match helper {
+        Helper::Summariser => "Compaction model",
+        Helper::Reviewer => "Approval model",
+    }
+}
+
+const NONE_CHOSEN: &str = "None has been chosen yet. Put a PROVIDER/MODEL after `model`.";
+
+/// Shows the helper's model, turns it `on` or `off`, or names it.
+pub fn model(engine: &mut Engine, helper: Helper, argument: &str) -> Done {
+    let setting = helper.setting_mut(&mut engine.cx.setup.settings);
+    match argument.to_lowercase().as_str() {
+        "" => {}
+        "off" => {
+            setting.enabled = false;
+            remember(engine, &[helper.key(), "enabled"], Some(false));
+        }
+        "on" => {
+            let saved = format!("{} {}", setting.provider.as_deref().unwrap_or_default(), setting.model.as_ref().ok_or(NONE_CHOSEN)?);
+            return model::find(engine, &saved, move |engine, model| appoint(engine, helper, model));
+        }
+        _ => return model::find(engine, argument, move |engine, model| appoint(engine, helper, model)),
+    }
+    show(engine, helper);
+    Ok(())
+}
+
+fn appoint(engine: &mut Engine, helper: Helper, model: Model) -> Done {
+    remember(engine, &[helper.key(), "provider"], Some(model.id.provider.as_str()));
+    remember(engine, &[helper.key(), "model"], Some(model.id.name.as_str()));
+    remember(engine, &[helper.key(), "enabled"], Some(true));
+    let setting = helper.setting_mut(&mut engine.cx.setup.settings);
+    (setting.enabled, setting.provider, setting.model) = (true, Some(model.id.provider.clone()), Some(model.id.name.clone()));
+    engine.cx.setup.appoint(helper, model);
+    show(engine, helper);
+    Ok(())
+}
+
+pub fn thinking(engine: &mut Engine, helper: Helper, level: &str) -> Done {
+    if !level.is_empty() {
+        let setup = &mut engine.cx.setup;
+        let model = setup.helper(helper).ok_or(format!("The {} is off. Choose one first.", title(helper).to_lowercase()))?;
+        let level = Dial::Thinking.parse(model, if level.eq_ignore_ascii_case("on") { "default" } else { level })?;
+        helper.setting_mut(&mut setup.settings).thinking_effort.clone_from(&level);
+        remember(engine, &[helper.key(), "thinkingEffort"], level);
+    }
+    show(engine, helper);
+    Ok(())
+}
+
+fn show(engine: &mut Engine, helper: Helper) {
+    let setup = &engine.cx.setup;
+    let level = helper.setting(&setup.settings).thinking_effort.as_deref().unwrap_or("default");
+    let choice = match setup.helper(helper) {
+        Some(model) => format!("{}, thinking {level}", model.id),
+        None => "off, so the session's model is used".into(),
+    };
+    engine.cx.note(format!("{}: {choice}", title(helper)));
+}

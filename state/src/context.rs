@@ -1,0 +1,217 @@
+//! What every machine in the engine shares: the time, the set-up, the account, and the way out.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::mem;
+use std::sync::Arc;
+
+use crate::conversation::{Call, Conversation, Item, Message, Record, ToolResult};
+use crate::effect::{QueryId, RequestId, ToolId};
+use crate::front_end::{Ask, AskId, Event, Report};
+use crate::query::Query;
+use crate::session::{ArchiveId, SessionId};
+use crate::setup::Setup;
+use crate::tool::{Fact, Outcome};
+use crate::usage::Usage;
+use crate::{Effect, Text, Time};
+
+pub struct Context {
+    pub now: Time,
+    pub random: fastrand::Rng,
+    pub session: SessionId,
+    pub setup: Setup,
+    pub account: Account,
+    pub jobs: Jobs,
+    /// Messages that wait for the next round or turn.
+    pub queue: Vec<Message>,
+    /// The session is to be saved at the end of this step.
+    pub save_due: bool,
+    scope: Scope,
+    issued: Issued,
+    effects: Vec<Effect>,
+}
+
+/// Whose conversation is being worked on.
+#[derive(Clone, PartialEq)]
+pub enum Scope {
+    Session,
+    /// A subagent's: it has an archive of its own, and its events are wrapped.
+    Child { call: Text, archive: Text },
+    /// A copy that is neither stored nor shown.
+    Private,
+}
+
+/// What has been spent, by the session's conversation and by all that work for it.
+#[derive(Default)]
+pub struct Account {
+    pub total: Option<Usage>,
+    pub turn: TurnAccount,
+}
+
+#[derive(Default)]
+pub struct TurnAccount {
+    pub usage: Usage,
+    pub model_calls: u64,
+    pub tool_calls: u64,
+    pub denied: bool,
+}
+
+impl Account {
+    pub fn spend(&mut self, usage: &Usage) {
+        self.turn.usage.add(usage);
+        if let Some(total) = &mut self.total {
+            total.add(usage);
+        }
+    }
+}
+
+/// Background commands. A short one can end before its call has returned.
+#[derive(Default)]
+pub struct Jobs {
+    pub running: BTreeMap<u64, Text>,
+    ended_early: BTreeSet<u64>,
+}
+
+impl Jobs {
+    fn started(&mut self, id: u64, command: &Text) {
+        if !self.ended_early.remove(&id) {
+            self.running.insert(id, command.clone());
+        }
+    }
+
+    pub fn ended(&mut self, id: u64) {
+        if self.running.remove(&id).is_none() {
+            self.ended_early.insert(id);
+        }
+    }
+}
+
+#[derive(Default)]
+struct Issued {
+    requests: u64,
+    tools: u64,
+    queries: u64,
+    asks: u64,
+}
+
+fn next(counter: &mut u64) -> u64 {
+    *counter += 1;
+    *counter
+}
+
+impl Context {
+    pub fn new(now: Time, seed: u64, setup: Setup) -> Self {
+        Self {
+            now,
+            random: fastrand::Rng::with_seed(seed),
+            session: SessionId::default(),
+            setup,
+            account: Account::default(),
+            jobs: Jobs::default(),
+            queue: Vec::new(),
+            save_due: false,
+            scope: Scope::Session,
+            issued: Issued::default(),
+            effects: Vec::new(),
+        }
+    }
+
+    pub fn take_effects(&mut self) -> Vec<Effect> {
+        mem::take(&mut self.effects)
+    }
+
+    pub fn within<T>(&mut self, scope: Scope, work: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = mem::replace(&mut self.scope, scope);
+        let result = work(self);
+        self.scope = outer;
+        result
+    }
+
+    pub fn in_session(&self) -> bool {
+        self.scope == Scope::Session
+    }
+
+    pub fn effect(&mut self, effect: Effect) {
+        self.effects.push(effect);
+    }
+
+    pub fn emit(&mut self, event: Event) {
+        let event = match &self.scope {
+            Scope::Session => event,
+            Scope::Child { call, .. } => Event::ChildProgressed { call: call.clone(), event: Box::new(event) },
+            Scope::Private => return,
+        };
+        self.effect(Effect::Report(Report::Event(event)));
+    }
+
+    pub fn note(&mut self, text: impl Into<String>) {
+        self.emit(Event::NoteWritten(text.into()));
+    }
+
+    pub fn error(&mut self, text: impl Into<String>) {
+        self.emit(Event::ErrorWritten(text.into()));
+    }
+
+    pub fn ask(&mut self, ask: Ask) -> AskId {
+        let id = AskId(next(&mut self.issued.asks));
+        self.effect(Effect::Report(Report::Ask(id, ask)));
+        id
+    }
+
+    pub fn withdraw(&mut self, ask: AskId) {
+        self.effect(Effect::Report(Report::Withdraw(ask)));
+    }
+
+    pub fn query(&mut self, query: Query) -> QueryId {
+        let id = QueryId(next(&mut self.issued.queries));
+        self.effect(Effect::Query(id, query));
+        id
+    }
+
+    pub fn request_id(&mut self) -> RequestId {
+        RequestId(next(&mut self.issued.requests))
+    }
+
+    pub fn start_tool(&mut self, effect: impl FnOnce(ToolId) -> Effect) -> ToolId {
+        let id = ToolId(next(&mut self.issued.tools));
+        self.effect(effect(id));
+        id
+    }
+
+    pub fn new_session_id(&mut self) -> SessionId {
+        let mut random = [0; 10];
+        self.random.fill(&mut random);
+        SessionId(uuid::Builder::from_unix_timestamp_millis(self.now.0, &random).into_uuid().to_string().into())
+    }
+
+    pub fn archive(&self) -> ArchiveId {
+        let child = if let Scope::Child { archive, .. } = &self.scope { Some(archive.clone()) } else { None };
+        ArchiveId { session: self.session.clone(), child }
+    }
+
+    pub fn save(&mut self) {
+        self.save_due |= self.in_session();
+    }
+
+    /// Adds an item to a conversation and to its archive. Nothing else adds to either.
+    pub fn record(&mut self, conversation: &mut Conversation, item: Item) {
+        let record = Record { number: conversation.last + 1, at: self.now, item };
+        conversation.apply(&record);
+        if record.number == 1 {
+            self.save();
+        }
+        if self.scope != Scope::Private {
+            self.effect(Effect::Append(self.archive(), record));
+        }
+    }
+
+    pub fn record_result(&mut self, conversation: &mut Conversation, call: &Call, outcome: Outcome) -> Arc<ToolResult> {
+        for fact in &outcome.facts {
+            if let Fact::JobStarted { id, command } = fact {
+                self.jobs.started(*id, command);
+            }
+        }
+        let result = Arc::new(ToolResult { call: call.id.clone(), name: call.name.clone(), outcome });
+        self.record(conversation, Item::Result(result.clone()));
+        result
+    }
+}

@@ -1,0 +1,69 @@
+//! The facts of a conversation that must outlast any summary.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Author, Item, MARKER_PREFIX, Message};
+use crate::Text;
+use crate::text::{head_and_end, preview};
+use crate::tool::{Change, Diff, Fact, Fingerprint, Todo};
+
+const PREVIEW_LENGTH: usize = 120;
+const REQUESTS_KEPT: usize = 8;
+const REQUEST_LENGTH: usize = 4_000;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Trail {
+    pub preview: String,
+    pub turns: u64,
+    pub summaries: u64,
+    /// The operator's latest messages, against which a reviewer judges calls.
+    pub requests: VecDeque<Text>,
+    /// The net change to each file, the latest last, without diffs.
+    pub changes: Vec<Change>,
+    /// Each file's content when the model last read or wrote it.
+    pub seen: BTreeMap<PathBuf, Fingerprint>,
+    pub todos: Vec<Todo>,
+    pub skills: BTreeSet<String>,
+}
+
+impl Trail {
+    pub(super) fn follow(&mut self, item: &Item) {
+        match item {
+            Item::Message(message) => self.hear(message),
+            Item::Result(result) => result.outcome.facts.iter().for_each(|fact| self.learn(fact)),
+            Item::Summary(_) => self.summaries += 1,
+            Item::Reply(_) | Item::Revision(_) => {}
+        }
+    }
+
+    fn hear(&mut self, message: &Message) {
+        if self.preview.is_empty() || (self.turns == 0 && message.author == Author::User) {
+            self.preview = preview(&message.text, PREVIEW_LENGTH).replace(MARKER_PREFIX, "");
+        }
+        self.turns += u64::from(message.author == Author::User);
+        if message.author != Author::Engine {
+            if self.requests.len() >= REQUESTS_KEPT {
+                self.requests.pop_front();
+            }
+            self.requests.push_back(head_and_end(&message.text, REQUEST_LENGTH, |_| " […] ".into()).into());
+        }
+    }
+
+    fn learn(&mut self, fact: &Fact) {
+        match fact {
+            Fact::Read { path, content } => drop(self.seen.insert(path.clone(), content.clone())),
+            Fact::Changed(Change { path, before, after, .. }) => {
+                let earlier = self.changes.iter().position(|change| change.path == *path);
+                let before = earlier.map_or_else(|| before.clone(), |index| self.changes.remove(index).before);
+                self.changes.push(Change { path: path.clone(), before, after: after.clone(), diff: Diff::default() });
+                self.seen.insert(path.clone(), after.clone());
+            }
+            Fact::Todos(todos) => self.todos.clone_from(todos),
+            Fact::SkillLoaded(name) => drop(self.skills.insert(name.clone())),
+            Fact::Exited(_) | Fact::JobStarted { .. } => {}
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! From the launch to a session that takes messages: open what was asked for, then settle trust.
+//!
+//! In that order, a session that does not exist is reported before anybody is asked anything.
+
+use super::Engine;
+use crate::launch::Opening;
+use crate::session::{self, Mode};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Stage {
+    /// `mode` is the one that a flag asked for.
+    Opening { mode: Option<Mode> },
+    Trusting,
+    Open,
+    /// Waiting for the work in hand to stop.
+    Closing,
+    Closed,
+}
+
+pub fn begin(engine: &mut Engine, opening: Opening) {
+    let begun = match opening {
+        Opening::Fresh => Ok(()),
+        Opening::Continue => session::resume_newest(engine),
+        Opening::Resume(argument) => session::resume(engine, &argument),
+        Opening::Fork(id) => session::fork(engine, &id.0),
+    };
+    begun.unwrap_or_else(|problem| engine.fail(problem));
+}
+
+pub fn proceed(engine: &mut Engine) {
+    if let Stage::Opening { mode } = engine.stage {
+        engine.stage = Stage::Trusting;
+        if let Some(mode) = mode.filter(|mode| *mode != engine.cx.setup.mode) {
+            engine.set_mode(mode);
+        }
+        let workspace = engine.cx.setup.workspace.clone();
+        let asked = session::with_trust(engine, workspace, |engine, workspace| {
+            engine.cx.setup.workspace = workspace;
+            Ok(())
+        });
+        asked.unwrap_or_else(|problem| engine.fail(problem));
+    } else {
+        engine.stage = Stage::Open;
+        if engine.cx.session.0.is_empty() {
+            session::start_fresh(engine);
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! One model request with its retries. A round, a summary, a review and a side question are each one of these.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::context::Context;
+use crate::conversation::Part;
+use crate::effect::RequestId;
+use crate::front_end::Event;
+use crate::model::{Completion, Delta, ErrorKind, Finish, ModelError, Request};
+use crate::settings::Retry;
+use crate::text::count;
+use crate::{Effect, Input, Time};
+
+/// A provider that asks for a longer wait than this is as good as closed, and the operator should hear so.
+const LONGEST_WAIT: Duration = Duration::from_secs(15 * 60);
+
+pub struct Exchange {
+    pub request: Arc<Request>,
+    empty: Empty,
+    attempt: Attempt,
+    retries: u32,
+}
+
+/// What to do about a reply with no text and no call.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Empty {
+    Retry,
+    Accept,
+}
+
+enum Attempt {
+    Streaming(RequestId),
+    BackingOff(Time),
+}
+
+pub enum Progress {
+    Streamed(Delta),
+    /// What has streamed is void.
+    Restarting,
+    Ended(Result<Completion, ModelError>),
+}
+
+impl Exchange {
+    pub fn start(cx: &mut Context, request: Request, empty: Empty) -> Self {
+        let request = Arc::new(request);
+        Self { attempt: send(cx, &request), request, empty, retries: 0 }
+    }
+
+    pub fn is_backing_off(&self) -> bool {
+        matches!(self.attempt, Attempt::BackingOff(_))
+    }
+
+    pub fn handle(&mut self, cx: &mut Context, input: &Input) -> Option<Progress> {
+        match (&self.attempt, input) {
+            (Attempt::Streaming(own), Input::Streamed(id, delta)) if id == own => {
+                Some(Progress::Streamed(delta.clone()))
+            }
+            (Attempt::Streaming(own), Input::Replied(id, result)) if id == own => {
+                Some(match result.clone().and_then(|completion| self.accept(cx, completion)) {
+                    Ok(completion) => Progress::Ended(Ok(completion)),
+                    Err(error) => self.retry(cx, error),
+                })
+            }
+            (Attempt::BackingOff(until), Input::Wake) if cx.now >= *until => {
+                self.attempt = send(cx, &self.request);
+                None
+            }
+            _ => None,
+        }
+    }
+
+    /// For those who want only the end.
+    pub fn result(&mut self, cx: &mut Context, input: &Input) -> Option<Result<Completion, ModelError>> {
+        if let Progress::Ended(result) = self.handle(cx, input)? { Some(result) } else { None }
+    }
+
+    pub fn cancel(&self, cx: &mut Context) {
+        if let Attempt::Streaming(id) = self.attempt {
+            cx.effect(Effect::CancelRequest(id));
+        }
+    }
+
+    fn accept(&self, cx: &mut Context, mut completion: Completion) -> Result<Completion, ModelError> {
+        if let Some(usage) = &mut completion.usage {
+            usage.cost = usage.cost.or(self.request.model.price.map(|price| price.cost(usage)));
+            cx.account.spend(usage);
+        }
+        let says_something = completion.parts.iter().any(Part::says_something);
+        if says_something || completion.finish != Finish::Stop || self.empty == Empty::Accept {
+            return Ok(completion);
+        }
+        let message = format!("{} sent an empty reply.", self.request.model.id);
+        Err(ModelError { kind: ErrorKind::Transient { retry_after: None }, message })
+    }
+
+    fn retry(&mut self, cx: &mut Context, error: ModelError) -> Progress {
+        let policy = cx.setup.settings.retry;
+        let (ErrorKind::Transient { retry_after }, true) = (error.kind, policy.enabled) else {
+            return Progress::Ended(Err(error));
+        };
+        let asked = retry_after.unwrap_or_default();
+        let give_up = |why: String| {
+            let message = format!("{}\n{why} Try again later, or with another model.", error.message);
+            Progress::Ended(Err(ModelError { kind: error.kind, message }))
+        };
+        if asked > LONGEST_WAIT {
+            return give_up(format!("The provider asks to wait {} minutes.", asked.as_secs() / 60));
+        }
+        if self.retries >= policy.maximum_retries {
+            return give_up(format!("Gave up after {}.", count(self.retries as usize + 1, "attempt")));
+        }
+        let delay = backoff(&policy, self.retries, cx.random.f64_inclusive()).max(asked);
+        // Time is kept in whole milliseconds, and a retry must never be early.
+        let until = cx.now + delay + Duration::from_millis(1);
+        self.retries += 1;
+        self.attempt = Attempt::BackingOff(until);
+        cx.emit(Event::RetryScheduled { attempt: self.retries, of: policy.maximum_retries, delay, error: error.message });
+        cx.effect(Effect::Wake(until));
+        Progress::Restarting
+    }
+}
+
+fn send(cx: &mut Context, request: &Arc<Request>) -> Attempt {
+    let id = cx.request_id();
+    cx.effect(Effect::Request(id, request.clone()));
+    Attempt::Streaming(id)
+}
+
+/// The wait before retry number `retries + 1`, given a `chance` from 0 to 1.
+fn backoff(policy: &Retry, retries: u32, chance: f64) -> Duration {
+    let grown = policy.initial_delay_seconds * policy.backoff_factor.powf(retries.into());
+    let jitter = 1.0 + policy.jitter_factor * (2.0 * chance - 1.0);
+    let seconds = (grown.min(policy.maximum_delay_seconds) * jitter).min(policy.maximum_delay_seconds);
+    Duration::from_millis((seconds * 1000.0) as u64)
+}

@@ -1,0 +1,38 @@
+//! Everything that can happen to the engine.
+
+use serde::{Deserialize, Serialize};
+
+use crate::effect::{QueryId, RequestId, ToolId};
+use crate::front_end::{Action, Answer, AskId};
+use crate::model::{Completion, Delta, ModelError};
+use crate::query::Found;
+use crate::tool::{Findings, Outcome};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Input {
+    /// From the front end.
+    Action(Action),
+    /// A time asked for with [`Effect::Wake`](crate::Effect::Wake) has come.
+    Wake,
+    Streamed(RequestId, Delta),
+    Replied(RequestId, Result<Completion, ModelError>),
+    Inspected(ToolId, Findings),
+    Progressed(ToolId, String),
+    Finished(ToolId, Outcome),
+    JobEnded(u64),
+    Found(QueryId, Result<Found, String>),
+    /// Something that the operator should know of, such as an unknown setting.
+    Noticed(String),
+    /// An effect that has no answer of its own went wrong, such as a write.
+    Failed(String),
+}
+
+impl Input {
+    pub(crate) fn answer_to(&self, ask: AskId) -> Option<&Answer> {
+        match self {
+            Self::Action(Action::Answer(id, answer)) if *id == ask => Some(answer),
+            _ => None,
+        }
+    }
+}

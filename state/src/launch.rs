@@ -1,0 +1,53 @@
+//! All that the engine is told when it is created.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::Model;
+use crate::session::{Mode, SessionId};
+use crate::settings::Settings;
+use crate::workspace::Workspace;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Launch {
+    /// Seeds session ids and the jitter of retries.
+    pub seed: u64,
+    /// With this process's overrides in them. They are never saved as a whole.
+    pub settings: Settings,
+    pub model: Model,
+    pub summariser: Option<Model>,
+    pub reviewer: Option<Model>,
+    pub workspace: Workspace,
+    /// Without one, a resumed session keeps its own.
+    pub mode: Option<Mode>,
+    pub budgets: Budgets,
+    pub opening: Opening,
+}
+
+/// What one turn may spend, its subagents included. Nothing means no limit.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Budgets {
+    pub model_calls: Option<u64>,
+    pub tool_calls: Option<u64>,
+    pub duration: Option<Duration>,
+}
+
+impl Default for Budgets {
+    fn default() -> Self {
+        Self { model_calls: Some(1024), tool_calls: Some(8192), duration: None }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Opening {
+    #[default]
+    Fresh,
+    /// This workspace's newest session.
+    Continue,
+    /// Whatever `/resume` would do with this argument.
+    Resume(String),
+    Fork(SessionId),
+}

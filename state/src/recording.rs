@@ -1,0 +1,58 @@
+//! A session's inputs, one JSON value a line: an [`Opening`], then [`Step`]s.
+
+use serde::{Deserialize, Serialize};
+
+use crate::launch::Launch;
+use crate::{Effect, Engine, Input, Time};
+
+pub const VERSION: u32 = 1;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Opening {
+    pub crystal_recording: u32,
+    pub at: Time,
+    pub launch: Launch,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Step<I = Input> {
+    pub at: Time,
+    pub input: I,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Unreadable {
+    #[error("it is not a recording; make one with --record FILE")]
+    Foreign,
+    #[error("it has format version {0}, and this Crystal plays version {VERSION}")]
+    Version(u64),
+    #[error("line {line} is damaged: {cause}")]
+    Damaged { line: usize, cause: serde_json::Error },
+}
+
+/// An engine that is fed a recording, a line at a time.
+#[derive(Default)]
+pub struct Player {
+    engine: Option<Engine>,
+    lines: usize,
+}
+
+impl Player {
+    pub fn play(&mut self, line: &str) -> Result<(Time, Vec<Effect>), Unreadable> {
+        self.lines += 1;
+        let damaged = |cause| Unreadable::Damaged { line: self.lines, cause };
+        if let Some(engine) = &mut self.engine {
+            let Step { at, input } = serde_json::from_str(line).map_err(damaged)?;
+            return Ok((at, engine.step(at, input)));
+        }
+        let opening: serde_json::Value = serde_json::from_str(line).map_err(|_| Unreadable::Foreign)?;
+        match opening["crystal_recording"].as_u64().ok_or(Unreadable::Foreign)? {
+            version if version == u64::from(VERSION) => {}
+            version => return Err(Unreadable::Version(version)),
+        }
+        let Opening { at, launch, .. } = serde_json::from_value(opening).map_err(damaged)?;
+        let (engine, effects) = Engine::start(at, launch);
+        self.engine = Some(engine);
+        Ok((at, effects))
+    }
+}

@@ -1,0 +1,91 @@
+//! Going back to before a message. It branches, so the session that is left stays whole.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use super::switch::{Leaving, enter_saved, leave, save};
+use crate::Engine;
+use crate::command::Done;
+use crate::conversation::{ItemNumber, MARKER_PREFIX};
+use crate::front_end::{Answer, Ask, Event, RewindPoint};
+use crate::query::{Aftermath, Query, Saved};
+use crate::text::count;
+use crate::tool::Change;
+
+const NOTHING: &str = "There is no turn to take back.";
+
+pub fn undo(engine: &mut Engine, _: &str) -> Done {
+    with_points(engine, |engine, points| go_back(engine, points.last().ok_or(NOTHING)?.item))
+}
+
+pub fn rewind(engine: &mut Engine, _: &str) -> Done {
+    with_points(engine, |engine, points| {
+        engine.choose(Ask::Rewind(points.clone()), points, |engine, point| go_back(engine, point.item))
+    })
+}
+
+fn with_points(engine: &mut Engine, then: fn(&mut Engine, Vec<RewindPoint>) -> Done) -> Done {
+    if engine.conversation.trail.turns == 0 {
+        return Err(NOTHING.into());
+    }
+    engine.query(Query::Points(engine.cx.session.clone()), then)
+}
+
+fn go_back(engine: &mut Engine, message: ItemNumber) -> Done {
+    engine.query(Query::Aftermath { session: engine.cx.session.clone(), message }, move |engine, aftermath: Aftermath| {
+        let (restorable, changed_since) = sort_changes(&aftermath);
+        let draft = aftermath.message.replace(MARKER_PREFIX, "");
+        if restorable.is_empty() && changed_since.is_empty() {
+            return branch(engine, message, draft, Vec::new());
+        }
+        let files = restorable.iter().map(|change| change.path.clone()).collect();
+        engine.ask(Ask::Restore { files, changed_since }, move |engine, answer| match answer {
+            Answer::Yes => branch(engine, message, draft, restorable),
+            Answer::No => branch(engine, message, draft, Vec::new()),
+            _ => Ok(()),
+        })
+    })
+}
+
+/// The net change to each file that only `write` and `edit` have touched, and the files that something else has.
+fn sort_changes(aftermath: &Aftermath) -> (Vec<Change>, Vec<PathBuf>) {
+    let mut by_file: BTreeMap<&PathBuf, Vec<&Change>> = BTreeMap::new();
+    for change in &aftermath.changes {
+        by_file.entry(&change.path).or_default().push(change);
+    }
+    let (mut restorable, mut changed_since) = (Vec::new(), Vec::new());
+    for (path, changes) in by_file {
+        let (first, last, current) = (changes[0], changes[changes.len() - 1], aftermath.current.get(path));
+        let unbroken = changes.windows(2).all(|pair| pair[1].before.as_ref() == Some(&pair[0].after));
+        if current == first.before.as_ref() {
+            continue;
+        }
+        if unbroken && current == Some(&last.after) {
+            restorable.push(Change { before: first.before.clone(), ..last.clone() });
+        } else {
+            changed_since.push(path.clone());
+        }
+    }
+    (restorable, changed_since)
+}
+
+/// Files are restored only once the branch exists, so that a failure leaves them and the conversation in step.
+fn branch(engine: &mut Engine, message: ItemNumber, draft: String, changes: Vec<Change>) -> Done {
+    save(engine);
+    let from = engine.cx.session.clone();
+    let query = Query::Branch { from: from.clone(), to: engine.cx.new_session_id(), before: Some(message) };
+    engine.query(query, move |engine, saved: Box<Saved>| {
+        leave(engine, Leaving::ForBranch);
+        enter_saved(engine, *saved, true);
+        engine.cx.note(format!("Went back to before that message. The whole conversation is still {from}."));
+        engine.cx.emit(Event::DraftReturned(draft));
+        if changes.is_empty() {
+            return Ok(());
+        }
+        let files = changes.len();
+        engine.query(Query::Restore { session: from, changes }, move |engine, failures: Vec<String>| {
+            engine.cx.note(format!("Restored {}.", count(files.saturating_sub(failures.len()), "file")));
+            if failures.is_empty() { Ok(()) } else { Err(failures.join("\n")) }
+        })
+    })
+}

@@ -1,0 +1,167 @@
+//! What is in force: the settings, the models, the workspace and the mode.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::approval::Grant;
+use crate::compaction::Window;
+use crate::conversation::{Entry, Message};
+use crate::dial::{self, Dial};
+use crate::front_end::{Chrome, HelperStatus};
+use crate::launch::{Budgets, Launch};
+use crate::model::{Model, ModelId, Request, Thinking};
+use crate::prompt::{Prompt, Role};
+use crate::session::{Mode, SessionId};
+use crate::settings::{HelperModel, Settings};
+use crate::tokens::Tokens;
+use crate::workspace::Workspace;
+
+pub struct Setup {
+    pub settings: Settings,
+    pub model: Arc<Model>,
+    pub workspace: Workspace,
+    pub mode: Mode,
+    pub budgets: Budgets,
+    /// What the operator has allowed for this session.
+    pub grants: Vec<Grant>,
+    /// For the next turn. Whoever changes what it is built from calls [`Setup::rebuild_prompt`].
+    pub prompt: Arc<Prompt>,
+    helpers: BTreeMap<Helper, Arc<Model>>,
+    /// The real windows that providers have named in refusals.
+    learned: BTreeMap<ModelId, Tokens>,
+}
+
+/// A job that another model can do in place of the session's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Helper {
+    Summariser,
+    Reviewer,
+}
+
+impl Helper {
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::Summariser => "compactionModel",
+            Self::Reviewer => "approvalModel",
+        }
+    }
+
+    pub fn setting(self, settings: &Settings) -> &HelperModel {
+        match self {
+            Self::Summariser => &settings.compaction_model,
+            Self::Reviewer => &settings.approval_model,
+        }
+    }
+
+    pub fn setting_mut(self, settings: &mut Settings) -> &mut HelperModel {
+        match self {
+            Self::Summariser => &mut settings.compaction_model,
+            Self::Reviewer => &mut settings.approval_model,
+        }
+    }
+}
+
+impl Setup {
+    pub fn new(launch: Launch) -> Self {
+        let helpers = [(Helper::Summariser, launch.summariser), (Helper::Reviewer, launch.reviewer)];
+        let mut setup = Self {
+            settings: launch.settings,
+            model: Arc::new(launch.model),
+            workspace: launch.workspace,
+            mode: launch.mode.unwrap_or_default(),
+            budgets: launch.budgets,
+            grants: Vec::new(),
+            prompt: Arc::default(),
+            helpers: helpers.into_iter().filter_map(|(helper, model)| Some((helper, Arc::new(model?)))).collect(),
+            learned: BTreeMap::new(),
+        };
+        setup.rebuild_prompt();
+        setup
+    }
+
+    pub fn rebuild_prompt(&mut self) {
+        self.prompt = Arc::new(Prompt::build(self, self.mode, Role::Lead));
+    }
+
+    pub fn window(&self) -> Window {
+        Window::new(self.window_size(&self.model), &self.model, self.settings.compaction_threshold)
+    }
+
+    pub fn window_size(&self, model: &Model) -> Tokens {
+        let selected = dial::window(&self.settings, model);
+        self.learned.get(&model.id).map_or(selected, |&learned| learned.min(selected))
+    }
+
+    /// Keeps what a refusal of `sent` tokens says of a model's window, for the rest of this process.
+    pub fn learn_window(&mut self, model: &Model, named: Option<Tokens>, sent: Tokens) -> Tokens {
+        let size = named.filter(|&size| size > 0).unwrap_or(sent / 4 * 3).min(self.window_size(model));
+        self.learned.insert(model.id.clone(), size);
+        self.rebuild_prompt();
+        size
+    }
+
+    pub fn thinking(&self) -> Thinking {
+        dial::thinking(&self.model, self.settings.thinking_effort.as_deref())
+    }
+
+    /// The model that does this job, if it is not the session's.
+    pub fn helper(&self, helper: Helper) -> Option<&Arc<Model>> {
+        self.helpers.get(&helper).filter(|_| helper.setting(&self.settings).enabled)
+    }
+
+    pub fn appoint(&mut self, helper: Helper, model: Model) {
+        self.helpers.insert(helper, Arc::new(model));
+    }
+
+    pub fn helper_status(&self, helper: Helper) -> Option<HelperStatus> {
+        let model = self.helper(helper)?;
+        let thinking = dial::thinking(model, helper.setting(&self.settings).thinking_effort.as_deref());
+        Some(HelperStatus { model: model.id.clone(), thinking })
+    }
+
+    /// A request to the session's model, for a conversation of `size` tokens.
+    pub fn request(&self, session: &SessionId, prompt: &Prompt, entries: Vec<Entry>, size: Tokens) -> Request {
+        let window = self.window();
+        Request {
+            model: self.model.clone(),
+            session: session.clone(),
+            system: prompt.system.clone(),
+            tools: prompt.tools.clone(),
+            entries,
+            window: window.size,
+            max_tokens: window.output_limit(size),
+            thinking: self.thinking(),
+            tier: Dial::Tier.selected(&self.settings, &self.model),
+            speed: Dial::Speed.selected(&self.settings, &self.model),
+        }
+    }
+
+    /// A request of one message and no tools, with at most `limit` tokens in its reply.
+    pub fn helper_request(&self, helper: Helper, session: &SessionId, system: &str, text: String, limit: Tokens) -> Request {
+        let model = self.helper(helper).unwrap_or(&self.model);
+        Request {
+            model: model.clone(),
+            session: session.clone(),
+            system: system.into(),
+            tools: Arc::default(),
+            entries: vec![Entry::Message(Arc::new(Message::from_engine(text)))],
+            window: self.window_size(model),
+            max_tokens: model.max_tokens.map_or(limit, |most| most.min(limit)),
+            thinking: self.helper_status(helper).map(|status| status.thinking).unwrap_or_default(),
+            tier: None,
+            speed: None,
+        }
+    }
+
+    pub fn chrome(&self) -> Chrome {
+        Chrome {
+            workspace: self.workspace.path.clone(),
+            mode: self.mode,
+            model: self.model.id.clone(),
+            thinking: self.thinking(),
+            tier: Dial::Tier.selected(&self.settings, &self.model),
+            speed: Dial::Speed.selected(&self.settings, &self.model),
+            approval: self.settings.approval,
+        }
+    }
+}

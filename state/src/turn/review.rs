@@ -1,0 +1,81 @@
+//! Asking a model whether a call may run. Only a plain yes allows it.
+
+use std::fmt::Write;
+use std::time::Duration;
+
+use crate::approval::Concern;
+use crate::context::Context;
+use crate::conversation::{Call, Conversation, Part};
+use crate::exchange::{Empty, Exchange};
+use crate::model::{Completion, Finish};
+use crate::prompt::REVIEW;
+use crate::setup::Helper;
+use crate::text::preview;
+use crate::tokens::{Tokens, estimate};
+use crate::{Effect, Input, Time};
+
+const PATIENCE: Duration = Duration::from_secs(60);
+/// Room to think, for a model that does.
+const REPLY_TOKENS: Tokens = 4_096;
+const REASON_LENGTH: usize = 600;
+
+pub struct Review {
+    exchange: Exchange,
+    deadline: Time,
+}
+
+pub enum Ruling {
+    Allow,
+    Deny(String),
+    /// The operator must decide, for this reason.
+    Undecided(String),
+}
+
+impl Review {
+    pub fn start(cx: &mut Context, conversation: &Conversation, call: &Call, concern: &Concern) -> Result<Self, String> {
+        let mut text = format!("Workspace: {}\n\nThe user's requests, oldest first:\n", cx.setup.workspace.path.display());
+        for request in &conversation.trail.requests {
+            let _ = writeln!(text, "<request>\n{request}\n</request>");
+        }
+        if let Some(warning) = &concern.warning {
+            let _ = writeln!(text, "\nNote: {warning}");
+        }
+        // As one line of JSON, the arguments cannot pose as the end of the call.
+        let arguments: serde_json::Value = serde_json::from_str(&call.arguments).unwrap_or_default();
+        let _ = write!(text, "\nThe call:\n{} {arguments}", call.name);
+
+        let size = estimate(REVIEW) + estimate(&text);
+        let mut request = cx.setup.helper_request(Helper::Reviewer, &cx.session, REVIEW, text, REPLY_TOKENS);
+        request.max_tokens = request.max_tokens.min(request.window / 4);
+        if size + request.max_tokens > request.window {
+            return Err("the call is too long to show it whole.".into());
+        }
+        let deadline = cx.now + PATIENCE;
+        cx.effect(Effect::Wake(deadline));
+        Ok(Self { exchange: Exchange::start(cx, request, Empty::Accept), deadline })
+    }
+
+    pub fn handle(&mut self, cx: &mut Context, input: &Input) -> Option<Ruling> {
+        if *input == Input::Wake && cx.now >= self.deadline {
+            self.cancel(cx);
+            return Some(Ruling::Undecided(format!("it gave no answer in {} seconds.", PATIENCE.as_secs())));
+        }
+        Some(self.exchange.result(cx, input)?.map_or_else(|error| Ruling::Undecided(error.message), |reply| read(&reply)))
+    }
+
+    pub fn cancel(&self, cx: &mut Context) {
+        self.exchange.cancel(cx);
+    }
+}
+
+fn read(completion: &Completion) -> Ruling {
+    let text: String = completion.parts.iter().filter_map(Part::text).collect();
+    let answer = text.trim_matches(|c: char| c.is_whitespace() || "*`.".contains(c));
+    match answer.split_at_checked("DENY".len()) {
+        _ if completion.finish == Finish::Stop && answer.eq_ignore_ascii_case("ALLOW") => Ruling::Allow,
+        Some((word, reason)) if word.eq_ignore_ascii_case("DENY") && !reason.starts_with(char::is_alphabetic) => {
+            Ruling::Deny(preview(reason.trim_start_matches([':', '*']), REASON_LENGTH))
+        }
+        _ => Ruling::Undecided("its answer was unclear.".into()),
+    }
+}

@@ -1,0 +1,103 @@
+//! The first half of a round: the request, and what is kept of its reply.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use crate::context::Context;
+use crate::conversation::{Call, Content, Conversation, Item, Part, Reply};
+use crate::exchange::{Empty, Exchange, Progress};
+use crate::front_end::Event;
+use crate::model::{Completion, Delta, Finish, Model, ModelError};
+use crate::prompt::Prompt;
+use crate::tokens::Tokens;
+use crate::usage::Usage;
+use crate::{Input, Text};
+
+pub struct Asking {
+    exchange: Exchange,
+    /// The estimate of the request.
+    pub size: Tokens,
+    streamed: String,
+}
+
+pub struct Heard {
+    /// The calls to run.
+    pub calls: Vec<Call>,
+    /// The reply was cut off in a call, or before it said anything.
+    pub unfinished: bool,
+}
+
+impl Asking {
+    pub fn start(cx: &mut Context, conversation: &Conversation, prompt: &Prompt, size: Tokens) -> Self {
+        let entries = conversation.transcript.entries(cx.setup.model.image_input);
+        let request = cx.setup.request(&cx.session, prompt, entries, size);
+        let exchange = Exchange::start(cx, request, Empty::Retry);
+        cx.emit(Event::ModelRoundOpened);
+        Self { exchange, size, streamed: String::new() }
+    }
+
+    pub fn model(&self) -> &Model {
+        &self.exchange.request.model
+    }
+
+    pub fn is_backing_off(&self) -> bool {
+        self.exchange.is_backing_off()
+    }
+
+    pub fn handle(&mut self, cx: &mut Context, input: &Input) -> Option<Result<Completion, ModelError>> {
+        match self.exchange.handle(cx, input)? {
+            Progress::Streamed(delta) => {
+                if let Delta::Text(text) = &delta {
+                    self.streamed.push_str(text);
+                }
+                cx.emit(Event::StreamReceived(delta));
+            }
+            Progress::Restarting => self.streamed.clear(),
+            Progress::Ended(result) => return Some(result),
+        }
+        None
+    }
+
+    /// Keeps the text that has streamed so far.
+    pub fn interrupt(self, cx: &mut Context, conversation: &mut Conversation) {
+        self.exchange.cancel(cx);
+        self.close(cx, conversation, vec![Content::Text(self.streamed.as_str().into()).into()], None);
+    }
+
+    pub fn keep(&self, cx: &mut Context, conversation: &mut Conversation, completion: Completion) -> Heard {
+        let Completion { mut parts, finish, mut usage } = completion;
+        let has_calls = parts.iter().any(|part| part.call().is_some());
+        if has_calls && finish != Finish::Stop {
+            // These calls must never run, and neither the count nor the opaque state describes what is left.
+            parts = parts.into_iter().filter(|part| part.text().is_some()).map(|part| part.content.into()).collect();
+            usage = None;
+        }
+        name_calls(&mut parts, conversation);
+        let reply = self.close(cx, conversation, parts, usage);
+        Heard { calls: reply.calls().cloned().collect(), unfinished: has_calls || reply.text().trim().is_empty() }
+    }
+
+    fn close(&self, cx: &mut Context, conversation: &mut Conversation, parts: Vec<Part>, usage: Option<Usage>) -> Arc<Reply> {
+        let reply = Arc::new(Reply { model: self.model().id.clone(), parts, usage });
+        if reply.parts.iter().any(Part::says_something) {
+            cx.record(conversation, Item::Reply(reply.clone()));
+        }
+        cx.emit(Event::ModelRoundClosed(reply.clone()));
+        reply
+    }
+}
+
+/// Some servers give calls no id, or the same one every time, and results are paired by id.
+fn name_calls(parts: &mut [Part], conversation: &Conversation) {
+    let rounds = || conversation.transcript.slots().iter().filter_map(|slot| slot.entry.round());
+    let mut taken = BTreeSet::<Text>::new();
+    for (index, part) in parts.iter_mut().enumerate() {
+        let Content::Call(call) = &mut part.content else { continue };
+        let used = |id: &Text| taken.contains(id) || rounds().flat_map(|round| round.results()).any(|result| result.call == *id);
+        let mut spares = (index..).map(|index| Text::from(format!("call_{}_{index}", conversation.last + 1)));
+        while call.id.is_empty() || used(&call.id) {
+            call.id = spares.next().unwrap_or_default();
+        }
+        taken.insert(call.id.clone());
+    }
+}
