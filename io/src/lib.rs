@@ -3,6 +3,7 @@
 //! It carries out what the engine decides, and decides nothing about the conversation itself.
 
 mod cancel;
+pub mod driver;
 pub mod file;
 pub mod home;
 pub mod image;
@@ -11,6 +12,7 @@ pub mod process;
 pub mod provider;
 mod sandbox;
 mod secrets;
+pub mod signals;
 pub mod store;
 pub mod terminal;
 pub mod tool;

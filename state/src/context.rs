@@ -35,7 +35,10 @@ pub struct Context {
 pub enum Scope {
     Session,
     /// A subagent's: it has an archive of its own, and its events are wrapped.
-    Child { call: Text, archive: Text },
+    Child {
+        call: Text,
+        archive: Text,
+    },
     /// A copy that is neither stored nor shown.
     Private,
 }

@@ -106,7 +106,10 @@ fn parse_window(model: &Model, word: &str) -> Result<Tokens, String> {
     let size = scaled('k', 1e3).or(scaled('m', 1e6)).map(|size| size as Tokens).or(lower.parse().ok());
     let largest = largest_window(model);
     size.filter(|size| (SMALLEST_WINDOW.min(largest)..=largest).contains(size)).ok_or_else(|| {
-        format!("`{word}` is no context window of {}. Give a size up to {largest}, such as 32k, or `default`.", model.id)
+        format!(
+            "`{word}` is no context window of {}. Give a size up to {largest}, such as 32k, or `default`.",
+            model.id
+        )
     })
 }
 

@@ -64,7 +64,10 @@ pub struct Recall {
 pub enum Lookup {
     Search(String),
     /// One page of an item's text, from this many characters in.
-    Item { number: ItemNumber, offset: usize },
+    Item {
+        number: ItemNumber,
+        offset: usize,
+    },
 }
 
 /// A choice of the operator's that outlasts the process.

@@ -115,7 +115,12 @@ impl Exchange {
         let until = cx.now + delay + Duration::from_millis(1);
         self.retries += 1;
         self.attempt = Attempt::BackingOff(until);
-        cx.emit(Event::RetryScheduled { attempt: self.retries, of: policy.maximum_retries, delay, error: error.message });
+        cx.emit(Event::RetryScheduled {
+            attempt: self.retries,
+            of: policy.maximum_retries,
+            delay,
+            error: error.message,
+        });
         cx.effect(Effect::Wake(until));
         Progress::Restarting
     }

@@ -19,6 +19,8 @@ pub struct Launch {
     pub model: Model,
     pub summariser: Option<Model>,
     pub reviewer: Option<Model>,
+    /// The provider that `--base-url` made, which no later process will know.
+    pub temporary_provider: Option<String>,
     pub workspace: Workspace,
     /// Without one, a resumed session keeps its own.
     pub mode: Option<Mode>,

@@ -31,6 +31,7 @@ pub mod front_end;
 pub mod input;
 pub mod launch;
 pub mod model;
+pub mod overrides;
 mod prompt;
 pub mod query;
 pub mod recording;

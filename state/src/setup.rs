@@ -26,6 +26,7 @@ pub struct Setup {
     pub grants: Vec<Grant>,
     /// For the next turn. Whoever changes what it is built from calls [`Setup::rebuild_prompt`].
     pub prompt: Arc<Prompt>,
+    temporary_provider: Option<String>,
     helpers: BTreeMap<Helper, Arc<Model>>,
     /// The real windows that providers have named in refusals.
     learned: BTreeMap<ModelId, Tokens>,
@@ -72,6 +73,7 @@ impl Setup {
             budgets: launch.budgets,
             grants: Vec::new(),
             prompt: Arc::default(),
+            temporary_provider: launch.temporary_provider,
             helpers: helpers.into_iter().filter_map(|(helper, model)| Some((helper, Arc::new(model?)))).collect(),
             learned: BTreeMap::new(),
         };
@@ -81,6 +83,11 @@ impl Setup {
 
     pub fn rebuild_prompt(&mut self) {
         self.prompt = Arc::new(Prompt::build(self, self.mode, Role::Lead));
+    }
+
+    /// Whether a later process would know this model's provider.
+    pub fn can_save(&self, model: &Model) -> bool {
+        self.temporary_provider.as_ref() != Some(&model.id.provider)
     }
 
     pub fn window(&self) -> Window {
@@ -137,7 +144,14 @@ impl Setup {
     }
 
     /// A request of one message and no tools, with at most `limit` tokens in its reply.
-    pub fn helper_request(&self, helper: Helper, session: &SessionId, system: &str, text: String, limit: Tokens) -> Request {
+    pub fn helper_request(
+        &self,
+        helper: Helper,
+        session: &SessionId,
+        system: &str,
+        text: String,
+        limit: Tokens,
+    ) -> Request {
         let model = self.helper(helper).unwrap_or(&self.model);
         Request {
             model: model.clone(),

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crystal_state::tool::Fingerprint;
 use sha2::{Digest, Sha256};
@@ -22,6 +22,10 @@ pub struct Blobs {
 impl Blobs {
     pub fn new(folder: PathBuf) -> Self {
         Self { folder }
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
     }
 
     pub fn put(&self, bytes: &[u8]) -> io::Result<Fingerprint> {

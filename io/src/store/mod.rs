@@ -1,15 +1,135 @@
-//! Saved sessions.
+//! Saved sessions: a snapshot, an archive, and a folder for what else belongs to each.
 
+mod archive;
 mod blobs;
+mod branch;
+mod export;
+mod listing;
+mod recall;
+mod rewind;
+mod snapshot;
+mod writer;
 
-use std::fs::DirBuilder;
+use std::collections::BTreeMap;
+use std::fs::{self, DirBuilder};
 use std::io;
 use std::os::unix::fs::DirBuilderExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
+use anyhow::{Context, Result, ensure};
 pub use blobs::{Blobs, fingerprint};
+use crystal_state::conversation::Record;
+use crystal_state::query::Saved;
+use crystal_state::session::{ArchiveId, SessionId, Snapshot};
+
+use self::archive::Archive;
+use self::writer::Writer;
+use crate::home::Home;
+
+/// The shortest end of an id that may stand for the whole.
+const SHORTEST_ID: usize = 6;
+
+pub struct Store {
+    home: Home,
+    /// The archives that this process holds the locks of.
+    writers: Mutex<BTreeMap<ArchiveId, Writer>>,
+}
 
 /// Creates a folder, and those above it, for this user alone.
 pub fn create_private_folder(path: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(path)
+}
+
+fn main_archive(session: &SessionId) -> ArchiveId {
+    ArchiveId { session: session.clone(), child: None }
+}
+
+impl Store {
+    pub fn new(home: Home) -> Self {
+        Self { home, writers: Mutex::default() }
+    }
+
+    fn snapshot_path(&self, session: &SessionId) -> PathBuf {
+        self.home.sessions().join(format!("{session}.json"))
+    }
+
+    fn archive_path(&self, id: &ArchiveId) -> PathBuf {
+        match &id.child {
+            None => self.home.sessions().join(format!("{}.jsonl", id.session)),
+            Some(child) => self.home.session_files(&id.session).join(format!("agent-{child}.jsonl")),
+        }
+    }
+
+    fn archive(&self, id: &ArchiveId) -> Result<Archive> {
+        let bases = if id.child.is_none() { self.bases(&id.session) } else { Vec::new() };
+        Archive::open(bases, &self.archive_path(id))
+            .with_context(|| format!("Cannot read the archive of {}", id.session))
+    }
+
+    /// The session with this id, or the only one whose id ends so.
+    pub fn find(&self, word: &str) -> Option<SessionId> {
+        if word.is_empty() || !word.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c)) {
+            return None;
+        }
+        let id = SessionId(word.into());
+        if self.snapshot_path(&id).is_file() || self.archive_path(&main_archive(&id)).is_file() {
+            return Some(id);
+        }
+        let ending = word.to_ascii_lowercase();
+        let mut matches = self.ids().into_iter().filter(|id| word.len() >= SHORTEST_ID && id.0.ends_with(&ending));
+        matches.next().filter(|_| matches.next().is_none())
+    }
+
+    fn ids(&self) -> Vec<SessionId> {
+        let names = fs::read_dir(self.home.sessions()).into_iter().flatten().flatten().map(|entry| entry.file_name());
+        names.filter_map(|name| Some(SessionId(name.to_str()?.strip_suffix(".json")?.into()))).collect()
+    }
+
+    /// What cannot be written now is written with the next item that can.
+    pub fn append(&self, id: &ArchiveId, record: &Record) -> Result<()> {
+        let mut writers = self.writers.lock().unwrap();
+        let writer = writers.entry(id.clone()).or_insert_with(|| Writer::new(self.archive_path(id)));
+        writer.append(record)?;
+        // Subagents are many and short-lived, and nobody else can reach their archives.
+        if id.child.is_some() {
+            writers.remove(id);
+        }
+        Ok(())
+    }
+
+    pub fn save(&self, snapshot: &Snapshot) -> Result<()> {
+        let id = main_archive(&snapshot.header.id);
+        let mut writers = self.writers.lock().unwrap();
+        let writer = writers.entry(id.clone()).or_insert_with(|| Writer::new(self.archive_path(&id)));
+        writer.save(snapshot, &self.snapshot_path(&id.session))
+    }
+
+    pub fn is_saved(&self, session: &SessionId) -> bool {
+        self.snapshot_path(session).is_file()
+    }
+
+    /// Lets go of a session. One that was never saved leaves nothing behind, not even an attached image.
+    pub fn release(&self, session: &SessionId) {
+        self.writers.lock().unwrap().retain(|id, _| id.session != *session);
+        if !self.is_saved(session) && !self.archive_path(&main_archive(session)).exists() {
+            let _ = fs::remove_dir_all(self.home.session_files(session));
+        }
+    }
+
+    /// Takes a session for this process, and brings its snapshot up to its last archived item.
+    pub fn open(&self, session: &SessionId) -> Result<Saved> {
+        let id = main_archive(session);
+        // Before the lock creates anything, so that a file which is not ours to change gains no company.
+        snapshot::check(&self.snapshot_path(session), session)?;
+        let mut writer = Writer::new(self.archive_path(&id));
+        writer.claim(session)?;
+        let (mut snapshot, archived) = snapshot::read(&self.snapshot_path(session), session)?;
+        ensure!(!snapshot.header.preview.is_empty(), "The session {session} is empty.");
+        snapshot.header.id = session.clone();
+        let archive = self.archive(&id)?;
+        let saved = archive.catch_up(snapshot, archive.own_start() + archived)?;
+        self.writers.lock().unwrap().insert(id, writer);
+        Ok(saved)
+    }
 }

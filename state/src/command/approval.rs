@@ -13,9 +13,14 @@ pub fn approval(engine: &mut Engine, argument: &str) -> Done {
     match form.to_lowercase().as_str() {
         "" => {
             let modes = ApprovalMode::ALL;
-            let options = modes.iter().map(|mode| Choice { label: mode.to_string(), description: mode.summary().into() });
+            let options =
+                modes.iter().map(|mode| Choice { label: mode.to_string(), description: mode.summary().into() });
             let current = modes.iter().position(|mode| *mode == engine.cx.setup.settings.approval);
-            engine.choose(Ask::Choice { topic: Topic::Approval, options: options.collect(), current }, modes.to_vec(), set)
+            engine.choose(
+                Ask::Choice { topic: Topic::Approval, options: options.collect(), current },
+                modes.to_vec(),
+                set,
+            )
         }
         "model" => helper::model(engine, Helper::Reviewer, rest),
         "thinking" => helper::thinking(engine, Helper::Reviewer, rest),
@@ -34,8 +39,9 @@ pub fn permissions(engine: &mut Engine, _: &str) -> Done {
     let setup = &engine.cx.setup;
     let lists = [(&setup.workspace.grants, "always in this workspace"), (&setup.grants, "for this session")];
     let rows = lists.into_iter().flat_map(|(grants, lasting)| grants.iter().map(move |grant| (grant, lasting)));
-    let (grants, options): (Vec<Grant>, Vec<Choice>) =
-        rows.map(|(grant, lasting)| (grant.clone(), Choice { label: grant.to_string(), description: lasting.into() })).unzip();
+    let (grants, options): (Vec<Grant>, Vec<Choice>) = rows
+        .map(|(grant, lasting)| (grant.clone(), Choice { label: grant.to_string(), description: lasting.into() }))
+        .unzip();
     if grants.is_empty() {
         engine.cx.note("You have allowed nothing for this session or workspace.");
         return Ok(());

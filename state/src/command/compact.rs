@@ -31,7 +31,11 @@ pub fn compact(engine: &mut Engine, argument: &str) -> Done {
             remember(engine, &["microCompaction", "enabled"], Some(on));
             ("Microcompaction", on)
         }
-        _ => return Err(format!("/compact takes nothing, or one of model, thinking, summary, auto and micro; not `{form}`.")),
+        _ => {
+            return Err(format!(
+                "/compact takes nothing, or one of model, thinking, summary, auto and micro; not `{form}`."
+            ));
+        }
     };
     engine.cx.note(format!("{title} is {}.", if on { "on" } else { "off" }));
     Ok(())

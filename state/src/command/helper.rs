@@ -25,7 +25,11 @@ pub fn model(engine: &mut Engine, helper: Helper, argument: &str) -> Done {
             remember(engine, &[helper.key(), "enabled"], Some(false));
         }
         "on" => {
-            let saved = format!("{} {}", setting.provider.as_deref().unwrap_or_default(), setting.model.as_ref().ok_or(NONE_CHOSEN)?);
+            let saved = format!(
+                "{} {}",
+                setting.provider.as_deref().unwrap_or_default(),
+                setting.model.as_ref().ok_or(NONE_CHOSEN)?
+            );
             return model::find(engine, &saved, move |engine, model| appoint(engine, helper, model));
         }
         _ => return model::find(engine, argument, move |engine, model| appoint(engine, helper, model)),
@@ -35,11 +39,14 @@ pub fn model(engine: &mut Engine, helper: Helper, argument: &str) -> Done {
 }
 
 fn appoint(engine: &mut Engine, helper: Helper, model: Model) -> Done {
-    remember(engine, &[helper.key(), "provider"], Some(model.id.provider.as_str()));
-    remember(engine, &[helper.key(), "model"], Some(model.id.name.as_str()));
-    remember(engine, &[helper.key(), "enabled"], Some(true));
+    if engine.cx.setup.can_save(&model) {
+        remember(engine, &[helper.key(), "provider"], Some(model.id.provider.as_str()));
+        remember(engine, &[helper.key(), "model"], Some(model.id.name.as_str()));
+        remember(engine, &[helper.key(), "enabled"], Some(true));
+    }
     let setting = helper.setting_mut(&mut engine.cx.setup.settings);
-    (setting.enabled, setting.provider, setting.model) = (true, Some(model.id.provider.clone()), Some(model.id.name.clone()));
+    (setting.enabled, setting.provider, setting.model) =
+        (true, Some(model.id.provider.clone()), Some(model.id.name.clone()));
     engine.cx.setup.appoint(helper, model);
     show(engine, helper);
     Ok(())
@@ -48,7 +55,8 @@ fn appoint(engine: &mut Engine, helper: Helper, model: Model) -> Done {
 pub fn thinking(engine: &mut Engine, helper: Helper, level: &str) -> Done {
     if !level.is_empty() {
         let setup = &mut engine.cx.setup;
-        let model = setup.helper(helper).ok_or(format!("The {} is off. Choose one first.", title(helper).to_lowercase()))?;
+        let model =
+            setup.helper(helper).ok_or(format!("The {} is off. Choose one first.", title(helper).to_lowercase()))?;
         let level = Dial::Thinking.parse(model, if level.eq_ignore_ascii_case("on") { "default" } else { level })?;
         helper.setting_mut(&mut setup.settings).thinking_effort.clone_from(&level);
         remember(engine, &[helper.key(), "thinkingEffort"], level);

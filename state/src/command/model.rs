@@ -23,7 +23,11 @@ pub fn switch(engine: &mut Engine, argument: &str) -> Done {
 }
 
 /// Looks up `MODEL`, `PROVIDER/MODEL` or `PROVIDER MODEL`.
-pub fn find(engine: &mut Engine, argument: &str, then: impl FnOnce(&mut Engine, Model) -> Done + Send + 'static) -> Done {
+pub fn find(
+    engine: &mut Engine,
+    argument: &str,
+    then: impl FnOnce(&mut Engine, Model) -> Done + Send + 'static,
+) -> Done {
     let (provider, name) = match first_word(argument) {
         (name, "") => (None, name.into()),
         (provider, name) => (Some(provider.into()), name.into()),
@@ -38,7 +42,7 @@ fn describe(model: &Model) -> String {
 }
 
 fn adopt(engine: &mut Engine, model: Model) -> Done {
-    if model.id.provider != crate::model::BASE_URL_PROVIDER {
+    if engine.cx.setup.can_save(&model) {
         remember(engine, &["provider"], Some(model.id.provider.as_str()));
         remember(engine, &["model"], Some(model.id.name.as_str()));
     }
@@ -64,7 +68,15 @@ fn pick(engine: &mut Engine, dial: Dial) -> Done {
     let setup = &engine.cx.setup;
     let words = dial.options(&setup.model);
     if words.len() == 1 {
-        show(engine, dial, if dial == Dial::Context { " To use less, give a size: /context 32k" } else { " This model offers no other." });
+        show(
+            engine,
+            dial,
+            if dial == Dial::Context {
+                " To use less, give a size: /context 32k"
+            } else {
+                " This model offers no other."
+            },
+        );
         return Ok(());
     }
     let selected = dial.selected(&setup.settings, &setup.model);

@@ -58,8 +58,8 @@ fn context_use(Engine { cx, conversation, work, .. }: &Engine) -> ContextUse {
     let (window, prompt, transcript) = (cx.setup.window(), &cx.setup.prompt, &conversation.transcript);
     let used = work.usage(cx, conversation).context.min(window.size);
     let scale = used as f64 / (prompt.tokens() + transcript.tokens()) as f64;
-    let [system, tools, summary] =
-        [prompt.system_tokens, prompt.tool_tokens, transcript.summary_tokens()].map(|part| (part as f64 * scale) as u64);
+    let [system, tools, summary] = [prompt.system_tokens, prompt.tool_tokens, transcript.summary_tokens()]
+        .map(|part| (part as f64 * scale) as u64);
     let messages = used.saturating_sub(system + tools + summary);
     ContextUse { system, tools, summary, messages, free: window.size - used, compacts_at: window.trigger }
 }

@@ -30,7 +30,9 @@ pub struct History {
 /// Nothing if it cannot fit, as the operator's words and the earlier summary never give way.
 pub fn render(earlier: Option<&str>, head: &[Slot], budget: Tokens) -> Option<History> {
     let attempt = |detail, omitted| Some(write(earlier, head, detail, omitted)).filter(|text| estimate(text) <= budget);
-    if let Some((level, text)) = DETAILS.iter().enumerate().find_map(|(level, &detail)| Some((level, attempt(detail, 0)?))) {
+    if let Some((level, text)) =
+        DETAILS.iter().enumerate().find_map(|(level, &detail)| Some((level, attempt(detail, 0)?)))
+    {
         return Some(History { text, squeezed: level > 0 });
     }
     let least = DETAILS[DETAILS.len() - 1];
@@ -41,7 +43,8 @@ pub fn render(earlier: Option<&str>, head: &[Slot], budget: Tokens) -> Option<Hi
 
 /// Of the first `omitted` slots only the operator's messages are shown.
 fn write(earlier: Option<&str>, head: &[Slot], detail: Detail, omitted: usize) -> String {
-    let mut text = earlier.map(|earlier| format!("<earlier_summary>\n{earlier}\n</earlier_summary>\n\n")).unwrap_or_default();
+    let mut text =
+        earlier.map(|earlier| format!("<earlier_summary>\n{earlier}\n</earlier_summary>\n\n")).unwrap_or_default();
     text.push_str("<history>\n");
     for run in head[..omitted].chunk_by(|a, b| !a.is_operators() && !b.is_operators()) {
         match run {

@@ -101,12 +101,19 @@ impl Compaction {
             return Start::Over(Ok(()));
         }
         match Summarising::start(cx, &conversation.transcript, cut.head) {
-            Ok(summarising) => Start::Running(Box::new(Self { prompt: prompt.clone(), cause, cut, pruned, summarising })),
+            Ok(summarising) => {
+                Start::Running(Box::new(Self { prompt: prompt.clone(), cause, cut, pruned, summarising }))
+            }
             Err(why) => Start::Over(Err(fail(cx, pruned, &why))),
         }
     }
 
-    pub fn handle(&mut self, cx: &mut Context, conversation: &mut Conversation, input: &Input) -> Option<Result<(), Failed>> {
+    pub fn handle(
+        &mut self,
+        cx: &mut Context,
+        conversation: &mut Conversation,
+        input: &Input,
+    ) -> Option<Result<(), Failed>> {
         let written = self.summarising.handle(cx, &conversation.transcript, input)?;
         Some(written.and_then(|text| self.store(cx, conversation, &text)).map_err(|why| fail(cx, self.pruned, &why)))
     }

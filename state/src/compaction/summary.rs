@@ -43,7 +43,8 @@ impl Summarising {
             .ok_or(format!("your own messages do not fit in a summary request of {} tokens.", budget + fixed))?;
 
         let sent = fixed + estimate(&history.text);
-        let request = setup.helper_request(Helper::Summariser, &cx.session, COMPACT, history.text + &closing, window.reserve);
+        let request =
+            setup.helper_request(Helper::Summariser, &cx.session, COMPACT, history.text + &closing, window.reserve);
         if history.squeezed {
             cx.note("The history was shortened to fit the summary request. `recall` still has all of it.");
         }
@@ -51,7 +52,12 @@ impl Summarising {
     }
 
     /// The summary's text, or why there is none.
-    pub fn handle(&mut self, cx: &mut Context, transcript: &Transcript, input: &Input) -> Option<Result<String, String>> {
+    pub fn handle(
+        &mut self,
+        cx: &mut Context,
+        transcript: &Transcript,
+        input: &Input,
+    ) -> Option<Result<String, String>> {
         let (window, counted) = match self.exchange.result(cx, input)? {
             Ok(completion) => return Some(read(&completion)),
             Err(error) if self.shrinks == SHRINKS => return Some(Err(error.message)),

@@ -11,6 +11,8 @@ use crate::tool::Outcome;
 use crate::usage::Usage;
 use crate::{Text, Time};
 
+const RECALL: &str = "recall";
+
 /// An item's place in the archive, from 1.
 pub type ItemNumber = u64;
 
@@ -30,6 +32,27 @@ pub enum Item {
     Result(Arc<ToolResult>),
     Summary(Summary),
     Revision(Revision),
+}
+
+impl Item {
+    /// The item as `recall` shows and searches it: who it is from, and its text. Lookups are left out of both.
+    pub fn readable(&self) -> Option<(String, Text)> {
+        match self {
+            Self::Message(message) if message.author == Author::Engine => Some(("notice".into(), message.text.clone())),
+            Self::Message(message) => Some(("user".into(), message.text.clone())),
+            Self::Reply(reply) => {
+                let parts = reply.parts.iter().filter_map(|part| match &part.content {
+                    Content::Text(text) | Content::Reasoning(text) => Some(text.to_string()),
+                    Content::Call(call) => (*call.name != *RECALL).then(|| call.readable()),
+                });
+                Some(("agent".into(), parts.collect::<Vec<_>>().join("\n").into()))
+            }
+            Self::Result(result) if *result.name == *RECALL => None,
+            Self::Result(result) => Some((format!("result of {}", result.name), result.outcome.text.clone())),
+            Self::Summary(summary) => Some(("summary".into(), summary.whole().into())),
+            Self::Revision(_) => None,
+        }
+    }
 }
 
 /// Text that the model reads in the user's role.
@@ -138,6 +161,20 @@ pub struct Call {
     pub name: Text,
     /// As the model wrote them, which may not be valid JSON.
     pub arguments: Text,
+}
+
+impl Call {
+    /// The name, then each argument with its strings unescaped.
+    fn readable(&self) -> String {
+        let Ok(Value::Object(arguments)) = serde_json::from_str(&self.arguments) else {
+            return format!("{} {}", self.name, self.arguments);
+        };
+        let lines = arguments.iter().map(|(name, value)| match value {
+            Value::String(text) => format!("\n{name}: {text}"),
+            value => format!("\n{name}: {value}"),
+        });
+        format!("calls {}{}", self.name, lines.collect::<String>())
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -72,6 +72,7 @@ impl Conversation {
         match &record.item {
             Item::Message(message) => self.transcript.push(record.number, Entry::Message(message.clone())),
             Item::Reply(reply) => {
+                self.binding.take_if(|binding| binding.model != reply.model);
                 if let Some(usage) = reply.usage.filter(|usage| usage.input > 0) {
                     let estimated = self.transcript.tokens() + entry::reply_tokens(reply);
                     self.count = Some(Count { counted: usage.total(), estimated });

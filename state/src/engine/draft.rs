@@ -74,7 +74,9 @@ pub fn submit(engine: &mut Engine, text: String) {
 
 pub fn enqueue(engine: &mut Engine, text: &str) {
     if text.len() > MESSAGE_LIMIT {
-        engine.cx.error(format!("A message can be {} MiB at most. Put it in a file, and name that.", MESSAGE_LIMIT >> 20));
+        engine
+            .cx
+            .error(format!("A message can be {} MiB at most. Put it in a file, and name that.", MESSAGE_LIMIT >> 20));
     } else if !text.replace(MARKER_PREFIX, "").trim().is_empty() {
         engine.cx.queue.push(engine.attachments.message(text));
     }

@@ -35,7 +35,9 @@ impl Engine {
         query: Query,
         then: impl FnOnce(&mut Self, T) -> Done + Send + 'static,
     ) -> Done {
-        let then = |engine: &mut Self, found| then(engine, T::try_from(found).or(Err("A lookup got the wrong kind of answer."))?);
+        let then = |engine: &mut Self, found| {
+            then(engine, T::try_from(found).or(Err("A lookup got the wrong kind of answer."))?)
+        };
         self.errands.queries.insert(self.cx.query(query), Box::new(then));
         Ok(())
     }

@@ -33,6 +33,7 @@ pub struct Engine {
     pub(crate) verbose: bool,
     /// A command that runs once the work that it interrupted has stopped.
     pub(crate) deferred: Option<String>,
+    close_when_idle: bool,
     stage: Stage,
     announced: Announced,
 }
@@ -49,6 +50,7 @@ impl Engine {
             attachments: Attachments::default(),
             verbose: false,
             deferred: None,
+            close_when_idle: false,
             stage: Stage::Opening { mode },
             announced: Announced::default(),
         };
@@ -87,6 +89,7 @@ impl Engine {
             Action::Attach(source) => draft::attach(self, source).unwrap_or_else(|problem| self.cx.error(problem)),
             Action::Answer(id, answer) => errand::answered(self, id, answer),
             Action::Close => self.close(),
+            Action::CloseWhenIdle => self.close_when_idle = true,
         }
     }
 
@@ -151,8 +154,9 @@ impl Engine {
             _ if !self.errands.is_empty() => return false,
             Stage::Opening { .. } | Stage::Trusting => opening::proceed(self),
             Stage::Open if let Some(line) = self.deferred.take() => command::run(self, &line),
-            Stage::Open if self.cx.queue.is_empty() => return false,
-            Stage::Open => self.work = Work::turn(&mut self.cx, &mut self.conversation),
+            Stage::Open if !self.cx.queue.is_empty() => self.work = Work::turn(&mut self.cx, &mut self.conversation),
+            Stage::Open if self.close_when_idle => self.close(),
+            Stage::Open => return false,
         }
         true
     }

@@ -9,7 +9,9 @@ use crate::session::{self, Mode};
 #[derive(Clone, Copy, PartialEq)]
 pub enum Stage {
     /// `mode` is the one that a flag asked for.
-    Opening { mode: Option<Mode> },
+    Opening {
+        mode: Option<Mode>,
+    },
     Trusting,
     Open,
     /// Waiting for the work in hand to stop.
@@ -43,6 +45,10 @@ pub fn proceed(engine: &mut Engine) {
         engine.stage = Stage::Open;
         if engine.cx.session.0.is_empty() {
             session::start_fresh(engine);
+        }
+        let setup = &engine.cx.setup;
+        if setup.settings.sandbox.enabled && !setup.workspace.places.sandbox_available {
+            engine.cx.note("This system has no sandbox, so commands run with all your rights.");
         }
     }
 }

@@ -22,7 +22,12 @@ impl Shell {
         let execution = Execution {
             session: cx.session.clone(),
             workspace: cx.setup.workspace.path.clone(),
-            invocation: Invocation::Bash { command: command.into(), timeout: None, background: false, unsandboxed: true },
+            invocation: Invocation::Bash {
+                command: command.into(),
+                timeout: None,
+                background: false,
+                unsandboxed: true,
+            },
             expected: None,
             allowance: Allowance { tokens: cx.setup.window().usable() / 4 },
             sandboxed: false,

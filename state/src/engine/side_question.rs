@@ -60,7 +60,8 @@ impl SideQuestion {
             }
             Phase::Asking(exchange) => {
                 let Some(result) = exchange.result(cx, input) else { return Ok(None) };
-                let answer: String = result.map_err(|error| error.message)?.parts.iter().filter_map(Part::text).collect();
+                let answer: String =
+                    result.map_err(|error| error.message)?.parts.iter().filter_map(Part::text).collect();
                 if answer.trim().is_empty() {
                     return Err("The model could not answer that without a tool. Ask it in an ordinary message.".into());
                 }

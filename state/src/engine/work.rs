@@ -1,6 +1,7 @@
 //! The one thing at a time that may add to the session's conversation.
 
 use super::shell::Shell;
+use crate::Input;
 use crate::compaction::{self, Compaction, Start};
 use crate::context::{Context, TurnAccount};
 use crate::conversation::Conversation;
@@ -8,7 +9,6 @@ use crate::front_end::{Activity, Ending, Event, TurnReport};
 use crate::prompt::Prompt;
 use crate::turn::{Stop, Turn};
 use crate::usage::UsageReport;
-use crate::Input;
 
 pub enum Work {
     Idle,

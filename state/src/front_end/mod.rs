@@ -35,6 +35,8 @@ pub enum Action {
     Answer(AskId, Answer),
     /// Stops what is running, saves, and ends with [`Event::Closed`].
     Close,
+    /// Closes once the queued messages have had their turns, and any compaction after them is over.
+    CloseWhenIdle,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -6,11 +6,11 @@ use std::fmt::Write;
 use std::sync::Arc;
 
 use crate::Text;
+use crate::conversation::Call;
 use crate::session::Mode;
 use crate::setup::Setup;
 use crate::tokens::{Tokens, estimate};
 use crate::tool::{self, Invocation, ToolSpec};
-use crate::conversation::Call;
 
 pub const COMPACT: &str = include_str!("compact.md");
 pub const REVIEW: &str = include_str!("review.md");

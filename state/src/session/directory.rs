@@ -10,7 +10,11 @@ use crate::{Effect, Engine};
 /// Goes on once the workspace is trusted or needs no trust.
 ///
 /// One that was trusted before its executable configuration changed can still be worked in, without that.
-pub fn with_trust(engine: &mut Engine, mut workspace: Workspace, then: impl FnOnce(&mut Engine, Workspace) -> Done + Send + 'static) -> Done {
+pub fn with_trust(
+    engine: &mut Engine,
+    mut workspace: Workspace,
+    then: impl FnOnce(&mut Engine, Workspace) -> Done + Send + 'static,
+) -> Done {
     if workspace.trust == Trust::Trusted || !engine.cx.setup.settings.workspace_trust {
         return then(engine, workspace);
     }

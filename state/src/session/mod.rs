@@ -68,8 +68,11 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    /// Catches up with an item that was archived after the snapshot was taken.
+    /// Catches up with an archived item, unless the snapshot holds it already.
     pub fn apply(&mut self, record: &Record) {
+        if record.number <= self.conversation.last {
+            return;
+        }
         self.conversation.apply(record);
         if let (Item::Reply(reply), Some(total)) = (&record.item, &mut self.total) {
             total.add(&reply.usage.unwrap_or_default());

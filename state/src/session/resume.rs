@@ -33,7 +33,9 @@ pub fn resume(engine: &mut Engine, argument: &str) -> Done {
     let word = argument.to_owned();
     let query = Query::Meanings { word: word.clone(), base: here(engine) };
     engine.query(query, move |engine, Meanings { directory, session }| match (directory, session) {
-        (Some(_), Some(_)) => Err(format!("`{word}` is both a directory and a session id. For the directory, write ./{word}.")),
+        (Some(_), Some(_)) => {
+            Err(format!("`{word}` is both a directory and a session id. For the directory, write ./{word}."))
+        }
         (None, Some(id)) => open(engine, id, None),
         (Some(directory), None) => trusted(engine, directory, |engine, workspace| {
             pick(engine, Some(workspace.path.clone()), |engine, header| open(engine, header.id, Some(workspace)))
@@ -46,7 +48,11 @@ fn no_such_session(word: &str) -> String {
     format!("There is no saved session `{word}`. `crystal sessions all` lists them.")
 }
 
-fn trusted(engine: &mut Engine, path: PathBuf, then: impl FnOnce(&mut Engine, Workspace) -> Done + Send + 'static) -> Done {
+fn trusted(
+    engine: &mut Engine,
+    path: PathBuf,
+    then: impl FnOnce(&mut Engine, Workspace) -> Done + Send + 'static,
+) -> Done {
     engine.query(Query::Workspace(path), |engine, workspace: Box<Workspace>| with_trust(engine, *workspace, then))
 }
 
@@ -55,18 +61,29 @@ pub fn resume_newest(engine: &mut Engine) -> Done {
 }
 
 /// Goes on with at least one session, not counting the current one.
-fn saved_in(engine: &mut Engine, workspace: Option<PathBuf>, then: impl FnOnce(&mut Engine, Vec<Header>) -> Done + Send + 'static) -> Done {
+fn saved_in(
+    engine: &mut Engine,
+    workspace: Option<PathBuf>,
+    then: impl FnOnce(&mut Engine, Vec<Header>) -> Done + Send + 'static,
+) -> Done {
     engine.query(Query::Sessions(workspace.clone()), |engine, mut sessions: Vec<Header>| {
         sessions.retain(|header| header.id != engine.cx.session);
         match workspace {
             _ if !sessions.is_empty() => then(engine, sessions),
-            Some(path) => Err(format!("There is no session to resume in {}. `crystal sessions all` lists the others.", path.display())),
+            Some(path) => Err(format!(
+                "There is no session to resume in {}. `crystal sessions all` lists the others.",
+                path.display()
+            )),
             None => Err("There is no session to resume.".into()),
         }
     })
 }
 
-fn pick(engine: &mut Engine, workspace: Option<PathBuf>, then: impl FnOnce(&mut Engine, Header) -> Done + Send + 'static) -> Done {
+fn pick(
+    engine: &mut Engine,
+    workspace: Option<PathBuf>,
+    then: impl FnOnce(&mut Engine, Header) -> Done + Send + 'static,
+) -> Done {
     let all_workspaces = workspace.is_none();
     saved_in(engine, workspace, move |engine, sessions| {
         engine.choose(Ask::Session { sessions: sessions.clone(), all_workspaces }, sessions, then)
@@ -137,7 +154,11 @@ pub fn export(engine: &mut Engine, argument: &str) -> Done {
     };
     let session = engine.cx.session.clone();
     let extension = if format == ExportFormat::Json { "json" } else { "md" };
-    let path = if path.is_empty() { format!("crystal-{session}.{extension}") } else { path.into() };
+    let path = if path.is_empty() {
+        format!("crystal-{session}-{}.{extension}", engine.conversation.last)
+    } else {
+        path.into()
+    };
     engine.query(Query::Export { session, format, path, base: here(engine) }, |engine, path: PathBuf| {
         engine.cx.note(format!("Exported to {}", path.display()));
         Ok(())

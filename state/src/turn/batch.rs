@@ -31,7 +31,8 @@ impl Batch {
     pub fn start(cx: &mut Context, conversation: &mut Conversation, prompt: &Arc<Prompt>, calls: Vec<Call>) -> Self {
         cx.emit(Event::ToolCallsIssued(calls.clone()));
         let room = cx.setup.window().usable() / 2;
-        let mut batch = Self { prompt: prompt.clone(), waiting: calls.into(), active: Vec::new(), room, over_budget: None };
+        let mut batch =
+            Self { prompt: prompt.clone(), waiting: calls.into(), active: Vec::new(), room, over_budget: None };
         batch.schedule(cx, conversation);
         batch
     }
@@ -85,7 +86,12 @@ impl Batch {
         }
     }
 
-    fn each(&mut self, cx: &mut Context, conversation: &mut Conversation, step: impl Fn(&mut Run, &mut Context, &Conversation) -> Step) {
+    fn each(
+        &mut self,
+        cx: &mut Context,
+        conversation: &mut Conversation,
+        step: impl Fn(&mut Run, &mut Context, &Conversation) -> Step,
+    ) {
         for mut run in std::mem::take(&mut self.active) {
             match step(&mut run, cx, conversation) {
                 Step::Pending => self.active.push(run),

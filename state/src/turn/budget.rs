@@ -28,5 +28,8 @@ fn spend(spent: &mut u64, limit: Option<u64>) -> Result<(), u64> {
 }
 
 fn spent(ending: Ending, limit: u64, unit: &str, flag: &str) -> Stop {
-    Stop::because(ending, format!("The turn reached its budget of {unit} ({limit}). Continue the session, or raise {flag}."))
+    Stop::because(
+        ending,
+        format!("The turn reached its budget of {unit} ({limit}). Continue the session, or raise {flag}."),
+    )
 }

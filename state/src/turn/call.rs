@@ -81,7 +81,8 @@ impl Run {
         if paths.is_empty() {
             return self.inspected(cx, conversation, Understood { invocation, findings: Findings::default() });
         }
-        let inspection = Inspection { workspace: cx.setup.workspace.path.clone(), invocation: invocation.clone(), paths };
+        let inspection =
+            Inspection { workspace: cx.setup.workspace.path.clone(), invocation: invocation.clone(), paths };
         let id = cx.start_tool(|id| Effect::Inspect(id, inspection));
         self.enter(Stage::Inspecting(id, invocation))
     }
@@ -183,7 +184,14 @@ impl Run {
         }
     }
 
-    fn reviewed(&mut self, cx: &mut Context, conversation: &Conversation, understood: Understood, concern: Concern, ruling: Ruling) -> Step {
+    fn reviewed(
+        &mut self,
+        cx: &mut Context,
+        conversation: &Conversation,
+        understood: Understood,
+        concern: Concern,
+        ruling: Ruling,
+    ) -> Step {
         match ruling {
             // Plan mode may have been turned on meanwhile.
             Ruling::Allow if let Verdict::Refuse(reason) = self.judge(cx, &understood) => failed(reason),
@@ -206,7 +214,14 @@ impl Run {
         self.enter(Stage::Approving(id, understood, concern))
     }
 
-    fn answered(&mut self, cx: &mut Context, conversation: &Conversation, understood: Understood, concern: Concern, answer: &Answer) -> Step {
+    fn answered(
+        &mut self,
+        cx: &mut Context,
+        conversation: &Conversation,
+        understood: Understood,
+        concern: Concern,
+        answer: &Answer,
+    ) -> Step {
         let Answer::Allow(lasting) = answer else {
             cx.account.turn.denied = true;
             let reason = if let Answer::Deny(Some(reason)) = answer { format!(" {reason}") } else { String::new() };
@@ -226,12 +241,20 @@ impl Run {
         self.execute(cx, conversation, understood, Clearance::Operator)
     }
 
-    fn execute(&mut self, cx: &mut Context, conversation: &Conversation, understood: Understood, clearance: Clearance) -> Step {
+    fn execute(
+        &mut self,
+        cx: &mut Context,
+        conversation: &Conversation,
+        understood: Understood,
+        clearance: Clearance,
+    ) -> Step {
         cx.emit(Event::CallStarted { call: self.call.id.clone(), clearance });
         let allowance = self.allowance;
         let stage = match understood.invocation {
             Invocation::TodoWrite { todos } => return Step::Done(served::todos(todos)),
-            Invocation::Question { questions } => Stage::Questioning(cx.ask(Ask::Questions(questions.clone())), questions),
+            Invocation::Question { questions } => {
+                Stage::Questioning(cx.ask(Ask::Questions(questions.clone())), questions)
+            }
             Invocation::Recall { query, item, offset } => match served::lookup(query, item, offset) {
                 Ok(lookup) => {
                     let recall = Recall { archive: cx.archive(), lookup, allowance };

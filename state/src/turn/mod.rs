@@ -201,7 +201,11 @@ impl Course {
         // The operator may have written, or switched to a smaller model, while it ran.
         let size = conversation.size(&cx.setup.model.id, &self.prompt);
         let waiting = cx.in_session() && !cx.queue.is_empty();
-        if waiting || !cx.setup.window().fits(size) { self.prepare(cx, conversation) } else { self.ask(cx, conversation) }
+        if waiting || !cx.setup.window().fits(size) {
+            self.prepare(cx, conversation)
+        } else {
+            self.ask(cx, conversation)
+        }
     }
 
     fn ask(&mut self, cx: &mut Context, conversation: &mut Conversation) -> Phase {
@@ -213,7 +217,13 @@ impl Course {
         Phase::Asking(Asking::start(cx, conversation, &self.prompt, size))
     }
 
-    fn replied(&mut self, cx: &mut Context, conversation: &mut Conversation, asking: &Asking, completion: Completion) -> Phase {
+    fn replied(
+        &mut self,
+        cx: &mut Context,
+        conversation: &mut Conversation,
+        asking: &Asking,
+        completion: Completion,
+    ) -> Phase {
         let finish = completion.finish;
         let Heard { calls, unfinished } = asking.keep(cx, conversation, completion);
         match finish {
@@ -242,7 +252,9 @@ impl Course {
                 "Your last reply was cut off by the output limit, so no call in it ran. \
                  Go on in smaller pieces: fewer calls at once, and a long file as a short write and then edits.",
             ),
-            (false, true) => Some("Your last reply was cut off because the context was full. Go on from where it stopped."),
+            (false, true) => {
+                Some("Your last reply was cut off because the context was full. Go on from where it stopped.")
+            }
             (false, false) => None,
         };
         let Some(advice) = advice.filter(|_| self.cut_offs < CUT_OFFS) else {
@@ -258,7 +270,13 @@ impl Course {
     }
 
     /// Mends what the provider objects to and sends the round again, once for each kind of objection.
-    fn refused(&mut self, cx: &mut Context, conversation: &mut Conversation, asking: &Asking, error: ModelError) -> Phase {
+    fn refused(
+        &mut self,
+        cx: &mut Context,
+        conversation: &mut Conversation,
+        asking: &Asking,
+        error: ModelError,
+    ) -> Phase {
         let kind = mem::discriminant(&error.kind);
         let again = self.mended.contains(&kind);
         self.mended.push(kind);

@@ -12,7 +12,12 @@ use crate::prompt::{COMPACT, Prompt};
 use crate::tokens::{Tokens, estimate};
 
 /// Refuses a message that could not be sent now, or summarised later, however much else gave way.
-pub fn check_message(cx: &mut Context, conversation: &Conversation, prompt: &Prompt, message: &Message) -> Result<(), Stop> {
+pub fn check_message(
+    cx: &mut Context,
+    conversation: &Conversation,
+    prompt: &Prompt,
+    message: &Message,
+) -> Result<(), Stop> {
     let (window, transcript) = (cx.setup.window(), &conversation.transcript);
     let same_turn = &transcript.slots()[transcript.latest_turn()..];
     let pinned = same_turn.iter().filter(|slot| message.author == Author::FollowUp && slot.is_operators());
@@ -20,7 +25,8 @@ pub fn check_message(cx: &mut Context, conversation: &Conversation, prompt: &Pro
     let words = size + pinned.map(|slot| slot.tokens).sum::<Tokens>();
 
     let summary = if transcript.is_empty() { 0 } else { window.summary() };
-    if window.fits(prompt.tokens() + summary + words) && estimate(COMPACT) + window.summary() + words <= window.usable() {
+    if window.fits(prompt.tokens() + summary + words) && estimate(COMPACT) + window.summary() + words <= window.usable()
+    {
         return Ok(());
     }
     cx.emit(Event::DraftReturned(message.text.to_string()));
@@ -51,7 +57,8 @@ fn prompt_too_large(cx: &Context, prompt: &Prompt) -> Option<String> {
 
 /// Believes a provider that refused a request as too long.
 pub fn learn(cx: &mut Context, conversation: &mut Conversation, asking: &Asking, refusal: ErrorKind) {
-    let (named, counted) = if let ErrorKind::Overflow { window, prompt } = refusal { (window, prompt) } else { (None, None) };
+    let (named, counted) =
+        if let ErrorKind::Overflow { window, prompt } = refusal { (window, prompt) } else { (None, None) };
     let size = cx.setup.learn_window(asking.model(), named, counted.unwrap_or(asking.size));
     conversation.recount(counted.unwrap_or(asking.size.max(size.saturating_add(1))));
     cx.note(format!("The provider found the request too long, so the window is now taken to be {size} tokens."));
@@ -63,7 +70,10 @@ pub fn give_up(cx: &mut Context, conversation: &mut Conversation, prompt: &Promp
     let transcript = &conversation.transcript;
     let this_turn = transcript.slots().get(transcript.latest_turn()).map_or(0, |slot| slot.number);
     let pinned = |number| transcript.summary().is_some_and(|summary| number < summary.tail);
-    let unseen = transcript.unanswered().iter().filter(|slot| slot.number >= this_turn && slot.is_operators() && !pinned(slot.number));
+    let unseen = transcript
+        .unanswered()
+        .iter()
+        .filter(|slot| slot.number >= this_turn && slot.is_operators() && !pinned(slot.number));
     let texts: Vec<&str> = unseen.clone().filter_map(|slot| Some(&*slot.entry.message()?.text)).collect();
     if let Some(from) = unseen.map(|slot| slot.number).next() {
         cx.emit(Event::DraftReturned(texts.join("\n\n")));

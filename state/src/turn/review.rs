@@ -32,8 +32,14 @@ pub enum Ruling {
 }
 
 impl Review {
-    pub fn start(cx: &mut Context, conversation: &Conversation, call: &Call, concern: &Concern) -> Result<Self, String> {
-        let mut text = format!("Workspace: {}\n\nThe user's requests, oldest first:\n", cx.setup.workspace.path.display());
+    pub fn start(
+        cx: &mut Context,
+        conversation: &Conversation,
+        call: &Call,
+        concern: &Concern,
+    ) -> Result<Self, String> {
+        let mut text =
+            format!("Workspace: {}\n\nThe user's requests, oldest first:\n", cx.setup.workspace.path.display());
         for request in &conversation.trail.requests {
             let _ = writeln!(text, "<request>\n{request}\n</request>");
         }
@@ -60,7 +66,11 @@ impl Review {
             self.cancel(cx);
             return Some(Ruling::Undecided(format!("it gave no answer in {} seconds.", PATIENCE.as_secs())));
         }
-        Some(self.exchange.result(cx, input)?.map_or_else(|error| Ruling::Undecided(error.message), |reply| read(&reply)))
+        Some(
+            self.exchange
+                .result(cx, input)?
+                .map_or_else(|error| Ruling::Undecided(error.message), |reply| read(&reply)),
+        )
     }
 
     pub fn cancel(&self, cx: &mut Context) {

@@ -77,7 +77,13 @@ impl Asking {
         Heard { calls: reply.calls().cloned().collect(), unfinished: has_calls || reply.text().trim().is_empty() }
     }
 
-    fn close(&self, cx: &mut Context, conversation: &mut Conversation, parts: Vec<Part>, usage: Option<Usage>) -> Arc<Reply> {
+    fn close(
+        &self,
+        cx: &mut Context,
+        conversation: &mut Conversation,
+        parts: Vec<Part>,
+        usage: Option<Usage>,
+    ) -> Arc<Reply> {
         let reply = Arc::new(Reply { model: self.model().id.clone(), parts, usage });
         if reply.parts.iter().any(Part::says_something) {
             cx.record(conversation, Item::Reply(reply.clone()));
@@ -93,7 +99,9 @@ fn name_calls(parts: &mut [Part], conversation: &Conversation) {
     let mut taken = BTreeSet::<Text>::new();
     for (index, part) in parts.iter_mut().enumerate() {
         let Content::Call(call) = &mut part.content else { continue };
-        let used = |id: &Text| taken.contains(id) || rounds().flat_map(|round| round.results()).any(|result| result.call == *id);
+        let used = |id: &Text| {
+            taken.contains(id) || rounds().flat_map(|round| round.results()).any(|result| result.call == *id)
+        };
         let mut spares = (index..).map(|index| Text::from(format!("call_{}_{index}", conversation.last + 1)));
         while call.id.is_empty() || used(&call.id) {
             call.id = spares.next().unwrap_or_default();

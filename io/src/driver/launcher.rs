@@ -1,0 +1,136 @@
+//! From flags to a running engine: gather the facts of the launch, open the session, hand over to a thread.
+
+use std::hash::{BuildHasher, RandomState};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::thread;
+
+use anyhow::{Context, Result, anyhow, bail};
+use crystal_state::front_end::{Event, Report};
+use crystal_state::launch::{Budgets, Launch, Opening};
+use crystal_state::overrides::Overrides;
+use crystal_state::session::Mode;
+use crystal_state::settings::HelperModel;
+use crystal_state::workspace::Trust;
+use crystal_state::{Engine, Input};
+
+use super::{Clock, Driver, Recorder, Remote, Services, Session, prompt_history};
+use crate::home::Home;
+use crate::provider::Providers;
+use crate::store::Store;
+use crate::tool::Toolbox;
+
+#[derive(Clone)]
+pub struct Launcher {
+    pub home: Home,
+    pub workspace: PathBuf,
+    pub overrides: Overrides,
+    pub mode: Option<Mode>,
+    pub budgets: Budgets,
+    pub opening: Opening,
+    pub record: Option<PathBuf>,
+    /// Nobody is there to ask for trust, or to want an input history.
+    pub unattended: bool,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "{directory} {}. If you trust what is in it, run `crystal trust` there, or add --workspace-trust off for this run.",
+    trust.describe()
+)]
+pub struct Untrusted {
+    directory: PathBuf,
+    trust: Trust,
+}
+
+impl Launcher {
+    /// Returns once a session is open or the operator is being asked something. Nothing is reported before that.
+    ///
+    /// `observer` is called on the engine's thread, and must return quickly.
+    pub fn start(&self, observer: impl FnMut(Report) + Send + 'static) -> Result<Session> {
+        let mut notes = Vec::new();
+        let (services, launch) = self.gather(&mut notes)?;
+        let secrets = services.providers.secrets();
+        let (sender, inbox) = crossbeam_channel::unbounded();
+        let jobs = sender.clone();
+        services.toolbox.on_job_end(move |id| drop(jobs.send(Input::JobEnded(id))));
+
+        let mut clock = Clock::new();
+        let now = clock.now();
+        let recorder =
+            self.record.as_ref().map(|path| Recorder::create(path, secrets.clone(), now, &launch)).transpose()?;
+        let (engine, effects) = Engine::start(now, launch);
+        let mut driver = Driver {
+            engine,
+            clock,
+            inbox,
+            sender: sender.clone(),
+            timers: Default::default(),
+            services: Arc::new(services),
+            workers: Default::default(),
+            running: Default::default(),
+            recorder,
+            reports: Vec::new(),
+            session: None,
+            unsaved: false,
+            closed: false,
+        };
+        driver.carry_out(effects);
+        while !has_opened(&driver.reports)? {
+            driver.step();
+        }
+        notes.into_iter().for_each(|note| driver.post(Input::Noticed(note)));
+        if !self.unattended {
+            // Past prompts are none of the engine's business, and must stay out of recordings.
+            let prompts = prompt_history::load(&self.home).unwrap_or_default();
+            driver.reports.push(Report::Event(Event::PromptHistoryLoaded(prompts)));
+        }
+        let driver = thread::spawn(|| driver.run(observer));
+        Ok(Session { remote: Remote { sender, secrets }, home: self.home.clone(), driver })
+    }
+
+    fn gather(&self, notes: &mut Vec<String>) -> Result<(Services, Launch)> {
+        let Self { home, overrides, .. } = self;
+        let mut settings = home.settings(notes)?;
+        overrides.apply(&mut settings).map_err(|problem| anyhow!(problem))?;
+        let providers = Providers::open(home, overrides.base_url.as_deref(), notes)?;
+        let toolbox = Toolbox::new(home, &settings, providers.secrets());
+        let services = Services { home: home.clone(), providers, toolbox, store: Store::new(home.clone()) };
+
+        let workspace = services.workspace(&self.workspace, notes)?;
+        let model = services.providers.select(settings.provider.as_deref(), settings.model.as_deref())?;
+        if self.unattended && settings.workspace_trust && workspace.trust != Trust::Trusted {
+            bail!(Untrusted { directory: workspace.root().clone(), trust: workspace.trust });
+        }
+        overrides.turn_dials(&mut settings, &model).map_err(|problem| anyhow!(problem))?;
+        let helper = |helper: &HelperModel| {
+            let name = helper.model.as_ref().filter(|_| helper.enabled);
+            name.map(|name| services.providers.describe(helper.provider.as_deref(), name, &model.id.provider))
+                .transpose()
+        };
+        let launch = Launch {
+            seed: RandomState::new().hash_one(()),
+            summariser: helper(&settings.compaction_model).context("The compaction model cannot be used")?,
+            reviewer: helper(&settings.approval_model).context("The approval model cannot be used")?,
+            temporary_provider: overrides.base_url.as_ref().map(|_| model.id.provider.clone()),
+            settings,
+            model,
+            workspace,
+            mode: self.mode,
+            budgets: self.budgets,
+            opening: self.opening.clone(),
+        };
+        Ok((services, launch))
+    }
+}
+
+fn has_opened(reports: &[Report]) -> Result<bool> {
+    for report in reports {
+        match report {
+            Report::Event(Event::LaunchFailed(problem)) => bail!("{problem}"),
+            Report::Event(Event::SessionStarted(_)) | Report::Ask(..) => return Ok(true),
+            _ => {}
+        }
+    }
+    Ok(false)
+}

@@ -1,0 +1,86 @@
+//! A whole archive as Markdown or JSON, written as it is read.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::ops::ControlFlow;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+use crystal_state::conversation::{Author, Content, Item, MARKER_PREFIX, Record};
+use crystal_state::query::ExportFormat;
+use crystal_state::session::SessionId;
+
+use super::snapshot::{self, Damaged};
+use super::{Store, main_archive};
+
+impl Store {
+    /// Never replaces a file.
+    pub fn export_to(&self, session: &SessionId, format: ExportFormat, path: &Path) -> Result<()> {
+        let file = match File::options().write(true).create_new(true).mode(0o600).open(path) {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
+                bail!("{} exists already. Name another file, or remove that one first.", path.display())
+            }
+            file => file.with_context(|| format!("Cannot create {}", path.display()))?,
+        };
+        self.export(session, format, file).with_context(|| format!("Cannot write {}", path.display()))
+    }
+
+    pub fn export(&self, session: &SessionId, format: ExportFormat, to: impl Write) -> Result<()> {
+        if let Some(foreign) =
+            snapshot::check(&self.snapshot_path(session), session).err().filter(|error| !error.is::<Damaged>())
+        {
+            return Err(foreign);
+        }
+        let mut to = BufWriter::new(to);
+        match format {
+            ExportFormat::Markdown => writeln!(to, "# Session {session}")?,
+            ExportFormat::Json => write!(to, "{{\"id\":\"{session}\",\"items\":[")?,
+        }
+        let mut separator = "\n";
+        let failure = self.archive(&main_archive(session))?.lines(0, |line| {
+            let written = match (format, line.record()) {
+                (ExportFormat::Markdown, Some(record)) => markdown(&mut to, &record),
+                (ExportFormat::Markdown, None) => writeln!(to, "\n*A damaged line of the archive is left out here.*"),
+                (ExportFormat::Json, Some(_)) => write!(to, "{}", std::mem::replace(&mut separator, ",\n"))
+                    .and_then(|()| to.write_all(line.bytes.trim_ascii_end())),
+                (ExportFormat::Json, None) => Ok(()),
+            };
+            written.map_or_else(ControlFlow::Break, ControlFlow::Continue)
+        })?;
+        failure.map_or(Ok(()), Err)?;
+        if format == ExportFormat::Json {
+            writeln!(to, "\n]}}")?;
+        }
+        Ok(to.flush()?)
+    }
+}
+
+fn markdown(to: &mut impl Write, record: &Record) -> io::Result<()> {
+    match &record.item {
+        Item::Message(message) if message.author == Author::Engine => fenced(to, "**Notice**", &message.text),
+        Item::Message(message) => writeln!(to, "\n## User\n\n{}", message.text.replace(MARKER_PREFIX, "").trim_end()),
+        Item::Reply(reply) => {
+            writeln!(to, "\n## Assistant")?;
+            reply.parts.iter().try_for_each(|part| match &part.content {
+                Content::Text(text) | Content::Reasoning(text) if text.trim().is_empty() => Ok(()),
+                Content::Text(text) => writeln!(to, "\n{}", text.trim_end()),
+                Content::Reasoning(text) => writeln!(to, "\n> {}", text.trim().replace('\n', "\n> ")),
+                Content::Call(call) => fenced(to, &format!("**Calls {}**", call.name), &call.arguments),
+            })
+        }
+        Item::Result(result) => {
+            let status = if result.outcome.success { "Result" } else { "Failure" };
+            fenced(to, &format!("**{status} of {}**", result.name), &result.outcome.text)
+        }
+        Item::Summary(summary) => fenced(to, "## Earlier context", &summary.whole()),
+        Item::Revision(_) => Ok(()),
+    }
+}
+
+/// The fence is longer than any run of backticks in the text, so that the text cannot close it.
+fn fenced(to: &mut impl Write, title: &str, text: &str) -> io::Result<()> {
+    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run.max(2) + 1);
+    writeln!(to, "\n{title}\n\n{fence}\n{}\n{fence}", text.strip_suffix('\n').unwrap_or(text))
+}

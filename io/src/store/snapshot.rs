@@ -1,0 +1,135 @@
+//! The snapshot file. It starts with its format and header, so that a listing reads only that far.
+
+use std::fmt;
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow, bail};
+use crystal_state::session::{Header, SessionId, Snapshot};
+use serde::de::{IgnoredAny, MapAccess, Visitor};
+use serde::{Deserializer, Serialize};
+
+const FORMAT: &str = "crystal-session";
+const VERSION: u64 = 1;
+/// Holds the header even with the longest path that a system allows.
+const HEAD_BYTES: usize = 8 << 10;
+
+pub fn encode(snapshot: &Snapshot, archived: u64) -> serde_json::Result<Vec<u8>> {
+    #[derive(Serialize)]
+    struct Stored<'a> {
+        format: &'a str,
+        version: u64,
+        archived: u64,
+        #[serde(flatten)]
+        snapshot: &'a Snapshot,
+    }
+    let mut bytes = serde_json::to_vec(&Stored { format: FORMAT, version: VERSION, archived, snapshot })?;
+    bytes.push(b'\n');
+    Ok(bytes)
+}
+
+/// Where a snapshot is written before it takes its place. The name is fixed, so crashes leave no heap of them.
+pub fn draft_path(path: &Path) -> PathBuf {
+    path.with_added_extension("new")
+}
+
+pub fn replace(path: &Path, bytes: &[u8], durable: bool) -> io::Result<()> {
+    let draft = draft_path(path);
+    let write = || {
+        let mut file = File::options().write(true).create(true).truncate(true).mode(0o600).open(&draft)?;
+        file.write_all(bytes)?;
+        if durable {
+            file.sync_data()?;
+        }
+        fs::rename(&draft, path)
+    };
+    write().inspect_err(|_| drop(fs::remove_file(&draft)))
+}
+
+/// The start of a snapshot file.
+#[derive(Default)]
+pub struct Head {
+    format: String,
+    version: u64,
+    /// How many bytes of the session's own archive the snapshot holds.
+    pub archived: u64,
+    header: Option<Header>,
+}
+
+impl Head {
+    pub fn read(mut file: &File) -> io::Result<Self> {
+        let mut bytes = [0; HEAD_BYTES];
+        let length = file.read(&mut bytes)?;
+        let mut head = Self::default();
+        // Stopping early is an error to the parser. What it found by then is in `head`.
+        let _ = serde_json::Deserializer::from_slice(&bytes[..length]).deserialize_map(&mut head);
+        Ok(head)
+    }
+
+    /// Nothing if this version of Crystal cannot open the file.
+    pub fn header(self) -> Option<Header> {
+        self.header.filter(|_| self.format == FORMAT && self.version == VERSION)
+    }
+}
+
+impl<'de> Visitor<'de> for &mut Head {
+    type Value = ();
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("a session")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
+        while let (None, Some(key)) = (&self.header, map.next_key()?) {
+            match key {
+                "format" => self.format = map.next_value()?,
+                "version" => self.version = map.next_value()?,
+                "archived" => self.archived = map.next_value()?,
+                "header" => self.header = map.next_value()?,
+                _ => drop(map.next_value::<IgnoredAny>()?),
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A snapshot that is lost or unreadable, though the archive beside it may be whole.
+#[derive(Debug, thiserror::Error)]
+#[error("{path} is damaged ({cause}) and was left as it is. --fork {session} rebuilds the session from its archive.")]
+pub struct Damaged {
+    path: PathBuf,
+    session: SessionId,
+    cause: String,
+}
+
+fn damaged(path: &Path, session: &SessionId, cause: impl fmt::Display) -> anyhow::Error {
+    anyhow!(Damaged { path: path.into(), session: session.clone(), cause: cause.to_string() })
+}
+
+pub fn check(path: &Path, session: &SessionId) -> Result<Head> {
+    let head =
+        crate::file::open(path).and_then(|file| Head::read(&file)).map_err(|cause| damaged(path, session, cause))?;
+    match (head.format.as_str(), head.version) {
+        (FORMAT, VERSION) => Ok(head),
+        (FORMAT, version) if version > VERSION => {
+            bail!(
+                "{} is of format version {version}, and was left as it is. Update Crystal to open it.",
+                path.display()
+            )
+        }
+        (FORMAT | "", _) if path.with_extension("jsonl").exists() => {
+            Err(damaged(path, session, "it has no format version"))
+        }
+        _ => bail!("{} is not a session of this program, and was left as it is.", path.display()),
+    }
+}
+
+/// The snapshot, and how many bytes of its archive it holds.
+pub fn read(path: &Path, session: &SessionId) -> Result<(Snapshot, u64)> {
+    // If a save comes between the two reads, the older place only has some items read twice.
+    let archived = check(path, session)?.archived;
+    let bytes = fs::read(path).map_err(|cause| damaged(path, session, cause))?;
+    Ok((serde_json::from_slice(&bytes).map_err(|cause| damaged(path, session, cause))?, archived))
+}

@@ -1,0 +1,57 @@
+//! The trace as one JSON object a line.
+
+use crystal_state::front_end::Ending;
+use crystal_state::session::SessionId;
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+use super::trace::Line;
+
+pub fn line(at: Timestamp, session: &SessionId, line: &Line) -> String {
+    let (kind, fields) = match *line {
+        Line::Started => ("step_start", json!({})),
+        Line::Reasoning(text) => ("reasoning", json!({ "text": text })),
+        Line::Reply(text) => ("text", json!({ "text": text })),
+        Line::Note(text) => ("note", json!({ "text": text })),
+        Line::Error(text) => ("error", json!({ "text": text })),
+        Line::Tool(call, result) => {
+            let arguments = serde_json::from_str(&call.arguments).unwrap_or_else(|_| json!(call.arguments));
+            let status = if result.outcome.success { "success" } else { "failure" };
+            let output = &result.outcome.text;
+            (
+                "tool_use",
+                json!({ "name": call.name, "callId": call.id, "arguments": arguments, "status": status, "output": output }),
+            )
+        }
+        Line::Retry { attempt, of, delay, error } => (
+            "retry",
+            json!({ "attempt": attempt, "maximumRetries": of, "delayMs": delay.as_millis() as u64, "text": error }),
+        ),
+        Line::Finished(turn) => (
+            "step_finish",
+            json!({ "reason": turn.ending, "modelCalls": turn.model_calls, "toolCalls": turn.tool_calls, "usage": turn.usage.turn }),
+        ),
+        Line::Stopped { exit, ending } => {
+            let reason = if ending == Ending::Completed { json!("denied") } else { json!(ending) };
+            ("stopped", json!({ "reason": reason, "exitCode": exit as u8 }))
+        }
+        Line::Session { saved } => ("session", json!({ "saved": saved })),
+    };
+    let mut object = json!({ "type": kind, "timestamp": format!("{at:.3}"), "sessionID": session });
+    if let (Value::Object(object), Value::Object(fields)) = (&mut object, fields) {
+        object.extend(fields);
+    }
+    escape_controls(&object.to_string()) + "\n"
+}
+
+/// JSON leaves the C1 controls as they are, and a terminal would obey them.
+fn escape_controls(json: &str) -> String {
+    let mut escaped = String::with_capacity(json.len());
+    for character in json.chars() {
+        match character {
+            '\u{7f}'..='\u{9f}' => escaped.push_str(&format!("\\u{:04x}", u32::from(character))),
+            _ => escaped.push(character),
+        }
+    }
+    escaped
+}

@@ -1,0 +1,62 @@
+//! The readable trace. Labels are in [square] brackets, an exit status in (round) ones, omitted lines in <angle> ones.
+
+use crystal_state::conversation::{Call, ToolResult};
+use crystal_state::front_end::Ending;
+use crystal_state::session::SessionId;
+use crystal_state::text::{count, head_and_end};
+use crystal_state::tool::{Fact, Invocation};
+
+use super::trace::Line;
+
+const HEAD_LINES: usize = 5;
+const END_LINES: usize = 5;
+const FAILED_END_LINES: usize = 30;
+const LINE_LENGTH: usize = 240;
+
+pub fn block(session: &SessionId, label_reply: bool, line: &Line) -> Option<String> {
+    Some(match *line {
+        Line::Reasoning(text) => format!("[Thinking]\n{}", text.trim()),
+        Line::Reply(text) if label_reply => format!("[Assistant]\n{}", text.trim_start_matches('\n')),
+        Line::Reply(text) => text.trim_start_matches('\n').into(),
+        Line::Tool(call, result) => tool(call, result),
+        Line::Note(text) => format!("[Note] {text}"),
+        Line::Error(text) => format!("[Error] {text}"),
+        Line::Retry { attempt, of, delay, error } => {
+            format!("[Retry] {attempt} of {of} in {:.1} s: {error}", delay.as_secs_f64())
+        }
+        Line::Stopped { ending: Ending::Interrupted, .. } => "[Stopped] Interrupted.".into(),
+        Line::Stopped { ending: Ending::Completed, .. } => {
+            "[Stopped] A call or a question needed you. To let more pass unasked, see --approval.".into()
+        }
+        Line::Session { saved: true } => format!("[Session] {session}"),
+        Line::Started | Line::Finished(_) | Line::Stopped { .. } | Line::Session { .. } => return None,
+    })
+}
+
+fn tool(call: &Call, ToolResult { outcome, .. }: &ToolResult) -> String {
+    let subject = Invocation::parse(call).map(|invocation| invocation.subject()).unwrap_or_default();
+    let status =
+        outcome.facts.iter().find_map(|fact| if let Fact::Exited(status) = fact { Some(status) } else { None });
+    let lines: Vec<&str> = outcome.text.lines().collect();
+    let excerpt = |lines: &[&str]| -> Vec<String> {
+        lines.iter().map(|line| head_and_end(line, LINE_LENGTH, |_| " … ".into()).into()).collect()
+    };
+    let omitted = |lines: usize| (lines > 0).then(|| format!("<{} omitted>", count(lines, "line")));
+
+    let body: Vec<String> = match status {
+        Some(status) => {
+            let hidden = lines.len().saturating_sub(if outcome.success { END_LINES } else { FAILED_END_LINES });
+            omitted(hidden).into_iter().chain(excerpt(&lines[hidden..])).chain([format!("(exit {status})")]).collect()
+        }
+        None if !outcome.success || ["edit", "write"].contains(&&*call.name) => {
+            lines.into_iter().map(String::from).collect()
+        }
+        None => {
+            let (head, rest) = lines.split_at(lines.len().min(HEAD_LINES));
+            excerpt(head).into_iter().chain(omitted(rest.len())).collect()
+        }
+    };
+    let failed = if outcome.success || status.is_some() { "" } else { " failed" };
+    let title = format!("[{}{failed}] {}", call.name, subject.replace('\n', "\n  "));
+    body.iter().fold(title.trim_end().to_owned(), |block, line| block + format!("\n  {line}").trim_end_matches(' '))
+}
