@@ -93,7 +93,7 @@ fn list(sessions: &[Header], json: bool, with_workspace: bool) -> Result<()> {
     let (zone, mut table) = (TimeZone::system(), String::new());
     for header in sessions {
         let workspace = if with_workspace { format!("{}  ", header.workspace.display()) } else { String::new() };
-        let when = updated(header).to_zoned(zone.clone()).strftime("%Y-%m-%d %H:%M").to_string();
+        let when = zone.to_datetime(updated(header)).strftime("%Y-%m-%d %H:%M").to_string();
         writeln!(table, "{}  {when}  {workspace}{}", header.id, preview(&header.preview, 60))?;
     }
     Ok(cli::print(&printable(&table))?)
