@@ -18,4 +18,5 @@ pub mod terminal;
 pub mod tool;
 
 pub use cancel::Cancel;
+pub use sandbox::Sandbox;
 pub use secrets::Secrets;

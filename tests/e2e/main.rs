@@ -1,3 +1,4 @@
 //! The real binary, against real sockets, processes and files.
 
 pub mod support;
+mod tools;

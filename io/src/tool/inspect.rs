@@ -39,7 +39,9 @@ impl Toolbox {
             }
             Ok(())
         });
-        Findings { problem: examined.err().map(|error| self.explain(&error)), ..findings }
+        // A failed edit quotes the file, so the model learns of it early only if it could have read the file anyway.
+        let is_open = findings.paths.iter().all(|path| self.places_of(workspace).counts_as_inside(workspace, path));
+        Findings { problem: examined.err().filter(|_| is_open).map(|error| self.explain(&error)), ..findings }
     }
 }
 

@@ -111,10 +111,12 @@ fn a_change_that_cannot_work_is_known_before_anyone_is_asked() {
 }
 
 #[test]
-fn inspecting_an_edit_never_quotes_a_private_key() {
+fn a_missed_edit_quotes_no_file_that_needs_approval_to_read() {
     let bench = Bench::new();
-    bench.put("../.ssh/id_rsa", "PRIVATE KEY material");
-    let invocation = call("edit", edit("~/.ssh/id_rsa", "PRIVATE KEY materiel", "x"));
-    assert!(!format!("{:?}", bench.inspect(&invocation)).contains("material"));
-    assert!(matches!(bench.judge(&invocation), Verdict::Refuse(_)));
+    for path in ["../.ssh/id_rsa", "../.aws/credentials", "../.crystal/config.json"] {
+        bench.put(path, "private material");
+        let invocation = call("edit", edit(path, "private materiel", "x"));
+        assert_eq!(bench.inspect(&invocation).problem, None);
+        assert!(matches!(bench.judge(&invocation), Verdict::Ask(_) | Verdict::Refuse(_)));
+    }
 }

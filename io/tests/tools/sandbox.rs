@@ -8,7 +8,7 @@ const COMMIT: &str = "git -c user.name=T -c user.email=t@t.test commit -q --allo
 
 /// Nothing on a kernel without Landlock.
 fn sandboxed(workspace: &str, settings: &Settings) -> Option<Bench> {
-    let is_available = Bench::new().toolbox.places(&Workspace::default()).sandbox_available;
+    let is_available = crystal_io::Sandbox::is_available();
     if !is_available {
         eprintln!("skipped: this kernel has no Landlock");
     }

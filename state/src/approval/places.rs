@@ -42,7 +42,8 @@ impl Places {
         self.closed_to_reading().chain(&self.fenced)
     }
 
-    pub(super) fn counts_as_inside(&self, workspace: &Path, path: &Path) -> bool {
+    /// Whether `path` may be read without asking.
+    pub fn counts_as_inside(&self, workspace: &Path, path: &Path) -> bool {
         let mut folders = self.readable.iter().map(PathBuf::as_path).chain([workspace]);
         folders.any(|folder| reaches(folder, path, self.closed_to_reading()))
     }
