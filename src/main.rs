@@ -1,7 +1,8 @@
 //! The command line, and the front ends that it starts.
 
+mod chat;
 mod cli;
-pub mod printable;
+mod printable;
 mod replay;
 mod run;
 mod sessions;
@@ -26,7 +27,7 @@ fn main() -> ExitCode {
 fn dispatch() -> Result<ExitCode> {
     match cli::parse(std::env::args_os().skip(1))? {
         Command::Print(text) => cli::print(&text)?,
-        Command::Chat { flags, in_space } => drop(flags.for_chat(in_space)?),
+        Command::Chat { flags, in_space } => return chat::run(flags.for_chat(in_space)?),
         Command::Run(flags) => return run::run(*flags),
         Command::Replay(flags) => replay::replay(&flags)?,
         Command::Sessions(flags) => sessions::sessions(flags)?,

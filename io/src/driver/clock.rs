@@ -9,11 +9,13 @@ pub struct Clock {
     origin: Duration,
 }
 
-impl Clock {
-    pub fn new() -> Self {
+impl Default for Clock {
+    fn default() -> Self {
         Self { started: Instant::now(), origin: Duration::ZERO }
     }
+}
 
+impl Clock {
     pub fn now(&mut self) -> Time {
         let (wall, elapsed) = (SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default(), self.started.elapsed());
         self.origin = self.origin.max(wall.saturating_sub(elapsed));

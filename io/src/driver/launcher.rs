@@ -55,7 +55,7 @@ impl Launcher {
         let jobs = sender.clone();
         services.toolbox.on_job_end(move |id| drop(jobs.send(Input::JobEnded(id))));
 
-        let mut clock = Clock::new();
+        let mut clock = Clock::default();
         let now = clock.now();
         let recorder =
             self.record.as_ref().map(|path| Recorder::create(path, secrets.clone(), now, &launch)).transpose()?;

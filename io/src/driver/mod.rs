@@ -21,7 +21,7 @@ use crystal_state::front_end::{Event, Report};
 use crystal_state::session::SessionId;
 use crystal_state::{Effect, Engine, Input, Time};
 
-use self::clock::Clock;
+pub use self::clock::Clock;
 pub use self::launcher::{Launcher, Untrusted};
 use self::recorder::Recorder;
 use self::services::Services;

@@ -32,7 +32,7 @@ pub struct Caret {
 pub struct Frame {
     /// New since the last frame.
     pub finished: Vec<Line>,
-    /// No more than fit on the screen.
+    /// What does not fit on the screen is cut from the top.
     pub live: Vec<Line>,
     pub caret: Option<Caret>,
     pub bell: bool,
@@ -81,7 +81,9 @@ impl Painter {
     }
 
     pub fn paint(&mut self, frame: Frame, size: Size) -> String {
-        let Frame { finished, live, caret, bell } = frame;
+        let Frame { finished, mut live, caret, bell } = frame;
+        let cut = live.drain(..live.len().saturating_sub(size.rows)).len();
+        let caret = caret.and_then(|caret| Some(Caret { row: caret.row.checked_sub(cut)?, ..caret }));
         let afresh = std::mem::take(&mut self.stale) || size != self.size;
         if !afresh && !bell && finished.is_empty() && live == self.shown && caret == self.caret {
             return String::new();

@@ -1,0 +1,198 @@
+//! The chat's loop.
+
+use std::env;
+use std::io::{self, Write};
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+use anyhow::{bail, ensure};
+use crossbeam_channel::{Receiver, Sender};
+use crystal_io::driver::{Clock, Launcher, Session};
+use crystal_io::provider::NothingConfigured;
+use crystal_io::terminal::{FileMatches, FileSearch, Frame, Input, Terminal, Waker};
+use crystal_state::Time;
+use crystal_state::front_end::{Action, Event, ImageSource, Report};
+use crystal_state::model::Delta;
+use crystal_state::session::SessionId;
+
+use super::view::View;
+use super::{Errand, Scene, first_run};
+
+/// How long reports are worked on before the keyboard is looked at again.
+const SLICE: Duration = Duration::from_micros(500);
+/// Text streams in pieces no larger, so that no one report outlasts a slice by much.
+const LONGEST_DELTA: usize = 128;
+/// Reports are painted no more often, unless a screenful of lines is waiting. Keys are painted at once.
+const FRAME: Duration = Duration::from_millis(16);
+/// How long the engine is given to close once the chat can no longer be shown.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+pub fn run(launcher: Launcher) -> anyhow::Result<ExitCode> {
+    ensure!(Terminal::is_present(), "the chat needs a terminal. Without one, use `crystal run \"TASK\"`.");
+    let mut terminal = Terminal::open()?;
+    let (sender, inbox) = crossbeam_channel::unbounded();
+    let post = Post { sender, waker: terminal.waker() };
+    let start = || {
+        let post = post.clone();
+        launcher.start(move |report| post.report(report))
+    };
+    let session = match start() {
+        Err(error) if error.is::<NothingConfigured>() => {
+            first_run::set_up(&mut terminal, &launcher.home).and_then(|()| start())
+        }
+        started => started,
+    }?;
+    let view = View::new(Scene { home: env::home_dir(), ..Scene::default() });
+    let mut app = App { terminal, session, view, inbox, post, files: None, is_closed: false, saved: None };
+    let ending = app.run();
+    if let Some(id) = app.close() {
+        // The terminal may be gone by now, and then nobody is there to read it.
+        let _ = writeln!(io::stdout(), "\nResume with: crystal --resume {id}");
+    }
+    ending.map(|()| ExitCode::SUCCESS)
+}
+
+enum Mail {
+    Report(Report),
+    Files(FileMatches),
+}
+
+/// How other threads reach the loop.
+#[derive(Clone)]
+struct Post {
+    sender: Sender<Mail>,
+    waker: Waker,
+}
+
+impl Post {
+    fn report(&self, report: Report) {
+        match &report {
+            Report::Event(Event::StreamReceived(Delta::Text(text))) if text.len() > LONGEST_DELTA => {
+                let mut rest = text.as_str();
+                while !rest.is_empty() {
+                    let (piece, left) = rest.split_at(rest.floor_char_boundary(LONGEST_DELTA));
+                    self.report(Report::Event(Event::StreamReceived(Delta::Text(piece.into()))));
+                    rest = left;
+                }
+            }
+            _ => self.send(Mail::Report(report)),
+        }
+    }
+
+    fn send(&self, mail: Mail) {
+        if self.sender.send(mail).is_ok() {
+            self.waker.wake();
+        }
+    }
+}
+
+struct App {
+    terminal: Terminal,
+    session: Session,
+    view: View,
+    inbox: Receiver<Mail>,
+    post: Post,
+    files: Option<FileSearch>,
+    is_closed: bool,
+    saved: Option<SessionId>,
+}
+
+impl App {
+    fn run(&mut self) -> anyhow::Result<()> {
+        let mut clock = Clock::default();
+        let (mut inputs, mut next_frame) = (Vec::new(), Time(0));
+        while !self.is_closed {
+            let now = clock.now();
+            (self.view.scene.now, self.view.scene.size) = (now, self.terminal.size());
+            let has_input = !inputs.is_empty();
+            if has_input {
+                self.take_inputs(inputs)?
+            } else {
+                self.read_mail()?
+            }
+            let wake_at = if has_input || now >= next_frame || self.view.has_a_screenful() {
+                self.terminal.paint(self.view.frame())?;
+                next_frame = now + FRAME;
+                self.view.next_change()
+            } else {
+                Some(next_frame)
+            };
+            let wake_at = if self.inbox.is_empty() && !self.is_closed { wake_at } else { Some(now) };
+            inputs = self.terminal.wait(wake_at.map(|at| at.since(now)))?;
+        }
+        Ok(self.terminal.paint(Frame { finished: self.view.frame().finished, ..Frame::default() })?)
+    }
+
+    fn take_inputs(&mut self, inputs: Vec<Input>) -> anyhow::Result<()> {
+        for input in inputs {
+            match input {
+                Input::Key(key) => self.view.key(key),
+                Input::Paste(text) => self.view.paste(&text),
+                Input::Ended => self.view.close(),
+            }
+            self.run_errands()?;
+        }
+        Ok(())
+    }
+
+    fn read_mail(&mut self) -> anyhow::Result<()> {
+        let began = Instant::now();
+        while began.elapsed() < SLICE {
+            match self.inbox.try_recv() {
+                Ok(Mail::Report(report)) => self.view.report(report),
+                Ok(Mail::Files(matches)) => self.view.found(matches),
+                Err(_) => break,
+            }
+        }
+        self.run_errands()
+    }
+
+    fn run_errands(&mut self) -> anyhow::Result<()> {
+        let mut failure = None;
+        while let Some(errand) = self.view.next_errand() {
+            match errand {
+                Errand::Send(action) => self.session.send(action),
+                Errand::Remember(text) => self.session.remember_prompt(&text),
+                Errand::FindFiles(query) => self.find_files(query),
+                Errand::AttachOrInsert { path, text } => match self.view.workspace().map(|root| root.join(path)) {
+                    Some(path) if path.is_file() => self.session.send(Action::Attach(ImageSource::File(path))),
+                    _ => self.view.insert(&text),
+                },
+                Errand::Edit(text) => match self.terminal.edit(&text) {
+                    Ok(text) => self.view.replace_draft(&text),
+                    Err(error) => self.view.complain(&format!("{error:#}")),
+                },
+                Errand::Complain(text) => self.view.complain(&text),
+                Errand::ClearScreen => self.terminal.clear()?,
+                Errand::Suspend => self.terminal.suspend()?,
+                Errand::Leave(saved) => (self.is_closed, self.saved) = (true, saved),
+                Errand::Fail(reason) => failure = Some(reason),
+            }
+        }
+        failure.map_or(Ok(()), |reason| bail!(reason))
+    }
+
+    fn find_files(&mut self, query: String) {
+        let Some(root) = self.view.workspace() else { return };
+        self.files.take_if(|files| files.root() != root);
+        let post = self.post.clone();
+        let start = || FileSearch::start(root.into(), move |matches| post.send(Mail::Files(matches)));
+        self.files.get_or_insert_with(start).find(query);
+    }
+
+    /// Gives the terminal back, and has the session saved even if the loop failed. Returns the id to resume.
+    fn close(self) -> Option<SessionId> {
+        drop(self.terminal);
+        let mut saved = self.saved;
+        if !self.is_closed {
+            self.session.send(Action::Close);
+            let deadline = Instant::now() + PATIENCE;
+            saved = std::iter::from_fn(|| self.inbox.recv_deadline(deadline).ok()).find_map(|mail| match mail {
+                Mail::Report(Report::Event(Event::Closed { saved })) => Some(saved),
+                _ => None,
+            })?;
+        }
+        self.session.join();
+        saved
+    }
+}

@@ -1,0 +1,164 @@
+//! The conversation as it scrolls by: messages, replies, calls and notes.
+
+mod card;
+pub mod diff;
+mod page;
+mod reply;
+
+use card::Card;
+pub use card::title;
+use crystal_io::terminal::{Line, Style, Tint};
+use crystal_state::conversation::{Author, Item, Message, Reply, ToolResult};
+use crystal_state::front_end::{Ending, Event};
+use crystal_state::model::Delta;
+use crystal_state::text::{count, head_and_end};
+pub use page::Page;
+use reply::Streaming;
+
+use super::layout::{Paragraph, clip, panel, rows};
+use super::markdown::Markdown;
+use super::theme::{ACCENT, BAD, DIM, WARNING, dim, styled};
+use super::{Scene, listing};
+
+const MESSAGE_CHARACTERS: usize = 2_000;
+const MESSAGE_LINES: usize = 24;
+
+#[derive(Default)]
+pub struct Feed {
+    pub page: Page,
+    pub verbose: bool,
+    reply: Streaming,
+    cards: Vec<Card>,
+    /// Calls outside a turn are the operator's own commands, whose output they want whole.
+    in_turn: bool,
+}
+
+impl Feed {
+    pub fn show(&mut self, event: &Event, scene: &Scene) {
+        let width = scene.width();
+        match event {
+            Event::TurnStarted => self.in_turn = true,
+            Event::UserMessageSent(message) => self.message(message, width),
+            Event::StreamReceived(Delta::Reasoning(text)) => self.reply.think(text, scene.now),
+            Event::StreamReceived(Delta::Text(text)) => {
+                self.reply.end_thought(&mut self.page, self.verbose, scene.now, width);
+                self.reply.say(text, &mut self.page, width);
+            }
+            Event::RetryScheduled { .. } => {
+                let had_text = self.reply.has_text();
+                self.end_reply(None, scene);
+                if had_text {
+                    self.remark(styled(WARNING, "↻ "), DIM, "That reply broke off and is discarded", width);
+                }
+            }
+            Event::ModelRoundClosed(reply) => self.end_reply(Some(reply), scene),
+            Event::ToolCallsIssued(calls) => self.cards.extend(calls.iter().map(Card::new)),
+            Event::CallUnderReview { call } => self.card(call).for_each(Card::review),
+            Event::CallStarted { call, clearance } => self.card(call).for_each(|card| card.start(*clearance)),
+            Event::CallProgressed { call, output } => self.card(call).for_each(|card| card.progress(output)),
+            Event::ChildProgressed { call, event } => self.card(call).for_each(|card| card.child_progress(event)),
+            Event::ToolResultsReceived(results) => {
+                results.iter().for_each(|result| self.result(result, self.verbose || !self.in_turn, width));
+            }
+            Event::TurnFinished(report) => {
+                self.in_turn = false;
+                self.end_reply(None, scene);
+                if report.ending == Ending::Interrupted {
+                    self.remark(styled(WARNING, "■ "), DIM, "Interrupted", width);
+                }
+            }
+            Event::Compacted { summary } => self.compacted(summary.as_deref(), width),
+            Event::SideQuestionAnswered { question, answer } => {
+                self.page.add(panel(&format!("btw: {question}"), width, |width| Markdown::render(answer, width)));
+            }
+            Event::HistoryReplayed { earlier, items } => self.replay(*earlier, items, scene),
+            Event::ConversationCleared => {
+                self.page.add(vec![clip(dim("── The conversation above is closed ──"), width)])
+            }
+            Event::NoteWritten(text) => self.note(text, width),
+            Event::ErrorWritten(text) => self.error(text, width),
+            Event::HelpRequested(commands) => self.page.add(listing::help(commands, width)),
+            Event::StatusReported(status) => self.page.add(listing::status(status, scene)),
+            Event::ToolsListed(tools) => self.page.add(listing::tools(tools, width)),
+            Event::TodosListed(todos) if todos.is_empty() => self.note("No todos", width),
+            Event::TodosListed(todos) => self.page.add(listing::todos(todos, width)),
+            Event::SessionsListed { sessions, .. } if sessions.is_empty() => self.note("No saved sessions", width),
+            Event::SessionsListed { sessions, current, all_workspaces } => {
+                self.page.add(listing::sessions(sessions, current, *all_workspaces, scene));
+            }
+            _ => {}
+        }
+    }
+
+    pub fn live_rows(&self, width: usize) -> Vec<Line> {
+        let cards: Vec<Line> = self.cards.iter().flat_map(|card| card.live_rows(width)).collect();
+        let gap = (!cards.is_empty() && !self.page.would_join(&cards)).then(Line::default);
+        self.reply.live_rows(width).into_iter().chain(gap).chain(cards).collect()
+    }
+
+    pub fn note(&mut self, text: &str, width: usize) {
+        self.remark(dim("· "), Style::PLAIN, text, width);
+    }
+
+    pub fn error(&mut self, text: &str, width: usize) {
+        self.remark(styled(BAD, "✗ "), BAD, text, width);
+    }
+
+    fn remark(&mut self, mark: Line, style: Style, text: &str, width: usize) {
+        self.page.add(rows(&Paragraph::each_line(mark, style, text), width));
+    }
+
+    fn card(&mut self, id: &str) -> impl Iterator<Item = &mut Card> {
+        self.cards.iter_mut().filter(move |card| *card.id == *id)
+    }
+
+    fn message(&mut self, message: &Message, width: usize) {
+        if message.author == Author::Engine {
+            return;
+        }
+        let gap = |left_out| format!("\n⋮ {}\n", count(left_out, "more character"));
+        let keep = message.text.lines().take(MESSAGE_LINES).map(|line| line.chars().count() + 1).sum::<usize>();
+        let text = head_and_end(&message.text, keep.min(MESSAGE_CHARACTERS), gap);
+        let rows = rows(&Paragraph::each_line(styled(ACCENT.bold(), "❯ "), Style::PLAIN.bold(), &text), width);
+        self.page.add(rows.into_iter().map(|row| row.tinted(Tint::Neutral)).collect());
+    }
+
+    fn end_reply(&mut self, kept: Option<&Reply>, scene: &Scene) {
+        self.reply.end_thought(&mut self.page, self.verbose, scene.now, scene.width());
+        std::mem::take(&mut self.reply).end(kept, &mut self.page, scene.width());
+    }
+
+    fn result(&mut self, result: &ToolResult, whole: bool, width: usize) {
+        let card = self.cards.extract_if(.., |card| card.id == result.call).next();
+        let card = card.unwrap_or_else(|| Card::of_unknown_call(&result.call, &result.name));
+        self.page.add_brief(card.finished_rows(&result.outcome, whole, width));
+    }
+
+    fn compacted(&mut self, summary: Option<&str>, width: usize) {
+        self.note("Compacted context", width);
+        if let Some(summary) = summary.filter(|summary| !summary.trim().is_empty()) {
+            self.page.add(panel("Earlier context", width, |width| Markdown::render(summary, width)));
+        }
+    }
+
+    fn replay(&mut self, earlier: u64, items: &[Item], scene: &Scene) {
+        let width = scene.width();
+        if earlier > 0 {
+            self.note(&format!("{} not shown; /export has them all", count(earlier as usize, "earlier item")), width);
+        }
+        for item in items {
+            match item {
+                Item::Message(message) => self.message(message, width),
+                Item::Reply(reply) => {
+                    self.reply.think(&reply.reasoning(), scene.now);
+                    self.end_reply(Some(reply), scene);
+                    self.cards.extend(reply.calls().map(Card::new));
+                }
+                Item::Result(result) => self.result(result, self.verbose, width),
+                Item::Summary(_) => self.compacted(None, width),
+                Item::Revision(_) => {}
+            }
+        }
+        self.cards.clear();
+    }
+}

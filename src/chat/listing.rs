@@ -1,0 +1,151 @@
+//! What the commands that only report something print.
+
+use std::path::Path;
+
+use crystal_io::terminal::{Color, Line, Style};
+use crystal_state::front_end::{CommandInfo, ContextUse, HelperStatus, SandboxStatus, Status, ToolInfo};
+use crystal_state::session::{Header, Mode, SessionId};
+use crystal_state::text::{count, preview};
+use crystal_state::tool::{Todo, TodoStatus};
+
+use super::layout::{Paragraph, clip, columns, panel};
+use super::theme::{ACCENT, DIM, GOOD, SPECIAL, WARNING, accent, bold, dim, margin, plain, styled};
+use super::{Scene, words};
+
+const KEYS: [(&str, &str); 11] = [
+    ("Enter", "Send, or queue during a turn"),
+    ("Shift+Enter", "New line; so do Alt+Enter and Ctrl+J"),
+    ("Esc", "Interrupt"),
+    ("Shift+Tab", "Switch between Plan and Work"),
+    ("Up, Ctrl+R", "Recall or search what you entered before"),
+    ("@", "Complete a file's path"),
+    ("!", "Run a command yourself"),
+    ("Ctrl+G", "Edit the draft in $EDITOR"),
+    ("Ctrl+V", "Attach the clipboard's image"),
+    ("Ctrl+O", "Show whole tool output and thinking from now on"),
+    ("Ctrl+C", "Clear the draft, then interrupt, then quit"),
+];
+
+pub fn banner(workspace: &Path, scene: &Scene) -> Vec<Line> {
+    let text = bold("Crystal") + dim(&format!(" {} · {}", env!("CARGO_PKG_VERSION"), scene.path(workspace)));
+    Paragraph::hanging(accent("◆ "), text).rows(scene.width())
+}
+
+pub fn help(commands: &[CommandInfo], width: usize) -> Vec<Line> {
+    let command = |command: &CommandInfo| {
+        let arguments = if command.arguments.is_empty() { String::new() } else { format!("  {}", command.arguments) };
+        (accent(&format!("/{}", command.name)), plain(&command.summary) + dim(&arguments))
+    };
+    let mut rows = vec![margin() + bold("Commands")];
+    rows.extend(columns(commands.iter().map(command).collect(), width));
+    rows.extend([Line::default(), margin() + bold("Keys")]);
+    rows.extend(columns(KEYS.map(|(key, effect)| (accent(key), plain(effect))).into(), width));
+    rows
+}
+
+pub fn tools(tools: &[ToolInfo], width: usize) -> Vec<Line> {
+    let tool = |tool: &ToolInfo| {
+        let purpose = preview(tool.description.split_inclusive(". ").next().unwrap_or_default(), 160);
+        (accent(&tool.name), plain(&purpose) + dim(&format!(" {} tokens", words::tokens(tool.tokens))))
+    };
+    columns(tools.iter().map(tool).collect(), width)
+}
+
+pub fn todos(todos: &[Todo], width: usize) -> Vec<Line> {
+    let todo = |Todo { content, status }: &Todo| {
+        let (mark, text) = match status {
+            TodoStatus::Completed => (styled(GOOD, "✓ "), dim(content)),
+            TodoStatus::InProgress => (accent("▸ "), bold(content)),
+            TodoStatus::Pending => (dim("○ "), plain(content)),
+        };
+        Paragraph::hanging(margin() + mark, text).rows(width)
+    };
+    todos.iter().flat_map(todo).collect()
+}
+
+/// When a session was last used and how long it is, with its workspace if that is not plain.
+pub fn session_facts(header: &Header, with_workspace: bool, scene: &Scene) -> String {
+    let workspace = if with_workspace { format!(" · {}", scene.path(&header.workspace)) } else { String::new() };
+    format!("{} · {}{workspace}", words::ago(scene.now.since(header.updated)), count(header.turns as usize, "turn"))
+}
+
+pub fn sessions(sessions: &[Header], current: &SessionId, all_workspaces: bool, scene: &Scene) -> Vec<Line> {
+    let session = |header: &Header| {
+        let (mark, note) = if header.id == *current { ("▸ ", " · current") } else { ("  ", "") };
+        let facts = dim(&format!("  {}{note}", session_facts(header, all_workspaces, scene)));
+        let mut rows = Paragraph::hanging(accent(mark), accent(&header.id.0) + facts).rows(scene.width());
+        rows.push(clip(margin() + margin() + plain(&header.preview), scene.width()));
+        rows
+    };
+    sessions.iter().flat_map(session).collect()
+}
+
+pub fn status(status: &Status, scene: &Scene) -> Vec<Line> {
+    panel("Status", scene.width(), |width| {
+        let facts = status_facts(status, scene).into_iter();
+        let mut rows = columns(facts.filter_map(|(name, value)| Some((dim(name), plain(&value?)))).collect(), width);
+        rows.push(Line::default());
+        rows.extend(context_bar(&status.context, width));
+        rows
+    })
+}
+
+fn status_facts(status: &Status, scene: &Scene) -> Vec<(&'static str, Option<String>)> {
+    let Status { chrome, usage, .. } = status;
+    let helper = |HelperStatus { model, thinking }: &HelperStatus| match words::thinking(thinking) {
+        Some(level) => format!("{model}, thinking {level}"),
+        None => model.to_string(),
+    };
+    let sandbox = match status.sandbox {
+        SandboxStatus::On { network: true } => "on, with network",
+        SandboxStatus::On { network: false } => "on, no network",
+        SandboxStatus::Off => "off",
+        SandboxStatus::Unavailable => "not available on this system",
+    };
+    let instructions: Vec<String> = status.instructions.iter().map(|path| scene.path(path)).collect();
+    let [used, window, compacts_at] = [usage.context, usage.window, status.context.compacts_at].map(words::tokens);
+    let totals = usage.session.map(|it| format!("{} in, {} out", words::tokens(it.input), words::tokens(it.output)));
+    let micro = status.micro_compaction.map(|micro| {
+        format!("keeps {} and {} tokens", count(micro.protect_turns, "turn"), words::tokens(micro.protect_tokens))
+    });
+    vec![
+        ("Session", Some(status.session.to_string())),
+        ("Workspace", Some(scene.path(&chrome.workspace))),
+        ("Model", Some(chrome.model.to_string())),
+        ("Thinking", words::thinking(&chrome.thinking).map(Into::into)),
+        ("Tier", chrome.tier.clone()),
+        ("Speed", chrome.speed.clone()),
+        ("Mode", Some(if chrome.mode == Mode::Plan { "Plan" } else { "Work" }.into())),
+        ("Approval", Some(chrome.approval.to_string())),
+        ("Approval model", status.approval_model.as_ref().map(helper)),
+        ("Sandbox", Some(sandbox.into())),
+        ("Instructions", (!instructions.is_empty()).then(|| instructions.join(", "))),
+        ("Compaction model", status.compaction_model.as_ref().map(helper)),
+        ("Microcompaction", micro),
+        ("Turns", Some(format!("{}, {}", status.turns, count(status.compactions as usize, "compaction")))),
+        ("Tokens", Some(totals.unwrap_or_else(|| "unknown".into()))),
+        ("Cache hits", status.cache_hit_rate.map(|rate| format!("{rate}%"))),
+        ("Cost", usage.session.and_then(|usage| usage.cost).map(words::cost)),
+        ("Context", Some(format!("{used} of {window} ({}%), compacts at {compacts_at}", usage.percent))),
+    ]
+}
+
+/// Each part has a pattern as well as a colour, and at least a cell if it is there at all.
+fn context_bar(context: &ContextUse, width: usize) -> Vec<Line> {
+    let parts = [
+        ("system", context.system, Style::colored(Color::Blue), "▓"),
+        ("tools", context.tools, SPECIAL, "▒"),
+        ("summary", context.summary, WARNING, "▚"),
+        ("messages", context.messages, ACCENT, "█"),
+        ("free", context.free, DIM, "░"),
+    ];
+    let window: f64 = parts.iter().map(|(_, tokens, ..)| *tokens as f64).sum();
+    let (mut bar, mut legend) = (margin(), Line::default());
+    for (name, tokens, style, pattern) in parts.into_iter().filter(|(_, tokens, ..)| *tokens > 0) {
+        let cells = (tokens as f64 / window * (width - 2) as f64).ceil() as usize;
+        bar += styled(style, &pattern.repeat(cells.min(width - bar.width())));
+        legend +=
+            styled(style, pattern) + plain(&format!("\u{a0}{name}\u{a0}")) + dim(&words::tokens(tokens)) + margin();
+    }
+    [bar].into_iter().chain(Paragraph::indented(legend).rows(width)).collect()
+}

@@ -1,0 +1,70 @@
+//! The terminal chat. The [`view`] is pure; the loop in [`app`] feeds it, paints it and runs its errands.
+
+mod app;
+mod composer;
+mod dashboard;
+mod feed;
+mod first_run;
+mod layout;
+mod listing;
+mod markdown;
+mod prompt;
+mod theme;
+mod view;
+mod words;
+
+use std::path::{Path, PathBuf};
+
+pub use app::run;
+use crystal_io::terminal::Size;
+use crystal_state::Time;
+use crystal_state::front_end::Action;
+use crystal_state::session::SessionId;
+
+/// On a narrower screen than this, rows are cut rather than laid out.
+const NARROWEST: usize = 16;
+
+/// What the view knows of the world outside it.
+#[derive(Clone, Default)]
+struct Scene {
+    now: Time,
+    size: Size,
+    /// The operator's own, not Crystal's.
+    home: Option<PathBuf>,
+}
+
+impl Scene {
+    fn width(&self) -> usize {
+        self.size.columns.max(NARROWEST)
+    }
+
+    fn path(&self, path: &Path) -> String {
+        words::path(path, self.home.as_deref())
+    }
+}
+
+/// What the view needs done.
+#[derive(Debug, PartialEq)]
+enum Errand {
+    Send(Action),
+    Remember(String),
+    FindFiles(String),
+    /// Attach the image at `path` if there is one; otherwise the paste was only `text`.
+    AttachOrInsert {
+        path: PathBuf,
+        text: String,
+    },
+    Edit(String),
+    Complain(String),
+    ClearScreen,
+    Suspend,
+    /// The session is closed, and saved under this id if there was anything to save.
+    Leave(Option<SessionId>),
+    Fail(String),
+}
+
+impl From<Action> for Errand {
+    fn from(action: Action) -> Self {
+        Self::Send(action)
+    }
+}

@@ -1,0 +1,228 @@
+//! One thing asked of the operator: a choice, a search through choices, or some text.
+
+use std::borrow::Cow;
+
+use crystal_io::terminal::{Caret, Key, Line, Style};
+
+use crate::chat::composer::{Draft, paste};
+use crate::chat::layout::{Paragraph, clip, pad, rows, window};
+use crate::chat::theme::{ACCENT, DIM, GOOD, accent, bold, dim, margin, plain, styled};
+
+const MOST_LISTED: usize = 10;
+
+#[derive(Clone, Default)]
+pub struct Entry {
+    pub label: String,
+    note: String,
+    /// Searched, but not shown.
+    keywords: String,
+    ticked: bool,
+}
+
+impl Entry {
+    pub fn new(label: impl Into<String>, note: impl Into<String>) -> Self {
+        Self { label: label.into(), note: note.into(), ..Self::default() }
+    }
+
+    pub fn found_by(self, keywords: impl Into<String>) -> Self {
+        Self { keywords: keywords.into(), ..self }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    One,
+    /// Any number of all entries but the last, which is chosen alone.
+    Several,
+    Search,
+    Text,
+    Secret,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Response {
+    /// An index into the entries.
+    Chose(usize),
+    Ticked(Vec<usize>),
+    Typed(String),
+    Cancelled,
+}
+
+#[derive(Clone)]
+pub struct Form {
+    kind: Kind,
+    title: Line,
+    body: Vec<Paragraph>,
+    entries: Vec<Entry>,
+    /// The entries that the search leaves.
+    listed: Vec<usize>,
+    /// An index into `listed`.
+    selected: usize,
+    field: Draft,
+    /// What Escape does, in a word.
+    escape: &'static str,
+}
+
+impl Form {
+    pub fn new(kind: Kind, title: &str, entries: Vec<Entry>) -> Self {
+        let listed = (0..entries.len()).collect();
+        Self {
+            kind,
+            title: bold(title),
+            body: Vec::new(),
+            entries,
+            listed,
+            selected: 0,
+            field: Draft::default(),
+            escape: "cancels",
+        }
+    }
+
+    pub fn with_body(self, body: Vec<Paragraph>) -> Self {
+        Self { body, ..self }
+    }
+
+    pub fn with_selected(self, selected: usize) -> Self {
+        Self { selected: selected.min(self.entries.len().saturating_sub(1)), ..self }
+    }
+
+    pub fn with_escape(self, escape: &'static str) -> Self {
+        Self { escape, ..self }
+    }
+
+    pub fn has_body(&self) -> bool {
+        !self.body.is_empty()
+    }
+
+    /// The title and body, for showing above the form.
+    pub fn take_body(&mut self, width: usize) -> Vec<Line> {
+        let mut lines = Paragraph::hanging(dim("? "), self.title.clone()).rows(width);
+        lines.extend(rows(&std::mem::take(&mut self.body), width));
+        self.title += dim(" · shown in full above");
+        lines
+    }
+
+    pub fn has_field(&self) -> bool {
+        !matches!(self.kind, Kind::One | Kind::Several)
+    }
+
+    /// Whether `key` means anything here.
+    pub fn takes(&self, key: Key) -> bool {
+        match key {
+            Key::Char(' ') if self.kind == Kind::Several => true,
+            Key::Char(digit) if !self.has_field() => self.numbered(digit).is_some(),
+            Key::Enter | Key::Escape | Key::Up | Key::Down | Key::PageUp | Key::PageDown | Key::Tab => true,
+            _ => self.has_field(),
+        }
+    }
+
+    pub fn key(&mut self, key: Key) -> Option<Response> {
+        let (count, last) = (self.listed.len().max(1), self.listed.len().saturating_sub(1));
+        match (key, self.kind) {
+            (Key::Escape, _) => return Some(Response::Cancelled),
+            (Key::Enter, Kind::Text | Kind::Secret) => return Some(Response::Typed(self.field.text().trim().into())),
+            (Key::Enter, Kind::Several) if self.selected < last => {
+                let ticked: Vec<usize> = (0..last).filter(|&index| self.entries[index].ticked).collect();
+                return Some(Response::Ticked(if ticked.is_empty() { vec![self.selected] } else { ticked }));
+            }
+            (Key::Enter, _) => return self.listed.get(self.selected).copied().map(Response::Chose),
+            (Key::NewLine, Kind::Text) => self.field.insert("\n"),
+            (Key::Up, _) => self.selected = (self.selected + last) % count,
+            (Key::Down | Key::Tab | Key::Ctrl('r'), _) => self.selected = (self.selected + 1) % count,
+            (Key::PageUp, _) => self.selected = self.selected.saturating_sub(MOST_LISTED),
+            (Key::PageDown, _) => self.selected = last.min(self.selected + MOST_LISTED),
+            (Key::Char(digit), Kind::One) => return self.numbered(digit).map(Response::Chose),
+            (Key::Char(digit_or_space), Kind::Several) => {
+                self.selected = self.numbered(digit_or_space).unwrap_or(self.selected);
+                self.entries[self.selected].ticked ^= self.selected < last;
+            }
+            (key, _) => self.edit(|field| field.edit(key)),
+        }
+        None
+    }
+
+    pub fn paste(&mut self, text: &str) {
+        self.edit(|field| field.insert(&paste::clean(text)));
+    }
+
+    /// Until it `is_armed`, it is drawn faint and names no keys.
+    pub fn rows(&self, is_armed: bool, width: usize, height: usize) -> (Vec<Line>, Option<Caret>) {
+        let mut lines = Paragraph::hanging(styled(ACCENT.bold(), "? "), self.title.clone()).rows(width);
+        lines.extend(rows(&self.body, width));
+        lines.push(Line::default());
+        let mut caret = None;
+        if self.has_field() {
+            let (field, at) = self.shown_field().rows(width - 2, if self.kind == Kind::Text { 6 } else { 1 });
+            caret = Some(Caret { row: lines.len() + at.row, column: at.column + 2 });
+            let leads = std::iter::once(accent(if self.kind == Kind::Search { "/ " } else { "❯ " }));
+            lines.extend(leads.chain(std::iter::repeat_with(margin)).zip(field).map(|(lead, row)| lead + row));
+        }
+        let shown = window(self.selected, self.listed.len(), height.saturating_sub(6).clamp(1, MOST_LISTED));
+        let labels = self.listed[shown.clone()].iter().map(|&index| plain(&self.entries[index].label).width());
+        let column = labels.max().unwrap_or_default().min(width * 3 / 5);
+        lines.extend(shown.flat_map(|place| self.entry_rows(place, column, is_armed, width)));
+        lines.extend([
+            Line::default(),
+            clip(margin() + dim(&if is_armed { self.hint() } else { String::new() }), width),
+        ]);
+        (lines, caret)
+    }
+
+    fn entry_rows(&self, place: usize, column: usize, is_armed: bool, width: usize) -> Vec<Line> {
+        let Entry { label, note, ticked, .. } = &self.entries[self.listed[place]];
+        let (mark, style) = match (is_armed, place == self.selected) {
+            (false, _) => (margin(), DIM),
+            (true, true) => (accent("› "), ACCENT.bold()),
+            (true, false) => (margin(), Style::PLAIN),
+        };
+        let (label, note) =
+            (styled(style, label), if note.is_empty() { Line::default() } else { margin() + dim(note) });
+        if self.kind == Kind::Search {
+            return vec![clip(mark + pad(clip(label, column), column) + note, width)];
+        }
+        let tick = match (self.kind, ticked) {
+            (Kind::Several, true) => styled(GOOD, "◉ "),
+            (Kind::Several, false) if place + 1 < self.entries.len() => dim("○ "),
+            _ => Line::default(),
+        };
+        Paragraph::hanging(mark + dim(&format!("{}. ", place + 1)) + tick, label + note).rows(width)
+    }
+
+    fn hint(&self) -> String {
+        let keys = match self.kind {
+            Kind::One => "Enter chooses".into(),
+            Kind::Several => "Space ticks · Enter sends".into(),
+            Kind::Search if self.listed.is_empty() => "Nothing matches".into(),
+            Kind::Search => format!("{}/{} · Enter chooses", self.selected + 1, self.listed.len()),
+            Kind::Text | Kind::Secret => "Enter sends".into(),
+        };
+        format!("{keys} · Esc {}", self.escape)
+    }
+
+    fn shown_field(&self) -> Cow<'_, Draft> {
+        if self.kind != Kind::Secret {
+            return Cow::Borrowed(&self.field);
+        }
+        let mut dots = Draft::default();
+        dots.insert(&"•".repeat(self.field.text().chars().count()));
+        Cow::Owned(dots)
+    }
+
+    fn numbered(&self, digit: char) -> Option<usize> {
+        (digit.to_digit(10)? as usize).checked_sub(1).filter(|&index| index < self.entries.len())
+    }
+
+    /// A search keeps the entries that hold all its words, in their order.
+    fn edit(&mut self, change: impl FnOnce(&mut Draft)) {
+        change(&mut self.field);
+        if self.kind == Kind::Search {
+            let query = self.field.text().to_lowercase();
+            let matches = |&index: &usize| {
+                let Entry { label, note, keywords, .. } = &self.entries[index];
+                let text = format!("{label} {note} {keywords}").to_lowercase();
+                query.split_whitespace().all(|word| text.contains(word))
+            };
+            (self.listed, self.selected) = ((0..self.entries.len()).filter(matches).collect(), 0);
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! An ask of the engine's, from when it appears until it is answered.
+
+mod form;
+mod wording;
+
+use std::time::Duration;
+
+use crystal_io::terminal::Key;
+use crystal_state::Time;
+use crystal_state::front_end::{Answer, Ask, AskId};
+pub use form::{Entry, Form, Kind, Response};
+
+use super::Scene;
+
+/// No key that comes sooner after a prompt appears can have been meant for it.
+const TIME_TO_NOTICE: Duration = Duration::from_millis(250);
+/// Someone who typed this recently is taken to be typing still.
+const PAUSE_IN_TYPING: Duration = Duration::from_millis(1_000);
+
+pub struct Prompt {
+    pub id: AskId,
+    ask: Ask,
+    pub form: Form,
+    answers: Vec<Answer>,
+    /// The form that Escape returns to from the operator's own words.
+    behind: Option<Form>,
+    replies: Vec<String>,
+    armed_at: Time,
+}
+
+impl Prompt {
+    pub fn new(id: AskId, ask: Ask, scene: &Scene) -> Self {
+        let (form, answers) = wording::form(&ask, scene);
+        Self { id, ask, form, answers, behind: None, replies: Vec::new(), armed_at: scene.now + TIME_TO_NOTICE }
+    }
+
+    /// The model brought it up, so the operator may be typing something else, or be away.
+    pub fn is_unexpected(&self) -> bool {
+        matches!(self.ask, Ask::Approval(_) | Ask::Questions(_))
+    }
+
+    pub fn stops_the_turn_if_dismissed(&self) -> bool {
+        matches!(self.ask, Ask::Approval(_))
+    }
+
+    /// When it starts to take answers, given when the operator last typed in the input box.
+    pub fn armed_at(&self, typed_at: Time) -> Time {
+        if self.is_unexpected() { self.armed_at.max(typed_at + PAUSE_IN_TYPING) } else { self.armed_at }
+    }
+
+    /// It has just come into view, or has ignored a key that may be one of a run.
+    pub fn hold_off(&mut self, now: Time) {
+        self.armed_at = now + TIME_TO_NOTICE;
+    }
+
+    pub fn key(&mut self, key: Key) -> Option<Answer> {
+        let response = self.form.key(key)?;
+        let question = if let Ask::Questions(questions) = &self.ask { questions.get(self.replies.len()) } else { None };
+        let label = |index: usize| Some(question?.options.get(index)?.label.clone());
+        match response {
+            Response::Cancelled => match self.behind.take() {
+                Some(form) => self.form = form,
+                None => return Some(Answer::Dismissed),
+            },
+            Response::Chose(index) if index < self.answers.len() => return Some(self.answers[index].clone()),
+            Response::Chose(index) => match label(index) {
+                Some(label) => return self.reply(label),
+                None => {
+                    let title = question.map_or("What should it do instead?", |question| &question.question);
+                    self.behind = Some(std::mem::replace(&mut self.form, wording::own_words(title)));
+                }
+            },
+            Response::Ticked(indices) => {
+                return self.reply(indices.into_iter().filter_map(label).collect::<Vec<_>>().join(", "));
+            }
+            Response::Typed(text) if self.stops_the_turn_if_dismissed() => {
+                return Some(Answer::Deny(Some(text).filter(|text| !text.is_empty())));
+            }
+            Response::Typed(text) if text.is_empty() => {}
+            Response::Typed(text) => return self.reply(text),
+        }
+        None
+    }
+
+    fn reply(&mut self, reply: String) -> Option<Answer> {
+        self.replies.push(reply);
+        match &self.ask {
+            Ask::Questions(questions) if self.replies.len() < questions.len() => {
+                (self.form, self.behind) = (wording::question(questions, self.replies.len()), None);
+                None
+            }
+            _ => Some(Answer::Replies(std::mem::take(&mut self.replies))),
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! The form that puts each of the engine's asks to the operator.
+
+use std::path::PathBuf;
+
+use crystal_io::terminal::Style;
+use crystal_state::approval::Grant;
+use crystal_state::front_end::{Answer, ApprovalAsk, Ask, Lasting, Topic};
+use crystal_state::tool::{Choice, Invocation, Question};
+
+use super::form::{Entry, Form, Kind};
+use crate::chat::feed::{diff, title};
+use crate::chat::layout::Paragraph;
+use crate::chat::theme::{WARNING, accent, dim, margin, plain, spaces, styled};
+use crate::chat::{Scene, listing, words};
+use crate::printable::revealed;
+
+/// The form, and the answer that each of its entries gives. An entry past the last answer leads on to some text.
+pub fn form(ask: &Ask, scene: &Scene) -> (Form, Vec<Answer>) {
+    let search = |title: &str, entries: Vec<Entry>, selected: usize| {
+        let answers = (0..entries.len()).map(Answer::Chose).collect();
+        (Form::new(Kind::Search, title, entries).with_selected(selected), answers)
+    };
+    match ask {
+        Ask::Approval(ask) => approval(ask),
+        Ask::Questions(questions) => (question(questions, 0), Vec::new()),
+        Ask::Session { sessions, all_workspaces } => {
+            let entries =
+                sessions.iter().map(|header| {
+                    Entry::new(&header.preview, listing::session_facts(header, *all_workspaces, scene))
+                        .found_by(format!("{} {}", header.id, header.workspace.display()))
+                });
+            search("Resume a session", entries.collect(), 0)
+        }
+        Ask::Rewind(points) => {
+            let entries = points.iter().map(|point| Entry::new(&point.preview, words::ago(scene.now.since(point.at))));
+            search("Go back to before which message?", entries.collect(), points.len())
+        }
+        Ask::Choice { topic, options, current } => {
+            let mut entries: Vec<Entry> = options.iter().map(entry).collect();
+            if let Some(entry) = current.and_then(|current| entries.get_mut(current)) {
+                entry.label += " ✓";
+            }
+            search(heading(*topic), entries, current.unwrap_or_default())
+        }
+        Ask::Trust { directory, changed } => trust(&scene.path(directory), *changed),
+        Ask::Restore { files, changed_since } => restore(files, changed_since, scene),
+    }
+}
+
+pub fn question(questions: &[Question], index: usize) -> Form {
+    let Some(Question { question, options, multiple }) = questions.get(index) else { return own_words("Your answer") };
+    let place = if questions.len() > 1 { format!(" ({} of {})", index + 1, questions.len()) } else { String::new() };
+    let title = revealed(question) + place.as_str();
+    let form = if options.is_empty() {
+        Form::new(Kind::Text, &title, Vec::new())
+    } else {
+        let entries = options.iter().map(entry).chain([Entry::new("Something else…", "")]);
+        Form::new(if *multiple { Kind::Several } else { Kind::One }, &title, entries.collect())
+    };
+    form.with_escape("dismisses")
+}
+
+pub fn own_words(title: &str) -> Form {
+    Form::new(Kind::Text, title, Vec::new()).with_escape("goes back")
+}
+
+fn entry(choice: &Choice) -> Entry {
+    Entry::new(revealed(&choice.label), revealed(&choice.description))
+}
+
+fn heading(topic: Topic) -> &'static str {
+    match topic {
+        Topic::Model => "Model",
+        Topic::Thinking => "Thinking level",
+        Topic::Context => "Context window",
+        Topic::Tier => "Service tier",
+        Topic::Speed => "Speed",
+        Topic::Approval => "Approval mode",
+        Topic::GrantToRemove => "Remove a permission",
+        Topic::PromptSet => "Prompt set",
+        Topic::PromptAttachment => "Prompt attachment",
+    }
+}
+
+fn approval(ApprovalAsk { call, invocation, diff, concern }: &ApprovalAsk) -> (Form, Vec<Answer>) {
+    let verbatim = |mark, text: &str| Paragraph::each_line(mark, Style::PLAIN, &revealed(text));
+    let (question, mut body) = match invocation {
+        Invocation::Bash { command, background, .. } => {
+            let question = if *background { "Run this command in the background?" } else { "Run this command?" };
+            (question.into(), verbatim(accent("  $ "), command))
+        }
+        Invocation::Extension { arguments, .. } => {
+            (format!("Call {}?", title(&call.name)), verbatim(spaces(4), &format!("{arguments:#}")))
+        }
+        _ => (format!("{} {}?", title(&call.name), invocation.subject().replace('\n', "<U+000A>")), Vec::new()),
+    };
+    body.extend(diff.iter().flat_map(|diff| diff::paragraphs(diff, revealed)));
+    if !body.is_empty() {
+        body.insert(0, Paragraph::default());
+    }
+    if let Some(warning) = &concern.warning {
+        body.push(Paragraph::default());
+        body.extend(Paragraph::each_line(styled(WARNING.bold(), "! "), Style::PLAIN.bold(), &revealed(warning)));
+    }
+    let (mut entries, mut answers) = (vec![Entry::new("Yes", "")], vec![Answer::Allow(Lasting::Once)]);
+    if !concern.grants.is_empty() {
+        let name = |grant: &Grant| if *grant == Grant::Edits { "edits".into() } else { format!("`{grant}`") };
+        let scope = concern.grants.iter().map(name).collect::<Vec<_>>().join(", ");
+        for (how_long, lasting) in
+            [("for this session", Lasting::Session), ("always in this workspace", Lasting::Workspace)]
+        {
+            entries.push(Entry::new(format!("Yes, and allow {} {how_long}", revealed(&scope)), ""));
+            answers.push(Answer::Allow(lasting));
+        }
+    }
+    entries.extend([Entry::new("No", ""), Entry::new("No, and say why…", "")]);
+    answers.push(Answer::Deny(None));
+    (Form::new(Kind::One, &revealed(&question), entries).with_body(body).with_escape("stops the turn"), answers)
+}
+
+fn trust(directory: &str, changed: bool) -> (Form, Vec<Answer>) {
+    let reason = if changed {
+        "Its hooks, MCP servers, plugins or external tools have changed since you trusted it."
+    } else {
+        "Crystal will follow its instructions and may run its hooks, MCP servers, plugins and external tools."
+    };
+    let body = vec![Paragraph::indented(accent(&revealed(directory))), Paragraph::indented(dim(reason))];
+    let entries = vec![Entry::new("Yes, trust it", ""), Entry::new("No", "")];
+    (Form::new(Kind::One, "Trust this directory?", entries).with_body(body), vec![Answer::Yes, Answer::No])
+}
+
+fn restore(files: &[PathBuf], changed_since: &[PathBuf], scene: &Scene) -> (Form, Vec<Answer>) {
+    let listed =
+        |path: &PathBuf, note| Paragraph::hanging(margin() + margin(), plain(&revealed(&scene.path(path))) + dim(note));
+    let restored = files.iter().filter(|path| !changed_since.contains(path)).map(|path| listed(path, ""));
+    let left = changed_since.iter().map(|path| listed(path, " · changed since, so left alone"));
+    let caveat = Paragraph::indented(dim("Changes made by commands are not covered."));
+    let entries = vec![Entry::new("Yes, restore them", ""), Entry::new("No, only go back in the conversation", "")];
+    let form = Form::new(Kind::One, "Restore these files too?", entries);
+    (form.with_body(restored.chain(left).chain([caveat]).collect()), vec![Answer::Yes, Answer::No])
+}

@@ -1,0 +1,248 @@
+use std::sync::Arc;
+
+use crystal_io::terminal::Size;
+use crystal_state::approval::{Concern, Grant};
+use crystal_state::conversation::{Call, Image, ToolResult, marker};
+use crystal_state::front_end::{Activity, ApprovalAsk, Ask, AskId, CommandInfo, Lasting};
+use crystal_state::model::Delta;
+use crystal_state::session::{Header, SessionId};
+use crystal_state::tool::{Choice, Fingerprint, Invocation, Outcome, Question};
+use serde_json::json;
+
+use super::*;
+use crate::chat::layout::texts;
+
+const ID: AskId = AskId(1);
+
+impl View {
+    fn sized(columns: usize, rows: usize) -> Self {
+        Self::new(Scene { now: Time(1_000_000), size: Size { columns, rows }, home: None })
+    }
+
+    fn after(&mut self, milliseconds: u64) -> &mut Self {
+        self.scene.now.0 += milliseconds;
+        self
+    }
+
+    fn typed(&mut self, text: &str) -> &mut Self {
+        text.chars().for_each(|it| self.key(if it == '\r' { Key::Enter } else { Key::Char(it) }));
+        self
+    }
+
+    fn pressed(&mut self, keys: &[Key]) -> &mut Self {
+        keys.iter().for_each(|&key| self.key(key));
+        self
+    }
+
+    fn asked(&mut self, ask: Ask) -> &mut Self {
+        self.report(Report::Ask(ID, ask));
+        self
+    }
+
+    fn actions(&mut self) -> Vec<Action> {
+        let errands = std::iter::from_fn(|| self.next_errand());
+        errands.filter_map(|errand| if let Errand::Send(action) = errand { Some(action) } else { None }).collect()
+    }
+
+    fn shown(&mut self) -> String {
+        let Frame { finished, live, .. } = self.frame();
+        texts(&[finished, live].concat()).join("\n")
+    }
+}
+
+fn bash(command: &str) -> Call {
+    Call { id: "1".into(), name: "bash".into(), arguments: json!({ "command": command }).to_string().into() }
+}
+
+fn approval(command: &str) -> Ask {
+    let (call, concern) = (bash(command), Concern { warning: None, grants: vec![Grant::Command("make".into())] });
+    Ask::Approval(Box::new(ApprovalAsk { invocation: Invocation::parse(&call).unwrap(), call, diff: None, concern }))
+}
+
+fn question(multiple: bool) -> Question {
+    let options = ["red", "green", "blue"].map(|label| Choice { label: label.into(), description: String::new() });
+    Question { question: "Which?".into(), options: options.into(), multiple }
+}
+
+fn submitted(text: &str) -> Action {
+    Action::Submit(text.into())
+}
+
+#[test]
+fn typing_never_answers_a_prompt_however_long_it_goes_on() {
+    let mut view = View::sized(80, 24);
+    view.typed("y").asked(approval("make"));
+    for _ in 0..20 {
+        view.after(400).typed("y").after(400).typed("1\r");
+    }
+    assert_eq!(view.actions(), []);
+    assert_eq!(view.after(1_000).typed("\r").actions(), [Action::Answer(ID, Answer::Allow(Lasting::Once))]);
+    assert_eq!(view.typed("\r").actions(), [submitted(&format!("y{}", "y1".repeat(20)))]);
+}
+
+#[test]
+fn a_sentence_begun_at_a_waiting_prompt_goes_to_the_draft() {
+    let mut view = View::sized(80, 24);
+    assert_eq!(view.asked(approval("make")).after(5_000).typed("wait 1\r").actions(), []);
+    assert!(view.shown().contains("❯ wait 1"));
+}
+
+#[test]
+fn one_answer_does_not_carry_over_to_the_next_prompt() {
+    let mut view = View::sized(80, 24);
+    view.asked(approval("make")).report(Report::Ask(AskId(2), approval("make clean")));
+    assert_eq!(view.after(5_000).typed("3\r").actions(), [Action::Answer(ID, Answer::Allow(Lasting::Workspace))]);
+}
+
+#[test]
+fn a_denial_can_carry_a_reason_and_escape_stops_the_turn() {
+    let mut view = View::sized(80, 24);
+    let denial = Action::Answer(ID, Answer::Deny(Some("use ninja".into())));
+    assert_eq!(view.asked(approval("make")).after(300).typed("5use ninja\r").actions(), [denial]);
+    view.asked(approval("make")).key(Key::Escape);
+    assert_eq!(view.actions(), [Action::Interrupt, Action::Answer(ID, Answer::Dismissed)]);
+}
+
+#[test]
+fn a_command_is_shown_whole_with_its_hidden_characters() {
+    let command = (1..=100).map(|line| format!("echo {line};")).collect::<Vec<_>>().join("\n") + "\r\x1b[K";
+    let mut view = View::sized(40, 24);
+    let shown = view.asked(approval(&command)).shown();
+    assert!((1..=100).all(|line| shown.contains(&format!("echo {line};"))) && shown.contains("<U+000D><U+001B>[K"));
+    assert!(view.frame().live.len() <= 24);
+}
+
+#[test]
+fn questions_take_a_choice_several_or_own_words() {
+    let mut view = View::sized(80, 24);
+    view.asked(Ask::Questions(vec![question(false), question(true), question(false)])).after(300);
+    let replies = ["green", "red, blue", "teal"].map(String::from).into();
+    assert_eq!(view.typed("2 3\r4teal\r").actions(), [Action::Answer(ID, Answer::Replies(replies))]);
+}
+
+#[test]
+fn the_session_picker_filters_by_id_preview_and_workspace() {
+    let header = |id: &str, preview: &str, workspace: &str| Header {
+        id: SessionId(id.into()),
+        preview: preview.into(),
+        workspace: workspace.into(),
+        ..Header::default()
+    };
+    let sessions = vec![header("aa11", "Fix it", "/x"), header("bb22", "Add Tests", "/y"), header("cc33", "", "/zed")];
+    for (query, index) in [("", 0), ("bb2", 1), ("tests add", 1), ("zed", 2)] {
+        let mut view = View::sized(80, 24);
+        view.asked(Ask::Session { sessions: sessions.clone(), all_workspaces: false }).typed(query);
+        assert_eq!(view.after(300).typed("\r").actions(), [Action::Answer(ID, Answer::Chose(index))], "{query}");
+    }
+}
+
+#[test]
+fn control_c_clears_then_interrupts_then_quits() {
+    let mut view = View::sized(80, 24);
+    view.event(Event::ActivityChanged(Activity::Requesting));
+    assert_eq!(view.typed("draft").pressed(&[Key::Ctrl('c')]).actions(), []);
+    assert_eq!(view.pressed(&[Key::Ctrl('c')]).actions(), [Action::Interrupt]);
+    view.event(Event::ActivityChanged(Activity::Idle));
+    assert_eq!(view.pressed(&[Key::Ctrl('c')]).actions(), [Action::Close]);
+    assert_eq!(view.pressed(&[Key::Up, Key::Enter]).actions(), [submitted("draft")]);
+}
+
+#[test]
+fn enter_completes_a_command_only_from_its_start() {
+    let mut view = View::sized(80, 24);
+    let command = |name: &str| CommandInfo { name: name.into(), arguments: String::new(), summary: String::new() };
+    view.event(Event::SlashCommandsChanged(vec![command("status"), command("clear")]));
+    assert_eq!(view.typed("/st\r/cler\r").actions(), [submitted("/status"), submitted("/cler")]);
+}
+
+#[test]
+fn history_is_browsed_and_searched_without_losing_the_draft() {
+    let mut view = View::sized(80, 24);
+    view.event(Event::PromptHistoryLoaded(vec!["first thing".into(), "second thing".into()]));
+    view.typed("new").pressed(&[Key::Up, Key::Up, Key::Up, Key::Down, Key::Down, Key::Enter]);
+    view.pressed(&[Key::Ctrl('r')]).typed("fir\r\r");
+    assert_eq!(view.actions(), [submitted("new"), submitted("first thing")]);
+}
+
+#[test]
+fn a_large_paste_is_folded_and_can_be_opened() {
+    let (mut view, text) = (View::sized(80, 24), "line\n".repeat(50) + "last");
+    view.paste(&text);
+    assert!(view.shown().contains("❯ [Paste #1, 51 lines]"));
+    assert_eq!(view.typed("\r").actions(), [submitted(&text)]);
+    view.paste(&text);
+    assert_eq!(view.pressed(&[Key::Tab, Key::Backspace, Key::Enter]).actions(), [submitted(&text[..text.len() - 1])]);
+    view.paste(&"x".repeat(MESSAGE_LIMIT + 1));
+    assert!(view.shown().contains("over the limit of 8 MiB") && view.composer.is_empty());
+}
+
+#[test]
+fn only_attached_images_have_trusted_markers() {
+    let mut view = View::sized(80, 24);
+    let image = Image { blob: Fingerprint("a".into()), media_type: "image/png".into(), width: 1, height: 1, bytes: 1 };
+    view.event(Event::ImageAttached { number: 1, image });
+    view.paste(&marker(1));
+    let forgotten = Action::DraftChanged { images: Vec::new() };
+    assert_eq!(view.typed("\r").actions(), [submitted(&format!("{} [Image #1]", marker(1))), forgotten]);
+}
+
+#[test]
+fn an_idle_view_asks_for_no_wake() {
+    let mut view = View::sized(80, 24);
+    view.event(Event::ActivityChanged(Activity::Compacting));
+    assert!(view.next_change().is_some() && view.typed("still works").shown().contains("Compacting"));
+    view.event(Event::ActivityChanged(Activity::Idle));
+    assert_eq!(view.next_change(), None);
+}
+
+#[test]
+fn no_text_at_any_size_overflows_a_row() {
+    let pieces = [
+        "word ",
+        "你好",
+        "\n",
+        "\n\n",
+        "|",
+        "|-|-|\n",
+        "```",
+        "rust\n",
+        "> ",
+        "- ",
+        "    ",
+        "\t",
+        "**",
+        "\x1b[2J",
+        "\r",
+        "# ",
+        "e\u{301}",
+        "aaaaaaaaaaaaaaaaaaaaaaaa",
+        "[a](b)",
+        "---\n",
+        "\u{2063}",
+        "]",
+        "@",
+        "/",
+    ];
+    let mut random = fastrand::Rng::with_seed(4);
+    for _ in 0..300 {
+        let text: String = (0..random.usize(..60)).map(|_| pieces[random.usize(..pieces.len())]).collect();
+        let mut view = View::sized(random.usize(1..60), random.usize(1..30));
+        let outcome = Outcome { success: random.bool(), text: text.as_str().into(), ..Outcome::default() };
+        let reports = [
+            Event::StreamReceived(Delta::Reasoning(text.clone())),
+            Event::StreamReceived(Delta::Text(text.clone())),
+            Event::ToolCallsIssued(vec![bash(&text)]),
+            Event::CallProgressed { call: "1".into(), output: text.clone() },
+            Event::ToolResultsReceived(vec![Arc::new(ToolResult { call: "1".into(), name: "bash".into(), outcome })]),
+            Event::SideQuestionAnswered { question: text.as_str().into(), answer: text.as_str().into() },
+            Event::ErrorWritten(text.clone()),
+            Event::DraftReturned(text.clone()),
+        ];
+        for report in reports.map(Report::Event).into_iter().chain([Report::Ask(ID, approval(&format!("a{text}")))]) {
+            view.report(report);
+            let Frame { finished, live, .. } = view.frame();
+            let too_wide = finished.iter().chain(&live).find(|row| row.width() > view.scene.width());
+            assert_eq!(too_wide, None, "{text:?} at {:?}", view.scene.size);
+        }
+    }
+}
