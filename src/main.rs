@@ -2,6 +2,7 @@
 
 mod chat;
 mod cli;
+mod models;
 mod printable;
 mod replay;
 mod run;
@@ -31,6 +32,7 @@ fn dispatch() -> Result<ExitCode> {
         Command::Run(flags) => return run::run(*flags),
         Command::Replay(flags) => replay::replay(&flags)?,
         Command::Sessions(flags) => sessions::sessions(flags)?,
+        Command::Models(flags) => models::models(&flags)?,
         Command::Trust(flags) => trust::trust(flags)?,
     }
     Ok(ExitCode::SUCCESS)

@@ -34,8 +34,8 @@ pub fn trust(flags: Flags) -> Result<()> {
     };
     let open = || home.workspace(&expand_tilde(Path::new(directory)), &mut Vec::new());
     match action {
-        "grant" => home.trust(open()?.root())?,
-        "forget" => home.distrust(open()?.root())?,
+        "grant" => home.trust(Path::new(directory))?,
+        "forget" => home.distrust(Path::new(directory))?,
         _ => {}
     }
     let workspace = open()?;

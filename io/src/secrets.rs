@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 /// Local servers take placeholders such as `none` or `ollama`. Masking those would garble ordinary text.
@@ -12,6 +13,7 @@ pub struct Secrets {
     /// Longest first, so that a key which holds another is masked whole.
     values: Arc<[String]>,
     variables: Arc<[String]>,
+    files: Arc<[PathBuf]>,
 }
 
 impl Secrets {
@@ -22,7 +24,16 @@ impl Secrets {
     pub fn new(mut values: Vec<String>, variables: Vec<String>) -> Self {
         values.retain(|value| value.len() >= SHORTEST_KEY);
         values.sort_by_key(|value| Reverse(value.len()));
-        Self { values: values.into(), variables: variables.into() }
+        Self { values: values.into(), variables: variables.into(), files: [].into() }
+    }
+
+    /// Adds the files that keys were read from, which no tool may touch.
+    pub fn kept_in(self, files: Vec<PathBuf>) -> Self {
+        Self { files: files.into(), ..self }
+    }
+
+    pub fn files(&self) -> &[PathBuf] {
+        &self.files
     }
 
     pub fn variables(&self) -> &[String] {

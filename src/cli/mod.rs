@@ -12,7 +12,7 @@ use crystal_state::text::nearest;
 pub use flags::Flags;
 pub use values::choice;
 
-use crate::{replay, sessions, trust};
+use crate::{models, replay, sessions, trust};
 
 pub enum Command {
     /// Help, or the version.
@@ -24,6 +24,7 @@ pub enum Command {
     Run(Box<Flags>),
     Replay(replay::Flags),
     Sessions(sessions::Flags),
+    Models(models::Flags),
     Trust(trust::Flags),
 }
 
@@ -41,6 +42,7 @@ pub fn parse(arguments: impl Iterator<Item = OsString>) -> Result<Command> {
         "space" => read("crystal space", rest, |flags| Command::Chat { flags: Box::new(flags), in_space: true }),
         "replay" => read("crystal replay", rest, Command::Replay),
         "sessions" => read("crystal sessions", rest, Command::Sessions),
+        "models" => read("crystal models", rest, Command::Models),
         "trust" => read("crystal trust", rest, Command::Trust),
         _ if first.is_empty() || first.starts_with('-') => {
             read("crystal", &arguments, |flags| Command::Chat { flags: Box::new(flags), in_space: false })

@@ -75,6 +75,6 @@ pub enum Lookup {
 #[serde(rename_all = "snake_case")]
 pub enum Preference {
     Setting(Edit),
-    Trust { root: PathBuf, trusted: bool },
+    Trust { directory: PathBuf, trusted: bool },
     Grant { workspace: PathBuf, grant: Grant, granted: bool },
 }

@@ -98,7 +98,10 @@ impl Launcher {
         let services = Services { home: home.clone(), providers, toolbox, store: Store::new(home.clone()) };
 
         let workspace = services.workspace(&self.workspace, notes)?;
-        let model = services.providers.select(settings.provider.as_deref(), settings.model.as_deref())?;
+        let model = match (&overrides.provider, &overrides.model) {
+            (None, Some(model)) => services.providers.select_near(settings.provider.as_deref(), model),
+            _ => services.providers.select(settings.provider.as_deref(), settings.model.as_deref()),
+        }?;
         if self.unattended && settings.workspace_trust && workspace.trust != Trust::Trusted {
             bail!(Untrusted { directory: workspace.root().clone(), trust: workspace.trust });
         }

@@ -64,8 +64,8 @@ impl Services {
     pub fn remember(&self, preference: &Preference) -> Result<()> {
         match preference {
             Preference::Setting(edit) => self.home.save_setting(edit),
-            Preference::Trust { root, trusted: true } => self.home.trust(root),
-            Preference::Trust { root, trusted: false } => self.home.distrust(root),
+            Preference::Trust { directory, trusted: true } => self.home.trust(directory),
+            Preference::Trust { directory, trusted: false } => self.home.distrust(directory),
             Preference::Grant { workspace, grant, granted: true } => self.home.save_grant(workspace, grant),
             Preference::Grant { workspace, grant, granted: false } => self.home.remove_grant(workspace, grant),
         }

@@ -23,8 +23,18 @@ impl Providers {
             (Some(provider), Some(model)) if !self.lists(self.known(provider)?, model) => {
                 (Some(provider), Some(model.strip_prefix(&format!("{provider}/")).unwrap_or(model)))
             }
-            (None, Some(model)) if self.given.is_none() => self.locate(model, self.usable().next()).unzip(),
+            (None, Some(model)) => return self.select_near(None, model),
             as_named => as_named,
+        };
+        self.model(self.launch(provider)?, model)
+    }
+
+    /// The model to start with, named without a provider. It may belong to another than the `usual` one.
+    pub fn select_near(&self, usual: Option<&str>, model: &str) -> Result<Model> {
+        let usual = usual.map(|usual| self.known(usual)).transpose()?.or_else(|| self.usable().next());
+        let (provider, model) = match self.given {
+            Some(_) => (None, Some(model)),
+            None => self.locate(model, usual).unzip(),
         };
         self.model(self.launch(provider)?, model)
     }

@@ -48,7 +48,6 @@ pub struct Keys {
     headers: BTreeMap<String, Found<HeaderMap>>,
     launch: Option<Found<Key>>,
     pub secrets: Secrets,
-    pub files: Vec<PathBuf>,
 }
 
 impl Keys {
@@ -75,7 +74,7 @@ impl Keys {
         }
         seen.values.extend(saved.into_values().filter_map(|unused| unused.api_key));
         let launch = seen.key_in_environment(LAUNCH_VARIABLE);
-        Ok(Self { keys, headers, launch, secrets: Secrets::new(seen.values, seen.variables), files: seen.files })
+        Ok(Self { keys, headers, launch, secrets: Secrets::new(seen.values, seen.variables).kept_in(seen.files) })
     }
 
     /// Forgets all that was found for a name which now stands for another address.

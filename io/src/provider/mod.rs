@@ -11,7 +11,6 @@ mod stream;
 mod transport;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use anyhow::{Context, Result, anyhow, bail};
@@ -70,11 +69,6 @@ impl Providers {
 
     pub fn secrets(&self) -> Secrets {
         self.keys.secrets.clone()
-    }
-
-    /// The files that `{file:PATH}` reads keys from.
-    pub fn key_files(&self) -> &[PathBuf] {
-        &self.keys.files
     }
 
     /// The catalogue's spelling of a provider's name.

@@ -56,12 +56,18 @@ pub struct Surroundings {
     home: Home,
     /// The further writable folders of the settings.
     writable: Vec<String>,
+    key_files: Vec<PathBuf>,
     variables: BTreeMap<OsString, OsString>,
 }
 
 impl Surroundings {
-    pub fn new(home: Home, writable: Vec<String>, variables: impl IntoIterator<Item = (OsString, OsString)>) -> Self {
-        Self { home, writable, variables: variables.into_iter().collect() }
+    pub fn new(
+        home: Home,
+        writable: Vec<String>,
+        key_files: Vec<PathBuf>,
+        variables: impl IntoIterator<Item = (OsString, OsString)>,
+    ) -> Self {
+        Self { home, writable, key_files, variables: variables.into_iter().collect() }
     }
 
     /// `path` with a leading `~` replaced by the user's home.
@@ -73,7 +79,7 @@ impl Surroundings {
         let expanded = |paths: &'static [&str]| paths.iter().map(|path| self.expand(path));
         let hidden = real([self.home.path().to_owned()]);
 
-        let keys = expanded(PRIVATE_KEYS).chain(self.folder_in("GNUPGHOME"));
+        let keys = expanded(PRIVATE_KEYS).chain(self.folder_in("GNUPGHOME")).chain(self.key_files.clone());
         // A key may be a link to a file kept somewhere else.
         let linked_keys = fs::read_dir(self.expand("~/.ssh")).into_iter().flatten().flatten();
         let linked_keys = linked_keys.map(|key| key.path()).filter(|key| key.is_symlink() && !Places::is_public(key));

@@ -65,8 +65,13 @@ impl Toolbox {
     ) -> Self {
         Self {
             home: home.clone(),
+            surroundings: Surroundings::new(
+                home.clone(),
+                settings.sandbox.writable.clone(),
+                secrets.files().into(),
+                variables,
+            ),
             secrets,
-            surroundings: Surroundings::new(home.clone(), settings.sandbox.writable.clone(), variables),
             network: settings.sandbox.network,
             places: Mutex::default(),
             sandboxes: Mutex::default(),

@@ -22,7 +22,7 @@ pub fn with_trust(
     engine.ask(Ask::Trust { directory: directory.clone(), changed }, move |engine, answer| {
         if answer == Answer::Yes {
             workspace.trust = Trust::Trusted;
-            engine.cx.effect(Effect::Remember(Preference::Trust { root: directory, trusted: true }));
+            engine.cx.effect(Effect::Remember(Preference::Trust { directory: workspace.path.clone(), trusted: true }));
         } else if !changed {
             return Err(format!("{} is not trusted. To trust it, run `crystal trust` there.", directory.display()));
         }
@@ -77,7 +77,7 @@ pub fn trust(engine: &mut Engine, argument: &str) -> Done {
     };
     if let Some(trusted) = trusted {
         cx.setup.workspace.trust = if trusted { Trust::Trusted } else { Trust::Never };
-        cx.effect(Effect::Remember(Preference::Trust { root: root.clone(), trusted }));
+        cx.effect(Effect::Remember(Preference::Trust { directory: cx.setup.workspace.path.clone(), trusted }));
     }
     cx.note(format!("{} {}.", root.display(), cx.setup.workspace.trust.describe()));
     Ok(())

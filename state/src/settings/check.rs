@@ -46,10 +46,9 @@ impl Settings {
         ] {
             Invalid::unless((least..=most).contains(&value), key, &format!("from {least} to {most}"))?;
         }
-        for (key, helper) in
-            [("approvalModel.model", &self.approval_model), ("compactionModel.model", &self.compaction_model)]
-        {
-            Invalid::unless(!helper.enabled || helper.model.is_some(), key, "set while `enabled` is true")?;
+        for (key, helper) in [("approvalModel", &self.approval_model), ("compactionModel", &self.compaction_model)] {
+            let is_chosen = helper.provider.is_some() && helper.model.is_some();
+            Invalid::unless(!helper.enabled || is_chosen, key, "given a `provider` and a `model` while it is enabled")?;
         }
         for (provider, models) in &self.context_selections {
             if let Some((model, _)) = models.iter().find(|(_, window)| **window == 0) {
@@ -102,7 +101,7 @@ mod tests {
             (r#"{"microCompaction": {"protectTurns": 0}}"#, "`microCompaction.protectTurns` must be 1 or more"),
             (r#"{"microCompaction": {"minimumTokens": -1}}"#, "`microCompaction.minimumTokens` must be a whole"),
             (r#"{"compactionThreshold": 80}"#, "`compactionThreshold` must be above 0 and at most 1"),
-            (r#"{"compactionModel": {"enabled": true}}"#, "`compactionModel.model` must be set"),
+            (r#"{"compactionModel": {"enabled": true}}"#, "`compactionModel` must be given a `provider`"),
             ("{\n\"model\": \"a\",,\n}", "on line 2"),
         ] {
             let error = parse(text).unwrap_err().to_string();

@@ -1,0 +1,7 @@
+//! Providers, through the real binary.
+
+mod choosing;
+mod conformance;
+mod keys;
+mod settings;
+mod travelling;
