@@ -107,6 +107,11 @@ impl Conversation {
         self.transcript.push(number, Entry::Round(Arc::new(round)));
     }
 
+    /// Those after the summary, oldest first.
+    pub fn entries(&self) -> impl DoubleEndedIterator<Item = &Entry> {
+        self.transcript.slots().iter().map(|slot| &slot.entry)
+    }
+
     /// The calls that still wait for a result.
     pub(crate) fn unanswered(&self) -> Vec<Call> {
         let Some(open) = &self.open else { return Vec::new() };

@@ -80,9 +80,11 @@ impl Review {
 
 fn read(completion: &Completion) -> Ruling {
     let text: String = completion.parts.iter().filter_map(Part::text).collect();
-    let answer = text.trim_matches(|c: char| c.is_whitespace() || "*`.".contains(c));
+    let answer = text.trim_matches(|c: char| c.is_whitespace() || "*`".contains(c));
     match answer.split_at_checked("DENY".len()) {
-        _ if completion.finish == Finish::Stop && answer.eq_ignore_ascii_case("ALLOW") => Ruling::Allow,
+        _ if completion.finish == Finish::Stop && answer.trim_end_matches('.').eq_ignore_ascii_case("ALLOW") => {
+            Ruling::Allow
+        }
         Some((word, reason)) if word.eq_ignore_ascii_case("DENY") && !reason.starts_with(char::is_alphabetic) => {
             Ruling::Deny(preview(reason.trim_start_matches([':', '*']), REASON_LENGTH))
         }

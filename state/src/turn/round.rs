@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use crate::context::Context;
-use crate::conversation::{Call, Content, Conversation, Item, Part, Reply};
+use crate::conversation::{Call, Content, Conversation, Entry, Item, Part, Reply};
 use crate::exchange::{Empty, Exchange, Progress};
 use crate::front_end::Event;
 use crate::model::{Completion, Delta, Finish, Model, ModelError};
@@ -95,7 +95,7 @@ impl Asking {
 
 /// Some servers give calls no id, or the same one every time, and results are paired by id.
 fn name_calls(parts: &mut [Part], conversation: &Conversation) {
-    let rounds = || conversation.transcript.slots().iter().filter_map(|slot| slot.entry.round());
+    let rounds = || conversation.entries().filter_map(Entry::round);
     let mut taken = BTreeSet::<Text>::new();
     for (index, part) in parts.iter_mut().enumerate() {
         let Content::Call(call) = &mut part.content else { continue };

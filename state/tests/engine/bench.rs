@@ -1,0 +1,374 @@
+//! The smallest front end and driver. A test plays the operator, the model and the tools by hand.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+pub use crystal_state::approval::ApprovalMode;
+use crystal_state::approval::Places;
+pub use crystal_state::conversation::*;
+pub use crystal_state::effect::*;
+pub use crystal_state::front_end::*;
+pub use crystal_state::launch::*;
+pub use crystal_state::model::*;
+pub use crystal_state::query::*;
+use crystal_state::recording::{self, Step};
+pub use crystal_state::session::*;
+pub use crystal_state::tokens::{Tokens, estimate};
+pub use crystal_state::tool::*;
+pub use crystal_state::usage::*;
+pub use crystal_state::workspace::{Trust, Workspace};
+pub use crystal_state::{Engine, Input, Time};
+pub use serde_json::{Value, json};
+
+use crate::store::Store;
+
+pub const START: Time = Time(1_800_000_000_000);
+
+pub fn model(name: &str, window: Tokens) -> Model {
+    let id = ModelId { provider: "test".into(), name: name.into() };
+    Model { id, window, max_tokens: Some((window / 8).min(16_384)), image_input: true, ..Model::default() }
+}
+
+pub fn workspace(path: &str) -> Workspace {
+    let places = Places { writable: vec![path.into()], sandbox_available: true, ..Places::default() };
+    Workspace { path: path.into(), trust: Trust::Trusted, places, ..Workspace::default() }
+}
+
+/// A trusted workspace in which nothing asks for approval.
+pub fn launch(window: Tokens) -> Launch {
+    let mut launch = Launch { model: model("main", window), workspace: workspace("/project"), ..Launch::default() };
+    launch.settings.approval = ApprovalMode::Full;
+    launch
+}
+
+/// Text that is estimated at exactly this many tokens.
+pub fn words(tokens: Tokens) -> String {
+    let mut text = " lo".repeat((tokens.saturating_sub(1) * 100 / 105) as usize);
+    while estimate(&text) < tokens {
+        text.push('é');
+    }
+    text
+}
+
+pub fn text(text: &str) -> Completion {
+    Completion { parts: vec![Content::Text(text.into()).into()], ..Completion::default() }
+}
+
+/// The calls have no ids, so the engine names them.
+pub fn calls(calls: &[(&str, Value)]) -> Completion {
+    let part = |(name, arguments): &(&str, Value)| {
+        Content::Call(Call { id: "".into(), name: (*name).into(), arguments: arguments.to_string().into() }).into()
+    };
+    Completion { parts: calls.iter().map(part).collect(), ..Completion::default() }
+}
+
+pub fn bash(command: &str) -> Completion {
+    calls(&[("bash", json!({ "command": command }))])
+}
+
+pub fn counted(completion: Completion, input: Tokens, output: Tokens) -> Completion {
+    Completion { usage: Some(Usage { input, output, ..Usage::default() }), ..completion }
+}
+
+pub fn cut_off(completion: Completion) -> Completion {
+    Completion { finish: Finish::Length, ..completion }
+}
+
+pub const TRANSIENT: ErrorKind = ErrorKind::Transient { retry_after: None };
+
+/// The text of every message, reply, call and result in a request.
+pub fn texts(request: &Request) -> Vec<String> {
+    let of_entry = |entry: &Entry| match entry {
+        Entry::Message(message) => vec![message.text.to_string()],
+        Entry::Round(round) => {
+            let said = Some(round.reply().text()).filter(|text| !text.is_empty());
+            let calls = round.reply().calls().map(|call| call.arguments.to_string());
+            said.into_iter().chain(calls).chain(round.results().map(|result| result.outcome.text.to_string())).collect()
+        }
+    };
+    request.entries.iter().flat_map(of_entry).collect()
+}
+
+pub fn size(request: &Request) -> Tokens {
+    let tools = request.tools.iter().map(|tool| estimate(&json!(tool).to_string()));
+    estimate(&request.system) + tools.chain(request.entries.iter().map(Entry::tokens)).sum::<Tokens>()
+}
+
+pub struct Bench {
+    engine: Engine,
+    pub now: Time,
+    pub launch: Launch,
+    pub steps: Vec<Step>,
+    pub store: Store,
+    /// All since the last [`Bench::forget`].
+    pub effects: Vec<Effect>,
+    pub requests: BTreeMap<RequestId, Arc<Request>>,
+    pub tools: BTreeMap<ToolId, Effect>,
+    pub asks: BTreeMap<AskId, Ask>,
+    /// Those that the store does not answer.
+    pub queries: BTreeMap<QueryId, Query>,
+    pub timers: Vec<Time>,
+    pub session: SessionId,
+    pub activity: Activity,
+    pub usage: UsageReport,
+    /// What `Inspect` finds in the files that exist.
+    pub files: BTreeMap<PathBuf, Fingerprint>,
+    answers: VecDeque<Input>,
+}
+
+impl Bench {
+    pub fn new(launch: Launch) -> Self {
+        Self::with_store(launch, Store::default())
+    }
+
+    pub fn with_store(launch: Launch, store: Store) -> Self {
+        let (engine, effects) = Engine::start(START, launch.clone());
+        let (steps, requests, tools, asks, queries, timers, session, activity, usage, files, answers) =
+            Default::default();
+        let mut bench = Self {
+            engine,
+            now: START,
+            launch,
+            steps,
+            store,
+            effects: Vec::new(),
+            requests,
+            tools,
+            asks,
+            queries,
+            timers,
+            session,
+            activity,
+            usage,
+            files,
+            answers,
+        };
+        bench.absorb(effects);
+        bench
+    }
+
+    /// Another process with the same files, as after a crash.
+    pub fn relaunch(&self, opening: Opening) -> Self {
+        let launch = Launch { opening, seed: self.launch.seed + 1, ..self.launch.clone() };
+        Self::with_store(launch, self.store.clone())
+    }
+
+    pub fn recording(&self) -> String {
+        let opening =
+            recording::Opening { crystal_recording: recording::VERSION, at: START, launch: self.launch.clone() };
+        [json!(opening)]
+            .into_iter()
+            .chain(self.steps.iter().map(|step| json!(step)))
+            .map(|line| format!("{line}\n"))
+            .collect()
+    }
+
+    pub fn input(&mut self, input: Input) -> &mut Self {
+        self.now = self.now + Duration::from_millis(1);
+        self.steps.push(Step { at: self.now, input: input.clone() });
+        let effects = self.engine.step(self.now, input);
+        self.absorb(effects);
+        self
+    }
+
+    fn absorb(&mut self, effects: Vec<Effect>) {
+        for effect in &effects {
+            match effect {
+                Effect::Request(id, request) => drop(self.requests.insert(*id, request.clone())),
+                Effect::CancelRequest(id) => drop(self.requests.remove(id)),
+                Effect::Execute(id, _) | Effect::Recall(id, _) => drop(self.tools.insert(*id, effect.clone())),
+                Effect::Inspect(id, inspection) => {
+                    let paths: Vec<_> = inspection.paths.iter().map(|path| inspection.workspace.join(path)).collect();
+                    let current = self.files.get(&paths[0]).cloned();
+                    self.answers.push_back(Input::Inspected(*id, Findings { paths, current, ..Findings::default() }));
+                }
+                Effect::Query(id, query) => match self.store.answer(query, &self.files) {
+                    Some(found) => self.answers.push_back(Input::Found(*id, found)),
+                    None => drop(self.queries.insert(*id, query.clone())),
+                },
+                Effect::Append(archive, record) => self.store.append(archive, record),
+                Effect::Save(snapshot) => self.store.save(snapshot),
+                Effect::Wake(at) => self.timers.push(*at),
+                Effect::Report(Report::Ask(id, ask)) => drop(self.asks.insert(*id, ask.clone())),
+                Effect::Report(Report::Withdraw(id)) => drop(self.asks.remove(id)),
+                Effect::Report(Report::Event(Event::SessionStarted(id))) => self.session = id.clone(),
+                Effect::Report(Report::Event(Event::ActivityChanged(activity))) => self.activity = *activity,
+                Effect::Report(Report::Event(Event::UsageChanged(usage))) => self.usage = *usage,
+                _ => {}
+            }
+        }
+        self.effects.extend(effects);
+        while let Some(answer) = self.answers.pop_front() {
+            self.input(answer);
+        }
+    }
+
+    // The operator.
+
+    pub fn act(&mut self, action: Action) -> &mut Self {
+        self.input(Input::Action(action))
+    }
+
+    pub fn submit(&mut self, text: &str) -> &mut Self {
+        self.act(Action::Submit(text.into()))
+    }
+
+    #[track_caller]
+    pub fn ask(&self) -> &Ask {
+        self.asks.values().next().expect("nothing is being asked")
+    }
+
+    #[track_caller]
+    pub fn answer(&mut self, answer: Answer) -> &mut Self {
+        let (id, _) = self.asks.pop_first().expect("nothing is being asked");
+        self.act(Action::Answer(id, answer))
+    }
+
+    pub fn wait(&mut self, span: Duration) -> &mut Self {
+        self.now = self.now + span;
+        self.input(Input::Wake)
+    }
+
+    // The model, which answers the newest request.
+
+    #[track_caller]
+    pub fn request(&self) -> Arc<Request> {
+        self.requests.values().next_back().expect("no request is open").clone()
+    }
+
+    #[track_caller]
+    pub fn is_summarising(&self) -> bool {
+        self.request().tools.is_empty()
+    }
+
+    #[track_caller]
+    pub fn stream(&mut self, text: &str) -> &mut Self {
+        let id = *self.requests.keys().next_back().expect("no request is open");
+        self.input(Input::Streamed(id, Delta::Text(text.into())))
+    }
+
+    #[track_caller]
+    pub fn reply(&mut self, completion: Completion) -> &mut Self {
+        let (id, _) = self.requests.pop_last().expect("no request is open");
+        self.input(Input::Replied(id, Ok(completion)))
+    }
+
+    #[track_caller]
+    pub fn refuse(&mut self, kind: ErrorKind) -> &mut Self {
+        let (id, _) = self.requests.pop_last().expect("no request is open");
+        self.input(Input::Replied(id, Err(ModelError { kind, message: "The provider says no.".into() })))
+    }
+
+    // The tools, of which the oldest answers.
+
+    #[track_caller]
+    pub fn execution(&self) -> &Execution {
+        let Some(Effect::Execute(_, execution)) = self.tools.values().next() else { panic!("no tool is running") };
+        execution
+    }
+
+    #[track_caller]
+    pub fn finish(&mut self, outcome: Outcome) -> &mut Self {
+        let (id, _) = self.tools.pop_first().expect("no tool is running");
+        self.input(Input::Finished(id, outcome))
+    }
+
+    #[track_caller]
+    pub fn find(&mut self, found: Found) -> &mut Self {
+        let (id, _) = self.queries.pop_first().expect("nothing is being looked up");
+        self.input(Input::Found(id, Ok(found)))
+    }
+
+    // Whole rounds and turns.
+
+    #[track_caller]
+    pub fn round(&mut self, output: &str) -> &mut Self {
+        self.reply(bash("make")).finish(Outcome::success(output))
+    }
+
+    #[track_caller]
+    pub fn turn(&mut self, message: &str, answer: &str) -> &mut Self {
+        self.submit(message).reply(text(answer))
+    }
+
+    /// A round in which the model writes a file.
+    #[track_caller]
+    pub fn write(&mut self, path: &str, content: &str) -> &mut Self {
+        self.reply(calls(&[("write", json!({ "path": path, "content": content }))]));
+        let (path, after) = (self.execution().workspace.join(path), Fingerprint(content.into()));
+        let before = self.files.insert(path.clone(), after.clone());
+        self.finish(Outcome::success("Written.").with(Fact::Changed(Change {
+            path,
+            before,
+            after,
+            diff: Diff::default(),
+        })))
+    }
+
+    // What the engine has said.
+
+    pub fn forget(&mut self) -> &mut Self {
+        self.effects.clear();
+        self
+    }
+
+    pub fn events(&self) -> impl DoubleEndedIterator<Item = &Event> {
+        self.effects
+            .iter()
+            .filter_map(|effect| if let Effect::Report(Report::Event(event)) = effect { Some(event) } else { None })
+    }
+
+    pub fn saw(&self, event: &Event) -> bool {
+        self.events().any(|seen| seen == event)
+    }
+
+    #[track_caller]
+    pub fn report(&self) -> &TurnReport {
+        let reports =
+            self.events().filter_map(|event| if let Event::TurnFinished(report) = event { Some(report) } else { None });
+        reports.into_iter().next_back().expect("no turn has finished")
+    }
+
+    pub fn results(&self) -> Vec<&Outcome> {
+        let batches = self
+            .events()
+            .filter_map(|event| if let Event::ToolResultsReceived(results) = event { Some(results) } else { None });
+        batches.flatten().map(|result| &result.outcome).collect()
+    }
+
+    /// The edits to `config.json`, each as its dotted key and its value.
+    pub fn saved_settings(&self) -> Vec<(String, Option<Value>)> {
+        let edit = |effect: &Effect| match effect {
+            Effect::Remember(Preference::Setting(edit)) => Some((edit.key.join("."), edit.value.clone())),
+            _ => None,
+        };
+        self.effects.iter().filter_map(edit).collect()
+    }
+
+    #[track_caller]
+    pub fn status(&mut self) -> Status {
+        let status =
+            |event: &Event| if let Event::StatusReported(status) = event { Some((**status).clone()) } else { None };
+        self.submit("/status").events().rev().find_map(status).unwrap()
+    }
+
+    /// Asserts that a note or an error holds this text.
+    #[track_caller]
+    pub fn says(&mut self, wanted: &str) -> &mut Self {
+        let lines = self.events().filter_map(|event| match event {
+            Event::NoteWritten(line) | Event::ErrorWritten(line) | Event::LaunchFailed(line) => Some(line),
+            _ => None,
+        });
+        let lines: Vec<_> = lines.collect();
+        assert!(lines.iter().any(|line| line.contains(wanted)), "{wanted:?} is not in {lines:#?}");
+        self
+    }
+
+    #[track_caller]
+    pub fn ends(&mut self, ending: Ending) -> &mut Self {
+        assert_eq!(self.report().ending, ending);
+        self
+    }
+}

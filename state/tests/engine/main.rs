@@ -1,0 +1,17 @@
+//! The engine through a headless front end, with no socket, process or sleep.
+
+// The tests may read files and variables. It is the engine that may not.
+#![allow(clippy::disallowed_methods, clippy::disallowed_macros)]
+
+mod bench;
+mod golden;
+mod simulation;
+mod store;
+
+mod approval;
+mod commands;
+mod compaction;
+mod pruning;
+mod sessions;
+mod subagents;
+mod turns;

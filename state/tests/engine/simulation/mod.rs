@@ -1,0 +1,70 @@
+//! Random operators, models, tools, faults and crashes, with the invariants checked after every step.
+//!
+//! `SIMULATION_TURNS=1000000` runs longer, and `SIMULATION_SEED=N` starts from another seed. A failure prints its
+//! seed and leaves a recording that `crystal replay` plays.
+
+mod invariants;
+mod world;
+
+use std::panic::{self, AssertUnwindSafe};
+use std::path::Path;
+use std::{env, fs};
+
+use world::World;
+
+use crate::bench::*;
+
+const STEPS_PER_SEED: usize = 400;
+
+fn setting(name: &str, default: u64) -> u64 {
+    env::var(name).map_or(default, |value| value.parse().unwrap())
+}
+
+fn with_seed<T>(seed: u64, run: impl FnOnce(&mut World) -> T) -> T {
+    let mut world = World::new(seed);
+    panic::catch_unwind(AssertUnwindSafe(|| run(&mut world))).unwrap_or_else(|_| {
+        let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("simulation-{seed}.jsonl"));
+        fs::write(&path, world.bench.recording()).unwrap();
+        panic!("seed {seed} failed; see `crystal replay {}`", path.display());
+    })
+}
+
+#[test]
+fn the_invariants_hold_whatever_happens() {
+    let (mut turns, mut summaries, mut seeds) = (0, 0, setting("SIMULATION_SEED", 0)..);
+    while turns < setting("SIMULATION_TURNS", 600) {
+        with_seed(seeds.next().unwrap(), |world| {
+            (0..STEPS_PER_SEED).for_each(|_| world.step());
+            world.settle();
+            turns += world.checker.turns;
+            summaries += world.checker.summaries;
+        });
+    }
+    println!("{turns} turns and {summaries} summaries, up to seed {}", seeds.start);
+    assert!(summaries * 20 > turns, "the simulation hardly compacts");
+}
+
+#[test]
+fn resuming_or_forking_gives_the_same_next_request_as_never_stopping() {
+    for seed in 0..16 {
+        with_seed(seed, |world| {
+            // What a process has learned or been told for itself alone is not part of a session.
+            world.keep_to_one_process();
+            (0..40 + seed * 12).for_each(|_| world.step());
+            world.settle();
+            let bench = &mut world.bench;
+            if !bench.submit("Last.").requests.is_empty() {
+                bench.act(Action::Interrupt);
+            }
+            let session = bench.session.clone();
+            let mut others =
+                [Opening::Resume(session.to_string()), Opening::Fork(session)].map(|opening| bench.relaunch(opening));
+            let next = |bench: &mut Bench| {
+                let request = bench.submit("Next.").requests.values().next().cloned();
+                request.map(|request| Request { session: SessionId::default(), ..(*request).clone() })
+            };
+            let expected = next(bench);
+            assert!(others.iter_mut().all(|other| next(other) == expected));
+        });
+    }
+}

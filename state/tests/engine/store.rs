@@ -1,0 +1,105 @@
+//! Sessions in memory. Snapshots go through JSON, as they do on a disk.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use crate::bench::*;
+
+#[derive(Clone, Default)]
+pub struct Store {
+    archives: BTreeMap<ArchiveId, Vec<Record>>,
+    snapshots: BTreeMap<SessionId, Snapshot>,
+    pub directories: BTreeMap<PathBuf, Workspace>,
+}
+
+fn main(session: &SessionId) -> ArchiveId {
+    ArchiveId { session: session.clone(), child: None }
+}
+
+impl Store {
+    pub fn append(&mut self, archive: &ArchiveId, record: &Record) {
+        let records = self.archives.entry(archive.clone()).or_default();
+        assert_eq!(record.number, records.len() as u64 + 1, "an archive only ever grows, by one item at a time");
+        records.push(record.clone());
+    }
+
+    pub fn save(&mut self, snapshot: &Snapshot) {
+        self.snapshots.insert(snapshot.header.id.clone(), snapshot.clone());
+    }
+
+    pub fn archive(&self, session: &SessionId) -> &[Record] {
+        self.archives.get(&main(session)).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn snapshot(&mut self, session: &SessionId) -> &mut Snapshot {
+        self.snapshots.get_mut(session).expect("the session was never saved")
+    }
+
+    pub fn is_saved(&self, session: &SessionId) -> bool {
+        self.snapshots.contains_key(session)
+    }
+
+    fn open(&self, session: &SessionId, before: Option<ItemNumber>) -> Saved {
+        let mut snapshot: Snapshot = serde_json::from_value(json!(self.snapshots[session])).unwrap();
+        let (mut records, total) = (self.archive(session), snapshot.total);
+        if let Some(item) = before {
+            (records, snapshot.conversation) = (&records[..item as usize - 1], Conversation::default());
+        }
+        records.iter().for_each(|record| snapshot.apply(record));
+        snapshot.total = if before.is_some() { total } else { snapshot.total };
+        let history = records.iter().skip(records.len().saturating_sub(40)).map(|record| record.item.clone()).collect();
+        Saved { snapshot, history, damaged: 0 }
+    }
+
+    pub fn answer(&mut self, query: &Query, files: &BTreeMap<PathBuf, Fingerprint>) -> Option<Result<Found, String>> {
+        Some(Ok(match query {
+            Query::Meanings { word, base } => Found::Meanings(Meanings {
+                directory: Some(base.join(word)).filter(|path| self.directories.contains_key(path)),
+                session: Some(SessionId(word.as_str().into())).filter(|id| self.is_saved(id)),
+            }),
+            Query::Workspace(path) => Found::Workspace(self.directories.get(path)?.clone().into()),
+            Query::Sessions(workspace) => {
+                let headers = self.snapshots.values().map(|snapshot| snapshot.header.clone());
+                let mut headers: Vec<_> =
+                    headers.filter(|header| workspace.iter().all(|path| *path == header.workspace)).collect();
+                headers.sort_by_key(|header| std::cmp::Reverse(header.updated));
+                Found::Sessions(headers)
+            }
+            Query::Open(session) => Found::Saved(self.open(session, None).into()),
+            Query::Branch { from, to, before } => {
+                let mut saved = self.open(from, *before);
+                saved.snapshot.header.id = to.clone();
+                let shared = self.archive(from).iter().take_while(|record| Some(record.number) != *before);
+                self.archives.insert(main(to), shared.cloned().collect());
+                Found::Saved(saved.into())
+            }
+            Query::Points(session) => {
+                let point = |record: &Record| match &record.item {
+                    Item::Message(message) if message.author == Author::User => Some(RewindPoint {
+                        item: record.number,
+                        at: record.at,
+                        preview: message.text.chars().take(20).collect(),
+                    }),
+                    _ => None,
+                };
+                Found::Points(self.archive(session).iter().filter_map(point).collect())
+            }
+            Query::Aftermath { session, message } => {
+                let mut aftermath = Aftermath { current: files.clone(), ..Aftermath::default() };
+                for record in &self.archive(session)[*message as usize - 1..] {
+                    match &record.item {
+                        Item::Message(sent) if record.number == *message => aftermath.message = sent.text.clone(),
+                        Item::Result(result) => {
+                            aftermath.changes.extend(result.outcome.facts.iter().filter_map(|fact| {
+                                if let Fact::Changed(change) = fact { Some(change.clone()) } else { None }
+                            }))
+                        }
+                        _ => {}
+                    }
+                }
+                Found::Aftermath(aftermath)
+            }
+            _ => return None,
+        }))
+    }
+}
