@@ -7,6 +7,7 @@ pub mod driver;
 pub mod file;
 pub mod home;
 pub mod image;
+pub mod jsonrpc;
 mod path;
 pub mod process;
 pub mod provider;

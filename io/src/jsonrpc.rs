@@ -1,0 +1,253 @@
+//! JSON-RPC 2.0, which both MCP servers and editors speak.
+//!
+//! One thread reads [`messages`] and hands each to [`Peer::receive`]. Any thread may send.
+
+use std::collections::BTreeMap;
+use std::io::{self, BufRead, Read, Write};
+use std::iter;
+use std::sync::Mutex;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+/// The most bytes in one message: the largest image in base64, with room to spare.
+pub const LONGEST_MESSAGE: u64 = 32 << 20;
+
+pub type Answer = Result<Value, Error>;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Message {
+    Call(Call),
+    Response { id: Value, answer: Answer },
+}
+
+/// A request, or with no `id` a notification.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Call {
+    pub id: Option<Value>,
+    pub method: String,
+    /// Null if there are none.
+    pub params: Value,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    #[serde(default)]
+    pub code: i64,
+    pub message: String,
+    #[serde(default, skip_serializing_if = "Value::is_null")]
+    pub data: Value,
+}
+
+impl Error {
+    pub const PARSE: i64 = -32700;
+    pub const INVALID_REQUEST: i64 = -32600;
+    pub const METHOD_NOT_FOUND: i64 = -32601;
+    pub const INVALID_PARAMS: i64 = -32602;
+    pub const INTERNAL: i64 = -32603;
+    /// Made on this side, for a request that can no longer be answered.
+    pub const CLOSED: i64 = -1;
+
+    pub fn new(code: i64, message: impl ToString) -> Self {
+        Self { code, message: message.to_string(), data: Value::Null }
+    }
+
+    pub fn method_not_found(method: &str) -> Self {
+        Self::new(Self::METHOD_NOT_FOUND, format!("Crystal has no method {method}"))
+    }
+}
+
+impl Message {
+    pub fn parse(bytes: &[u8]) -> Result<Self, Error> {
+        let mut value: Value = serde_json::from_slice(bytes).map_err(|error| Error::new(Error::PARSE, error))?;
+        let mut take = |key: &str| value.get_mut(key).map(Value::take);
+        match (take("method"), take("id"), take("error").filter(|error| !error.is_null()), take("result")) {
+            (Some(Value::String(method)), id, ..) => {
+                Ok(Self::Call(Call { id, method, params: take("params").unwrap_or_default() }))
+            }
+            (None, id, Some(error), _) => {
+                let error = Error::deserialize(&error).unwrap_or_else(|_| Error::new(Error::INTERNAL, error));
+                Ok(Self::Response { id: id.unwrap_or_default(), answer: Err(error) })
+            }
+            (None, Some(id), None, Some(result)) => Ok(Self::Response { id, answer: Ok(result) }),
+            _ => Err(Error::new(Error::INVALID_REQUEST, "it is not a JSON-RPC request, notification or response")),
+        }
+    }
+
+    /// The message as JSON, with the newline that ends it.
+    pub fn into_line(self) -> String {
+        let mut object = json!({"jsonrpc": "2.0"});
+        match self {
+            Self::Call(Call { id, method, params }) => {
+                if let Some(id) = id {
+                    object["id"] = id;
+                }
+                object["method"] = method.into();
+                if !params.is_null() {
+                    object["params"] = params;
+                }
+            }
+            Self::Response { id, answer } => {
+                object["id"] = id;
+                match answer {
+                    Ok(result) => object["result"] = result,
+                    Err(error) => object["error"] = json!(error),
+                }
+            }
+        }
+        object.to_string() + "\n"
+    }
+}
+
+/// The messages of `input`, one a line, until it ends or fails. A bad line is an error, and reading goes on after it.
+pub fn messages(mut input: impl BufRead) -> impl Iterator<Item = Result<Message, Error>> {
+    let mut overlong = false;
+    iter::from_fn(move || {
+        if std::mem::take(&mut overlong) {
+            input.skip_until(b'\n').ok()?;
+        }
+        let mut line = Vec::new();
+        while line.trim_ascii().is_empty() {
+            line.clear();
+            input.by_ref().take(LONGEST_MESSAGE + 1).read_until(b'\n', &mut line).ok().filter(|&length| length > 0)?;
+        }
+        overlong = line.len() as u64 > LONGEST_MESSAGE && !line.ends_with(b"\n");
+        if overlong {
+            let reason = format!("a message is over the limit of {} MiB", LONGEST_MESSAGE >> 20);
+            return Some(Err(Error::new(Error::INVALID_REQUEST, reason)));
+        }
+        Some(Message::parse(&line))
+    })
+}
+
+/// The other side of a connection.
+pub struct Peer {
+    send: Box<dyn Fn(Message) -> io::Result<()> + Send + Sync>,
+    requests: Mutex<Requests>,
+}
+
+#[derive(Default)]
+struct Requests {
+    sent: u64,
+    waiting: BTreeMap<u64, Box<dyn FnOnce(Answer) + Send>>,
+    closed: Option<Error>,
+}
+
+impl Peer {
+    pub fn new(send: impl Fn(Message) -> io::Result<()> + Send + Sync + 'static) -> Self {
+        Self { send: Box::new(send), requests: Mutex::default() }
+    }
+
+    /// A peer that reads lines from `output`. Sending blocks while it does not read.
+    pub fn over(output: impl Write + Send + 'static) -> Self {
+        let output = Mutex::new(output);
+        Self::new(move |message| {
+            let line = message.into_line();
+            let mut output = output.lock().unwrap();
+            output.write_all(line.as_bytes()).and_then(|()| output.flush())
+        })
+    }
+
+    /// Sends a request and returns its id. `then` runs once, with the answer or with why there will be none.
+    pub fn request(&self, method: &str, params: Value, then: impl FnOnce(Answer) + Send + 'static) -> u64 {
+        let mut requests = self.requests.lock().unwrap();
+        requests.sent += 1;
+        let (id, closed) = (requests.sent, requests.closed.clone());
+        requests.waiting.insert(id, Box::new(then));
+        drop(requests);
+        let call = Message::Call(Call { id: Some(id.into()), method: method.into(), params });
+        if let Some(error) = closed.or_else(|| (self.send)(call).err().map(|error| Error::new(Error::CLOSED, error))) {
+            self.settle(id, Err(error));
+        }
+        id
+    }
+
+    /// Ends a request with `answer`, if it is still waiting. What the other side says to it later is dropped.
+    pub fn settle(&self, id: u64, answer: Answer) {
+        let then = self.requests.lock().unwrap().waiting.remove(&id);
+        if let Some(then) = then {
+            then(answer);
+        }
+    }
+
+    pub fn notify(&self, method: &str, params: Value) -> io::Result<()> {
+        (self.send)(Message::Call(Call { id: None, method: method.into(), params }))
+    }
+
+    pub fn respond(&self, id: Value, answer: Answer) -> io::Result<()> {
+        (self.send)(Message::Response { id, answer })
+    }
+
+    /// Gives a response to the request that waits for it. A call is handed back, for the caller to serve.
+    pub fn receive(&self, message: Message) -> Option<Call> {
+        match message {
+            Message::Call(call) => Some(call),
+            Message::Response { id, answer } => {
+                self.settle(id.as_u64()?, answer);
+                None
+            }
+        }
+    }
+
+    /// Fails every request that waits, and every later one, with `reason`.
+    pub fn close(&self, reason: &str) {
+        let mut requests = self.requests.lock().unwrap();
+        let error = requests.closed.get_or_insert_with(|| Error::new(Error::CLOSED, reason)).clone();
+        let waiting = std::mem::take(&mut requests.waiting);
+        drop(requests);
+        waiting.into_values().for_each(|then| then(Err(error.clone())));
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.requests.lock().unwrap().closed.is_some()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn codes(input: impl BufRead) -> Vec<Option<i64>> {
+        messages(input).map(|message| message.err().map(|error| error.code)).collect()
+    }
+
+    #[test]
+    fn each_kind_of_message_survives_its_line() {
+        for message in [
+            Message::Call(Call { id: Some(json!("a")), method: "m".into(), params: json!({"text": "1\n2"}) }),
+            Message::Call(Call { id: None, method: "m".into(), params: Value::Null }),
+            Message::Response { id: json!(1), answer: Ok(Value::Null) },
+            Message::Response { id: Value::Null, answer: Err(Error::method_not_found("m")) },
+        ] {
+            assert_eq!(messages(message.clone().into_line().as_bytes()).collect::<Vec<_>>(), [Ok(message)]);
+        }
+    }
+
+    #[test]
+    fn a_bad_or_overlong_line_costs_only_itself() {
+        let input = "ready\r\n\r\n[1]\n{\"method\":\"m\"}\r\n".as_bytes();
+        assert_eq!(codes(input), [Some(Error::PARSE), Some(Error::INVALID_REQUEST), None]);
+        let flood = io::repeat(b'x').take(LONGEST_MESSAGE * 2).chain("\n{\"method\":\"m\"}".as_bytes());
+        assert_eq!(codes(io::BufReader::new(flood)), [Some(Error::INVALID_REQUEST), None]);
+    }
+
+    #[test]
+    fn every_request_is_answered_once() {
+        let peer = Peer::over(io::sink());
+        let (sender, answers) = crossbeam_channel::unbounded();
+        let ask = |name: &'static str| {
+            let sender = sender.clone();
+            peer.request(name, Value::Null, move |answer| sender.send((name, answer)).unwrap())
+        };
+        let (_, second) = (ask("first"), ask("second"));
+        for _ in 0..2 {
+            assert_eq!(peer.receive(Message::Response { id: second.into(), answer: Ok(json!(2)) }), None);
+        }
+        peer.close("gone");
+        ask("third");
+        let gone = || Err(Error::new(Error::CLOSED, "gone"));
+        let expected = [("second", Ok(json!(2))), ("first", gone()), ("third", gone())];
+        assert_eq!(answers.try_iter().collect::<Vec<_>>(), expected);
+    }
+}
