@@ -26,6 +26,7 @@ from openai.types.chat.completion_create_params import CompletionCreateParamsStr
 from openai.types.responses.response_create_params import ResponseCreateParamsStreaming
 
 Body = dict[str, Any]
+WRAPPERS: list[object] = [typing.Required, typing.NotRequired, typing.Annotated]
 
 
 def faults(value: object, kind: Any, path: str = "") -> list[str]:
@@ -33,7 +34,7 @@ def faults(value: object, kind: Any, path: str = "") -> list[str]:
     origin, arguments = get_origin(kind), get_args(kind)
     if isinstance(kind, typing_extensions.TypeAliasType):
         return faults(value, kind.__value__, path)
-    if origin in (typing.Required, typing.NotRequired, typing.Annotated):
+    if origin in WRAPPERS:
         return faults(value, arguments[0], path)
     if origin in (typing.Union, types.UnionType):
         return min((faults(value, choice, path) for choice in arguments), key=len)
@@ -41,7 +42,8 @@ def faults(value: object, kind: Any, path: str = "") -> list[str]:
         return [] if value in arguments else [f"{path}: {value!r} is not one of {arguments}"]
     if typing_extensions.is_typeddict(kind) and isinstance(value, dict):
         fields = typing_extensions.get_type_hints(kind, include_extras=True)
-        found = [f"{path}.{name}: missing" for name in fields if get_origin(fields[name]) is typing.Required and name not in value]
+        wrappers: dict[str, object] = {name: get_origin(field) for name, field in fields.items()}
+        found = [f"{path}.{name}: missing" for name in fields if wrappers[name] is typing.Required and name not in value]
         for name, member in value.items():
             found += faults(member, fields[name], f"{path}.{name}") if name in fields else [f"{path}.{name}: undeclared"]
         return found
@@ -78,6 +80,19 @@ class GeminiRequest(pydantic.BaseModel):
     generationConfig: gemini.GenerationConfig
 
 
+class OllamaMessage(ollama.Message):
+    """The SDK wraps each image in an object, and sends only its base64."""
+
+    images: list[Any] | None = None
+
+
+class OllamaRequest(ollama._types.ChatRequest):
+    """The SDK's own request also takes any mapping for these two."""
+
+    messages: list[OllamaMessage]
+    options: ollama.Options
+
+
 def except_for(found: list[str], *keys: str) -> list[str]:
     """Some keys are in a server's documentation or source, but not in an SDK."""
     return [fault for fault in found if not fault.endswith(tuple(f".{key}: undeclared" for key in keys))]
@@ -90,7 +105,7 @@ CHECKS: dict[str, Callable[[Body], list[str]]] = {
     "responses": lambda body: faults(body, ResponseCreateParamsStreaming),
     "anthropic": lambda body: faults(body, MessageCreateParamsStreaming),
     "gemini": lambda body: by_model(GeminiRequest, body),
-    "ollama": lambda body: except_for(by_model(ollama._types.ChatRequest, body), "truncate", "shift", "id", "index", "tool_call_id"),
+    "ollama": lambda body: except_for(by_model(OllamaRequest, body), "truncate", "shift", "id", "index", "tool_call_id"),
 }
 
 

@@ -70,7 +70,7 @@ pub struct Request {
     pub tools: Arc<[ToolSpec]>,
     /// Ready to send as it stands: stale opaque state is gone, and a summary is the first user message.
     pub entries: Vec<Entry>,
-    /// The window in force, for servers that must be told it.
+    /// The selected window, for servers that must be told it. An overflow must not shrink it, or theirs shrinks too.
     pub window: Tokens,
     pub max_tokens: Tokens,
     pub thinking: Thinking,

@@ -52,8 +52,9 @@ impl Review {
 
         let size = estimate(REVIEW) + estimate(&text);
         let mut request = cx.setup.helper_request(Helper::Reviewer, &cx.session, REVIEW, text, REPLY_TOKENS);
-        request.max_tokens = request.max_tokens.min(request.window / 4);
-        if size + request.max_tokens > request.window {
+        let window = cx.setup.window_size(&request.model);
+        request.max_tokens = request.max_tokens.min(window / 4);
+        if size + request.max_tokens > window {
             return Err("the call is too long to show it whole.".into());
         }
         let deadline = cx.now + PATIENCE;

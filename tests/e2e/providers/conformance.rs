@@ -185,6 +185,8 @@ fn an_overflow_teaches_the_window(protocol: Protocol) {
         "{:?}",
         mock.refusals()
     );
+    let told = |request: Request| request.body["options"]["num_ctx"].clone();
+    assert_eq!(told(mock.last()), told(mock.request(0)));
 }
 
 fn a_long_task_outlasts_several_compactions(protocol: Protocol) {
