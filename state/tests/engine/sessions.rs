@@ -220,7 +220,9 @@ fn the_first_chat_asks_for_trust_and_holds_a_message_until_it_is_given() {
     let mut bench = Bench::new(untrusted(Trust::Never));
     assert!(bench.submit("Early.").requests.is_empty());
     assert_eq!(texts(&bench.answer(Answer::Yes).request()), ["Early."]);
-    assert!(bench.effects.contains(&Effect::Remember(Preference::Trust { root: "/project".into(), trusted: true })));
+    assert!(
+        bench.effects.contains(&Effect::Remember(Preference::Trust { directory: "/project".into(), trusted: true }))
+    );
     bench.golden("session/trust");
 
     assert!(
