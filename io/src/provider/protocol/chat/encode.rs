@@ -8,18 +8,25 @@ use super::{DETAILS, FIELD};
 use crate::provider::protocol::prompt::{DataUrl, Dialect, Function, Picture, Prompt, Step, Written};
 use crate::provider::protocol::{Encoded, present};
 
+/// Ollama's differs only in its messages.
 #[derive(Serialize)]
-struct Body<'a> {
+pub struct Body<'a, Message> {
     #[serde(flatten)]
     options: Map<String, Value>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     tools: Vec<Tool<'a>>,
-    messages: Vec<Message<'a>>,
+    messages: Vec<Message>,
+}
+
+impl<'a, Message> Body<'a, Message> {
+    pub fn new(prompt: &Prompt<'a>, options: Map<String, Value>, messages: Vec<Message>) -> Self {
+        Self { options, tools: prompt.functions().map(Tool::Function).collect(), messages }
+    }
 }
 
 #[derive(Serialize)]
 #[serde(tag = "type", content = "function", rename_all = "snake_case")]
-pub enum Tool<'a> {
+enum Tool<'a> {
     Function(Function<'a>),
 }
 
@@ -27,7 +34,7 @@ pub enum Tool<'a> {
 #[serde(tag = "role", rename_all = "snake_case")]
 enum Message<'a> {
     System { content: &'a str },
-    User { content: Content<'a> },
+    User { content: Content<'a, ContentPart<'a>> },
     Assistant(Assistant<'a>),
     Tool { tool_call_id: &'a str, content: &'a str },
 }
@@ -60,9 +67,9 @@ struct Called<'a> {
 
 #[derive(Serialize)]
 #[serde(untagged)]
-enum Content<'a> {
+pub enum Content<'a, Part> {
     Text(&'a str),
-    Parts(Vec<ContentPart<'a>>),
+    Parts(Vec<Part>),
 }
 
 #[derive(Serialize)]
@@ -146,7 +153,7 @@ fn encode(prompt: &Prompt, dialect_options: Value, demands_reasoning: bool) -> E
     }
     Encoded::new(
         "/chat/completions",
-        &Body { options, tools: prompt.functions().map(Tool::Function).collect(), messages },
+        &Body::new(prompt, options, messages),
     )
 }
 

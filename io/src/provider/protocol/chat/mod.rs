@@ -4,7 +4,7 @@ mod decode;
 mod encode;
 
 pub use decode::Details;
-pub use encode::Tool;
+pub use encode::{Body, Content};
 
 use super::{BEARER, Framing, Root, Wire};
 

@@ -3,20 +3,11 @@ use std::borrow::Cow;
 use crystal_state::model::Thinking;
 use serde::Serialize;
 use serde_json::value::RawValue;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-use crate::provider::protocol::chat::Tool;
+use crate::provider::protocol::chat::Body;
 use crate::provider::protocol::prompt::{Picture, Prompt, Step, Written};
 use crate::provider::protocol::{Encoded, present};
-
-#[derive(Serialize)]
-struct Body<'a> {
-    #[serde(flatten)]
-    options: Map<String, Value>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    tools: Vec<Tool<'a>>,
-    messages: Vec<Message<'a>>,
-}
 
 #[derive(Serialize)]
 #[serde(tag = "role", rename_all = "snake_case")]
@@ -93,7 +84,7 @@ pub fn encode(prompt: &Prompt) -> Encoded {
             }
         }
     }
-    Encoded::new("/chat", &Body { options, tools: prompt.functions().map(Tool::Function).collect(), messages })
+    Encoded::new("/chat", &Body::new(prompt, options, messages))
 }
 
 fn assistant<'a>(parts: &'a [Written]) -> Message<'a> {

@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 
 use super::ITEM;
 use crate::provider::protocol::prompt::{DataUrl, Function, Prompt, Said, Step, Written};
-use crate::provider::protocol::{Encoded, present};
+use crate::provider::protocol::{Encoded, chat, present};
 
 const LEAST_OUTPUT_TOKENS: u64 = 16;
 
@@ -53,12 +53,7 @@ enum Item<'a> {
     },
 }
 
-#[derive(Serialize)]
-#[serde(untagged)]
-enum Content<'a> {
-    Text(&'a str),
-    Parts(Vec<ContentPart<'a>>),
-}
+type Content<'a> = chat::Content<'a, ContentPart<'a>>;
 
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
