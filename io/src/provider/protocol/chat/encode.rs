@@ -151,10 +151,7 @@ fn encode(prompt: &Prompt, dialect_options: Value, demands_reasoning: bool) -> E
             }
         }
     }
-    Encoded::new(
-        "/chat/completions",
-        &Body::new(prompt, options, messages),
-    )
+    Encoded::new("/chat/completions", &Body::new(prompt, options, messages))
 }
 
 fn user<'a>(text: &'a str, images: impl IntoIterator<Item = &'a Picture<'a>>) -> Message<'a> {
