@@ -24,6 +24,8 @@ const SLICE: Duration = Duration::from_micros(500);
 const LONGEST_DELTA: usize = 128;
 /// Reports are painted no more often, unless a screenful of lines is waiting. Keys are painted at once.
 const FRAME: Duration = Duration::from_millis(16);
+/// Nothing is drawn until the size has held this long: while a pane is dragged, tmux reports it up to 250 ms late.
+const RESIZE_PAUSE: Duration = Duration::from_millis(300);
 /// How long the engine is given to close once the chat can no longer be shown.
 const PATIENCE: Duration = Duration::from_secs(5);
 
@@ -42,7 +44,7 @@ pub fn run(launcher: Launcher) -> anyhow::Result<ExitCode> {
         }
         started => started,
     }?;
-    let view = View::new(Scene { home: env::home_dir(), ..Scene::default() });
+    let view = View::new(Scene { now: Time(0), size: terminal.size(), home: env::home_dir() });
     let mut app = App { terminal, session, view, inbox, post, files: None, is_closed: false, saved: None };
     let ending = app.run();
     if let Some(id) = app.close() {
@@ -100,24 +102,28 @@ struct App {
 impl App {
     fn run(&mut self) -> anyhow::Result<()> {
         let mut clock = Clock::default();
-        let (mut inputs, mut next_frame) = (Vec::new(), Time(0));
+        let (mut inputs, mut next_frame, mut steady_at) = (Vec::new(), Time(0), Time(0));
         while !self.is_closed {
-            let now = clock.now();
-            (self.view.scene.now, self.view.scene.size) = (now, self.terminal.size());
+            let (now, size) = (clock.now(), self.terminal.size());
+            if size != self.view.scene.size {
+                steady_at = now + RESIZE_PAUSE;
+            }
+            (self.view.scene.now, self.view.scene.size) = (now, size);
             let has_input = !inputs.is_empty();
             if has_input {
-                self.take_inputs(inputs)?
-            } else {
-                self.read_mail()?
+                self.take_inputs(inputs)?;
+            } else if now >= steady_at {
+                self.read_mail()?;
             }
-            let wake_at = if has_input || now >= next_frame || self.view.has_a_screenful() {
+            let due = steady_at.max(if has_input || self.view.has_a_screenful() { now } else { next_frame });
+            let mut wake_at = Some(due);
+            if now >= due {
                 self.terminal.paint(self.view.frame())?;
-                next_frame = now + FRAME;
-                self.view.next_change()
-            } else {
-                Some(next_frame)
-            };
-            let wake_at = if self.inbox.is_empty() && !self.is_closed { wake_at } else { Some(now) };
+                (next_frame, wake_at) = (now + FRAME, self.view.next_change());
+            }
+            if !self.inbox.is_empty() || self.is_closed {
+                wake_at = Some(steady_at);
+            }
             inputs = self.terminal.wait(wake_at.map(|at| at.since(now)))?;
         }
         Ok(self.terminal.paint(Frame { finished: self.view.frame().finished, ..Frame::default() })?)

@@ -89,9 +89,10 @@ impl Dashboard {
         self.is_busy().then_some(Time((now.0 / SPINNER_STEP_MS + 1) * SPINNER_STEP_MS))
     }
 
-    pub fn placeholder(&self) -> &'static str {
+    pub fn placeholder(&self, width: usize) -> &'static str {
         match (self.queue.is_empty(), self.activity) {
             (false, _) => "Enter sends what is queued now",
+            (_, Activity::Idle | Activity::Loading) if width < 50 => "Ask anything · /help",
             (_, Activity::Idle | Activity::Loading) => "Ask anything · / commands · @ files · ! shell",
             _ => "Type to queue a follow-up",
         }
@@ -105,7 +106,7 @@ impl Dashboard {
                 self.todos[shown].chunks(1).map(|todo| clip(listing::todos(todo, usize::MAX).remove(0), width)),
             );
         }
-        let queued = self.queue.iter().take(QUEUE_ROWS).map(|text| dim("  ↳ ") + plain(&preview(text, width)));
+        let queued = self.queue.iter().take(QUEUE_ROWS).map(|text| dim("  ↳ Queued: ") + plain(&preview(text, width)));
         let more = self.queue.len().checked_sub(QUEUE_ROWS + 1).map(|more| dim(&format!("  ↳ and {} more", more + 1)));
         rows.extend(queued.chain(more).map(|row| clip(row, width)));
         rows

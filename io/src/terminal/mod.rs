@@ -69,10 +69,10 @@ impl Terminal {
         io::stdin().is_terminal() && io::stdout().is_terminal() && env::var_os("TERM").is_none_or(|term| term != "dumb")
     }
 
-    /// Changes nothing on the terminal until the first [`paint`](Self::paint).
+    /// Until the first [`paint`](Self::paint), the terminal is unchanged and Ctrl+C still ends the process.
     pub fn open() -> io::Result<Self> {
         let poll = Poll::new()?;
-        let mut signals = Signals::new([SIGWINCH, SIGCONT, SIGINT, SIGQUIT, SIGTERM, SIGHUP])?;
+        let mut signals = Signals::new([SIGWINCH, SIGCONT])?;
         poll.registry().register(&mut SourceFd(&io::stdin().as_raw_fd()), KEYBOARD, Interest::READABLE)?;
         poll.registry().register(&mut signals, SIGNALS, Interest::READABLE)?;
         Ok(Self {
@@ -144,6 +144,7 @@ impl Terminal {
 
     pub fn paint(&mut self, frame: Frame) -> io::Result<()> {
         if self.modes.is_none() {
+            [SIGINT, SIGQUIT, SIGTERM, SIGHUP].into_iter().try_for_each(|signal| self.signals.add_signal(signal))?;
             self.modes = Some(Modes::take_over()?);
             write(self.painter.opening())?;
         }

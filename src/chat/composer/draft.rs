@@ -49,6 +49,14 @@ impl Draft {
         std::mem::replace(&mut self.text, text)
     }
 
+    /// Whether `token` is in the text, or could be put back into it.
+    pub fn holds(&self, token: &str) -> bool {
+        [&self.text, &self.killed]
+            .into_iter()
+            .chain(self.before.iter().map(|(text, _)| text))
+            .any(|text| text.contains(token))
+    }
+
     pub fn tokens(&self) -> impl Iterator<Item = Range<usize>> {
         self.text.match_indices(MARKER_PREFIX).filter_map(|(start, _)| self.token_at(start))
     }

@@ -26,6 +26,10 @@ impl History {
         self.entries.iter().rev()
     }
 
+    pub fn is_browsing(&self) -> bool {
+        self.depth > 0
+    }
+
     pub fn older(&mut self, draft: &str) -> Option<String> {
         let entry = self.newest_first().nth(self.depth)?.clone();
         if self.depth == 0 {

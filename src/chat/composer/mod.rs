@@ -5,6 +5,8 @@ mod draft;
 mod history;
 pub mod paste;
 
+use std::ops::Range;
+
 use completion::{Completion, Offer};
 use crystal_io::terminal::{Caret, FileMatches, Key, Line, Tint};
 use crystal_state::conversation::{MARKER_PREFIX, marker};
@@ -127,17 +129,16 @@ impl Composer {
         self.changed();
     }
 
-    /// The box, as a band with a row of padding above and below.
+    /// The box, with a row of padding above and below. It has no rules across the screen for a resize to rewrap.
     pub fn rows(&self, placeholder: &str, width: usize, height: usize) -> (Vec<Line>, Caret) {
         let (mut rows, caret) = self.draft.rows(width - 2, height.clamp(1, MOST_ROWS));
         if self.is_empty() {
             rows[0] = clip(dim(placeholder), width - 2);
         }
-        let mark = styled(if self.draft.text().starts_with('!') { SPECIAL } else { ACCENT }.bold(), "❯ ");
-        let leads = std::iter::once(mark).chain(std::iter::repeat_with(margin));
-        let rows = leads.zip(rows).map(|(lead, row)| lead + row);
+        let edge =
+            styled(if self.draft.text().starts_with('!') { SPECIAL } else { ACCENT }, "┃ ").tinted(Tint::Neutral);
         let band = [Line::default()].into_iter().chain(rows).chain([Line::default()]);
-        (band.map(|row| row.tinted(Tint::Neutral)).collect(), Caret { row: caret.row + 1, column: caret.column + 2 })
+        (band.map(|row| edge.clone() + row).collect(), Caret { row: caret.row + 1, column: caret.column + 2 })
     }
 
     /// What belongs under the box in place of the status bar, if anything does.
@@ -156,8 +157,8 @@ impl Composer {
         self.draft.set(String::new());
         let remembered = text.replace(MARKER_PREFIX, "");
         self.errands.push(Action::Submit(text).into());
+        self.history.add(remembered.clone());
         if !remembered.is_empty() {
-            self.history.add(remembered.clone());
             self.errands.push(Errand::Remember(remembered));
         }
     }
@@ -168,17 +169,18 @@ impl Composer {
         self.draft.replace(end - self.completion.word().len()..end, &format!("{}{space}", offer.text));
     }
 
+    /// A long entry comes back folded, so that the next Up passes it rather than moves through its rows.
     fn move_or_browse(&mut self, step: isize, width: usize) {
-        if !self.draft.move_row(step, width - 2) {
-            let draft = self.folds.unfold(self.draft.text());
-            if let Some(entry) = if step < 0 { self.history.older(&draft) } else { self.history.newer() } {
-                self.replace(&entry);
-            }
-        }
         self.completion.close();
+        if self.draft.move_row(step, width - 2) {
+            return;
+        }
+        if let Some(text) = if step < 0 { self.history.older(self.draft.text()) } else { self.history.newer() } {
+            self.draft.set(if self.history.is_browsing() { self.folds.fold(paste::clean(&text)) } else { text });
+        }
     }
 
-    fn fold_at_cursor(&self) -> Option<(std::ops::Range<usize>, &str)> {
+    fn fold_at_cursor(&self) -> Option<(Range<usize>, &str)> {
         let before = Some(self.draft.before_cursor()).filter(|before| before.ends_with(']'))?;
         let token = self.draft.tokens().find(|token| token.end == before.len())?;
         Some((token.clone(), self.folds.behind(&before[token])?))
@@ -200,7 +202,7 @@ impl Composer {
     fn changed(&mut self) {
         self.errands.extend(self.completion.follow(self.draft.before_cursor()).map(Errand::FindFiles));
         let before = self.images.len();
-        self.images.retain(|&number| self.draft.text().contains(&marker(number)));
+        self.images.retain(|&number| self.history.is_browsing() || self.draft.holds(&marker(number)));
         if self.images.len() != before {
             self.errands.push(Action::DraftChanged { images: self.images.clone() }.into());
         }

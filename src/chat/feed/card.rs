@@ -19,7 +19,8 @@ const LIVE_BYTES: usize = 4_096;
 const OUTPUT_LINES: usize = 4;
 const FAILURE_LINES: usize = 10;
 const DIFF_LINES: usize = 30;
-const SUBJECT_ROWS: usize = 3;
+/// About how many rows one long line may fill.
+const LINE_ROWS: usize = 3;
 const SUBJECT_CHARACTERS: usize = 2_000;
 
 pub struct Card {
@@ -54,7 +55,9 @@ impl Card {
             Some(Invocation::Question { .. } | Invocation::Agent { .. } | Invocation::Extension { .. }) => Shows::Head,
             _ => Shows::Length,
         };
-        let subject = invocation.map(|it| it.subject().chars().take(SUBJECT_CHARACTERS).collect()).unwrap_or_default();
+        // The result of a question repeats it.
+        let subject = invocation.filter(|it| !matches!(it, Invocation::Question { .. }));
+        let subject = subject.map(|it| it.subject().chars().take(SUBJECT_CHARACTERS).collect()).unwrap_or_default();
         Self {
             id: call.id.clone(),
             name: title(&call.name),
@@ -112,7 +115,12 @@ impl Card {
                 Fact::Changed(change) => {
                     note += diff::counts(&change.diff);
                     let mut lines = diff::paragraphs(&change.diff, printable);
-                    let shown: Vec<_> = lines.by_ref().take(if whole { usize::MAX } else { DIFF_LINES }).collect();
+                    let shorten = |line: Paragraph| Paragraph { body: clip(line.body, LINE_ROWS * width), ..line };
+                    let shown: Vec<_> = if whole {
+                        lines.by_ref().collect()
+                    } else {
+                        lines.by_ref().take(DIFF_LINES).map(shorten).collect()
+                    };
                     body = Some(rows(&shown, width).into_iter().chain(left_out(lines.count(), "more")).collect());
                 }
                 Fact::JobStarted { id, .. } => note += dim(&format!(" · job {id}")),
@@ -138,7 +146,7 @@ impl Card {
         let mut lines = self.subject.trim().lines();
         let subject = lines.next().map_or_else(Line::default, |first| plain(&format!(" {first}")));
         let subject = subject + dim(if lines.next().is_some() { " …" } else { "" });
-        let text = clip(bold(&self.name) + subject, SUBJECT_ROWS * (width - 2) * 3 / 4);
+        let text = clip(bold(&self.name) + subject, LINE_ROWS * width);
         Paragraph::hanging(mark, text + note).rows(width)
     }
 
@@ -149,7 +157,7 @@ impl Card {
         let style = if outcome.success && !whole { DIM } else { Style::PLAIN };
         let row = |line: &&str| {
             let text = output_line(style, line);
-            let text = if whole { text } else { clip(text, (width - 4) * if outcome.success { 1 } else { 4 }) };
+            let text = if whole { text } else { clip(text, (width - 4) * if outcome.success { 1 } else { LINE_ROWS }) };
             Paragraph { rest: dim("  │ "), ..Paragraph::hanging(dim("  │ "), text) }.rows(width)
         };
         match self.shows {

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crystal_io::terminal::{Caret, Key, Line, Style};
+use crystal_io::terminal::{Caret, Key, Line, Style, Tint};
 
 use crate::chat::composer::{Draft, paste};
 use crate::chat::layout::{Paragraph, clip, pad, rows, window};
@@ -58,6 +58,8 @@ pub struct Form {
     listed: Vec<usize>,
     /// An index into `listed`.
     selected: usize,
+    /// Enter chooses nothing until an arrow has been pressed.
+    needs_an_arrow: bool,
     field: Draft,
     /// What Escape does, in a word.
     escape: &'static str,
@@ -73,6 +75,7 @@ impl Form {
             entries,
             listed,
             selected: 0,
+            needs_an_arrow: false,
             field: Draft::default(),
             escape: "cancels",
         }
@@ -88,6 +91,11 @@ impl Form {
 
     pub fn with_escape(self, escape: &'static str) -> Self {
         Self { escape, ..self }
+    }
+
+    /// For when Enter might be meant for something else.
+    pub fn drop_default(&mut self) {
+        self.needs_an_arrow = !self.has_field();
     }
 
     pub fn has_body(&self) -> bool {
@@ -120,6 +128,8 @@ impl Form {
         let (count, last) = (self.listed.len().max(1), self.listed.len().saturating_sub(1));
         match (key, self.kind) {
             (Key::Escape, _) => return Some(Response::Cancelled),
+            (Key::Enter, _) if self.needs_an_arrow => {}
+            (Key::Up | Key::Down | Key::Tab, _) if self.needs_an_arrow => self.needs_an_arrow = false,
             (Key::Enter, Kind::Text | Kind::Secret) => return Some(Response::Typed(self.field.text().trim().into())),
             (Key::Enter, Kind::Several) if self.selected < last => {
                 let ticked: Vec<usize> = (0..last).filter(|&index| self.entries[index].ticked).collect();
@@ -135,6 +145,7 @@ impl Form {
             (Key::Char(digit_or_space), Kind::Several) => {
                 self.selected = self.numbered(digit_or_space).unwrap_or(self.selected);
                 self.entries[self.selected].ticked ^= self.selected < last;
+                self.needs_an_arrow = false;
             }
             (key, _) => self.edit(|field| field.edit(key)),
         }
@@ -152,10 +163,12 @@ impl Form {
         lines.push(Line::default());
         let mut caret = None;
         if self.has_field() {
-            let (field, at) = self.shown_field().rows(width - 2, if self.kind == Kind::Text { 6 } else { 1 });
+            let (mut field, at) = self.shown_field().rows(width - 2, if self.kind == Kind::Text { 6 } else { 1 });
             caret = Some(Caret { row: lines.len() + at.row, column: at.column + 2 });
-            let leads = std::iter::once(accent(if self.kind == Kind::Search { "/ " } else { "❯ " }));
-            lines.extend(leads.chain(std::iter::repeat_with(margin)).zip(field).map(|(lead, row)| lead + row));
+            if self.kind == Kind::Search && self.field.text().is_empty() {
+                field = vec![dim("Type to filter")];
+            }
+            lines.extend(field.into_iter().map(|row| (accent("┃ ") + row).tinted(Tint::Neutral)));
         }
         let shown = window(self.selected, self.listed.len(), height.saturating_sub(6).clamp(1, MOST_LISTED));
         let labels = self.listed[shown.clone()].iter().map(|&index| plain(&self.entries[index].label).width());
@@ -170,7 +183,7 @@ impl Form {
 
     fn entry_rows(&self, place: usize, column: usize, is_armed: bool, width: usize) -> Vec<Line> {
         let Entry { label, note, ticked, .. } = &self.entries[self.listed[place]];
-        let (mark, style) = match (is_armed, place == self.selected) {
+        let (mark, style) = match (is_armed, place == self.selected && !self.needs_an_arrow) {
             (false, _) => (margin(), DIM),
             (true, true) => (accent("› "), ACCENT.bold()),
             (true, false) => (margin(), Style::PLAIN),
@@ -190,6 +203,7 @@ impl Form {
 
     fn hint(&self) -> String {
         let keys = match self.kind {
+            _ if self.needs_an_arrow => "A number or arrow chooses".into(),
             Kind::One => "Enter chooses".into(),
             Kind::Several => "Space ticks · Enter sends".into(),
             Kind::Search if self.listed.is_empty() => "Nothing matches".into(),

@@ -21,7 +21,7 @@ pub struct Prompt {
     pub id: AskId,
     ask: Ask,
     pub form: Form,
-    answers: Vec<Answer>,
+    answers: Vec<Option<Answer>>,
     /// The form that Escape returns to from the operator's own words.
     behind: Option<Form>,
     replies: Vec<String>,
@@ -62,7 +62,7 @@ impl Prompt {
                 Some(form) => self.form = form,
                 None => return Some(Answer::Dismissed),
             },
-            Response::Chose(index) if index < self.answers.len() => return Some(self.answers[index].clone()),
+            Response::Chose(index) if let Some(Some(answer)) = self.answers.get(index) => return Some(answer.clone()),
             Response::Chose(index) => match label(index) {
                 Some(label) => return self.reply(label),
                 None => {

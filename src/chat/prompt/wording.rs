@@ -14,10 +14,10 @@ use crate::chat::theme::{WARNING, accent, dim, margin, plain, spaces, styled};
 use crate::chat::{Scene, listing, words};
 use crate::printable::revealed;
 
-/// The form, and the answer that each of its entries gives. An entry past the last answer leads on to some text.
-pub fn form(ask: &Ask, scene: &Scene) -> (Form, Vec<Answer>) {
+/// The form, and the answer that each of its entries gives. An entry with none leads on to some text.
+pub fn form(ask: &Ask, scene: &Scene) -> (Form, Vec<Option<Answer>>) {
     let search = |title: &str, entries: Vec<Entry>, selected: usize| {
-        let answers = (0..entries.len()).map(Answer::Chose).collect();
+        let answers = (0..entries.len()).map(Answer::Chose).map(Some).collect();
         (Form::new(Kind::Search, title, entries).with_selected(selected), answers)
     };
     match ask {
@@ -82,7 +82,7 @@ fn heading(topic: Topic) -> &'static str {
     }
 }
 
-fn approval(ApprovalAsk { call, invocation, diff, concern }: &ApprovalAsk) -> (Form, Vec<Answer>) {
+fn approval(ApprovalAsk { call, invocation, diff, concern }: &ApprovalAsk) -> (Form, Vec<Option<Answer>>) {
     let verbatim = |mark, text: &str| Paragraph::each_line(mark, Style::PLAIN, &revealed(text));
     let (question, mut body) = match invocation {
         Invocation::Bash { command, background, .. } => {
@@ -102,23 +102,22 @@ fn approval(ApprovalAsk { call, invocation, diff, concern }: &ApprovalAsk) -> (F
         body.push(Paragraph::default());
         body.extend(Paragraph::each_line(styled(WARNING.bold(), "! "), Style::PLAIN.bold(), &revealed(warning)));
     }
-    let (mut entries, mut answers) = (vec![Entry::new("Yes", "")], vec![Answer::Allow(Lasting::Once)]);
+    // The choices that are not always on offer come last, so that a number never changes its meaning.
+    let mut entries = vec![Entry::new("Yes", ""), Entry::new("No", ""), Entry::new("No, and say why…", "")];
+    let mut answers = vec![Some(Answer::Allow(Lasting::Once)), Some(Answer::Deny(None)), None];
     if !concern.grants.is_empty() {
         let name = |grant: &Grant| if *grant == Grant::Edits { "edits".into() } else { format!("`{grant}`") };
         let scope = concern.grants.iter().map(name).collect::<Vec<_>>().join(", ");
-        for (how_long, lasting) in
-            [("for this session", Lasting::Session), ("always in this workspace", Lasting::Workspace)]
-        {
-            entries.push(Entry::new(format!("Yes, and allow {} {how_long}", revealed(&scope)), ""));
-            answers.push(Answer::Allow(lasting));
-        }
+        let scope = revealed(&scope);
+        entries.push(Entry::new(format!("Yes, and allow {scope} for this session"), ""));
+        entries.push(Entry::new(format!("Yes, and always allow {scope} in this workspace"), ""));
+        answers.extend([Lasting::Session, Lasting::Workspace].map(Answer::Allow).map(Some));
     }
-    entries.extend([Entry::new("No", ""), Entry::new("No, and say why…", "")]);
-    answers.push(Answer::Deny(None));
+
     (Form::new(Kind::One, &revealed(&question), entries).with_body(body).with_escape("stops the turn"), answers)
 }
 
-fn trust(directory: &str, changed: bool) -> (Form, Vec<Answer>) {
+fn trust(directory: &str, changed: bool) -> (Form, Vec<Option<Answer>>) {
     let reason = if changed {
         "Its hooks, MCP servers, plugins or external tools have changed since you trusted it."
     } else {
@@ -126,10 +125,10 @@ fn trust(directory: &str, changed: bool) -> (Form, Vec<Answer>) {
     };
     let body = vec![Paragraph::indented(accent(&revealed(directory))), Paragraph::indented(dim(reason))];
     let entries = vec![Entry::new("Yes, trust it", ""), Entry::new("No", "")];
-    (Form::new(Kind::One, "Trust this directory?", entries).with_body(body), vec![Answer::Yes, Answer::No])
+    (Form::new(Kind::One, "Trust this directory?", entries).with_body(body), vec![Some(Answer::Yes), Some(Answer::No)])
 }
 
-fn restore(files: &[PathBuf], changed_since: &[PathBuf], scene: &Scene) -> (Form, Vec<Answer>) {
+fn restore(files: &[PathBuf], changed_since: &[PathBuf], scene: &Scene) -> (Form, Vec<Option<Answer>>) {
     let listed =
         |path: &PathBuf, note| Paragraph::hanging(margin() + margin(), plain(&revealed(&scene.path(path))) + dim(note));
     let restored = files.iter().filter(|path| !changed_since.contains(path)).map(|path| listed(path, ""));
@@ -137,5 +136,5 @@ fn restore(files: &[PathBuf], changed_since: &[PathBuf], scene: &Scene) -> (Form
     let caveat = Paragraph::indented(dim("Changes made by commands are not covered."));
     let entries = vec![Entry::new("Yes, restore them", ""), Entry::new("No, only go back in the conversation", "")];
     let form = Form::new(Kind::One, "Restore these files too?", entries);
-    (form.with_body(restored.chain(left).chain([caveat]).collect()), vec![Answer::Yes, Answer::No])
+    (form.with_body(restored.chain(left).chain([caveat]).collect()), vec![Some(Answer::Yes), Some(Answer::No)])
 }

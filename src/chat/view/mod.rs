@@ -3,7 +3,7 @@
 #[cfg(test)]
 mod tests;
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::path::Path;
 use std::time::Duration;
 
@@ -73,6 +73,9 @@ impl View {
         if let Some(prompt) = self.prompts.front_mut().filter(|prompt| Some(prompt.id) != in_front) {
             prompt.hold_off(self.scene.now);
             self.bell |= prompt.is_unexpected();
+            if !self.composer.is_empty() {
+                prompt.form.drop_default();
+            }
             self.search = None;
         }
     }
@@ -169,7 +172,7 @@ impl View {
         self.typed_at = if key == Key::Enter && self.composer.is_empty() { Time(0) } else { self.scene.now };
     }
 
-    /// Text that was not meant for the prompt goes to the draft, and Enter is then ignored until the typing stops.
+    /// Text that was not meant for the prompt goes to the draft, after which Enter alone answers nothing.
     fn key_at_prompt(&mut self, key: Key) {
         let Some(prompt) = self.prompts.front_mut() else { return };
         let is_armed = prompt.armed_at(self.typed_at) <= self.scene.now;
@@ -178,7 +181,10 @@ impl View {
         if !(is_harmless || is_armed && prompt.form.takes(key)) {
             return match key {
                 Key::Enter | Key::Up | Key::Down | Key::Tab => prompt.hold_off(self.scene.now),
-                key => self.type_key(key),
+                key => {
+                    prompt.form.drop_default();
+                    self.type_key(key);
+                }
             };
         }
         let Some(answer) = prompt.key(key) else { return };
@@ -191,7 +197,7 @@ impl View {
     }
 
     fn search_history(&mut self) {
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         let texts: Vec<String> =
             self.composer.history().newest_first().filter(|text| seen.insert(*text)).cloned().collect();
         let entries = texts.iter().map(|text| Entry::new(preview(text, 200), "").found_by(preview(text, 4_000)));
@@ -225,7 +231,7 @@ impl View {
 
     fn input_rows(&self) -> (Vec<Line>, Option<Caret>) {
         let (width, height) = (self.scene.width(), self.scene.size.rows);
-        let (mut rows, caret) = self.composer.rows(self.dashboard.placeholder(), width, height / 2);
+        let (mut rows, caret) = self.composer.rows(self.dashboard.placeholder(width), width, height / 2);
         let footer = self.composer.footer(width, height.saturating_sub(rows.len() + 1));
         rows.extend(if footer.is_empty() { vec![self.dashboard.status_bar(width)] } else { footer });
         (rows, Some(caret))

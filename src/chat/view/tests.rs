@@ -64,6 +64,11 @@ fn question(multiple: bool) -> Question {
     Question { question: "Which?".into(), options: options.into(), multiple }
 }
 
+fn attached() -> Event {
+    let image = Image { blob: Fingerprint("a".into()), media_type: "image/png".into(), width: 1, height: 1, bytes: 1 };
+    Event::ImageAttached { number: 1, image }
+}
+
 fn submitted(text: &str) -> Action {
     Action::Submit(text.into())
 }
@@ -76,29 +81,30 @@ fn typing_never_answers_a_prompt_however_long_it_goes_on() {
         view.after(400).typed("y").after(400).typed("1\r");
     }
     assert_eq!(view.actions(), []);
-    assert_eq!(view.after(1_000).typed("\r").actions(), [Action::Answer(ID, Answer::Allow(Lasting::Once))]);
+    assert_eq!(view.after(1_000).typed("\r").actions(), []);
+    assert_eq!(view.pressed(&[Key::Down, Key::Enter]).actions(), [Action::Answer(ID, Answer::Allow(Lasting::Once))]);
     assert_eq!(view.typed("\r").actions(), [submitted(&format!("y{}", "y1".repeat(20)))]);
 }
 
 #[test]
 fn a_sentence_begun_at_a_waiting_prompt_goes_to_the_draft() {
     let mut view = View::sized(80, 24);
-    assert_eq!(view.asked(approval("make")).after(5_000).typed("wait 1\r").actions(), []);
-    assert!(view.shown().contains("❯ wait 1"));
+    assert_eq!(view.asked(approval("make")).after(5_000).typed("wait 1\r").after(5_000).typed("\r").actions(), []);
+    assert!(view.shown().contains("┃ wait 1"));
 }
 
 #[test]
 fn one_answer_does_not_carry_over_to_the_next_prompt() {
     let mut view = View::sized(80, 24);
     view.asked(approval("make")).report(Report::Ask(AskId(2), approval("make clean")));
-    assert_eq!(view.after(5_000).typed("3\r").actions(), [Action::Answer(ID, Answer::Allow(Lasting::Workspace))]);
+    assert_eq!(view.after(5_000).typed("5\r").actions(), [Action::Answer(ID, Answer::Allow(Lasting::Workspace))]);
 }
 
 #[test]
 fn a_denial_can_carry_a_reason_and_escape_stops_the_turn() {
     let mut view = View::sized(80, 24);
     let denial = Action::Answer(ID, Answer::Deny(Some("use ninja".into())));
-    assert_eq!(view.asked(approval("make")).after(300).typed("5use ninja\r").actions(), [denial]);
+    assert_eq!(view.asked(approval("make")).after(300).typed("3use ninja\r").actions(), [denial]);
     view.asked(approval("make")).key(Key::Escape);
     assert_eq!(view.actions(), [Action::Interrupt, Action::Answer(ID, Answer::Dismissed)]);
 }
@@ -168,7 +174,7 @@ fn history_is_browsed_and_searched_without_losing_the_draft() {
 fn a_large_paste_is_folded_and_can_be_opened() {
     let (mut view, text) = (View::sized(80, 24), "line\n".repeat(50) + "last");
     view.paste(&text);
-    assert!(view.shown().contains("❯ [Paste #1, 51 lines]"));
+    assert!(view.shown().contains("┃ [Paste #1, 51 lines]"));
     assert_eq!(view.typed("\r").actions(), [submitted(&text)]);
     view.paste(&text);
     assert_eq!(view.pressed(&[Key::Tab, Key::Backspace, Key::Enter]).actions(), [submitted(&text[..text.len() - 1])]);
@@ -179,11 +185,19 @@ fn a_large_paste_is_folded_and_can_be_opened() {
 #[test]
 fn only_attached_images_have_trusted_markers() {
     let mut view = View::sized(80, 24);
-    let image = Image { blob: Fingerprint("a".into()), media_type: "image/png".into(), width: 1, height: 1, bytes: 1 };
-    view.event(Event::ImageAttached { number: 1, image });
-    view.paste(&marker(1));
-    let forgotten = Action::DraftChanged { images: Vec::new() };
-    assert_eq!(view.typed("\r").actions(), [submitted(&format!("{} [Image #1]", marker(1))), forgotten]);
+    view.event(attached());
+    view.pressed(&[Key::Ctrl('u'), Key::Ctrl('y')]).paste(&marker(1));
+    assert_eq!(view.typed("\r").actions(), [submitted(&format!("{} [Image #1]", marker(1)))]);
+    assert_eq!(view.typed("cut").pressed(&[Key::Ctrl('u')]).actions(), [Action::DraftChanged { images: Vec::new() }]);
+}
+
+#[test]
+fn browsing_passes_long_entries_and_keeps_an_attached_image() {
+    let mut view = View::sized(80, 24);
+    view.event(Event::PromptHistoryLoaded(vec!["oldest".into(), "line\n".repeat(50)]));
+    view.event(attached());
+    assert!(view.pressed(&[Key::Up, Key::Up, Key::Left]).shown().contains("oldest"));
+    assert_eq!(view.pressed(&[Key::Down, Key::Down, Key::Enter]).actions()[0], submitted(&marker(1)));
 }
 
 #[test]

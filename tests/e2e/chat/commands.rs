@@ -25,7 +25,7 @@ fn the_input_box_works_while_compacting_and_the_summary_gets_a_panel() {
     screen.enters("First").shows("One.").shows(IDLE);
     screen.enters("Second").shows("Two.").shows(IDLE);
     screen.enters("/compact").shows("Compacting");
-    screen.types("meanwhile").shows("❯ meanwhile");
+    screen.types("meanwhile").shows("┃ meanwhile");
     gate.open();
     screen.shows("╭─ Earlier context ─").shows("│  The goal is speed.").shows("❯ First");
 }
@@ -74,7 +74,7 @@ fn rewinding_offers_to_restore_files_and_returns_the_message() {
     screen.enters("Second").shows("Two.").shows(IDLE);
     screen.enters("/rewind").shows("› Second");
     screen.answers("\r").shows("Changes made by commands are not covered.");
-    screen.answers("1").shows("Restored 1 file").until("it is back", |screen| screen.cursor_row() == "❯ Second");
+    screen.answers("1").shows("Restored 1 file").until("it is back", |screen| screen.cursor_row() == "┃ Second");
     screen.types(" try\r").shows("Three.");
     assert!(!scratch.exists("new.txt") && mock.last().texts(Kind::User) == ["First", "Second try"]);
 }

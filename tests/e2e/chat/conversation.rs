@@ -47,8 +47,8 @@ fn text_sent_during_a_turn_is_queued_and_escape_hands_it_back() {
     let scratch = Scratch::with(&mock).trusted();
     let mut screen = Screen::chat(&scratch, 80);
     screen.enters("Go").shows("Working on it");
-    screen.enters("and this").shows("↳ and this");
-    screen.types("\x1b").shows("  Working on it\n\n■ Interrupted").shows("❯ and this");
+    screen.enters("and this").shows("↳ Queued: and this");
+    screen.types("\x1b").shows("  Working on it\n\n■ Interrupted").shows("┃ and this");
     assert_eq!(mock.requests().len(), 1);
 }
 

@@ -19,7 +19,7 @@ fn a_key_is_checked_before_it_is_saved_and_never_shown() {
     let mut screen = Screen::of(&scratch, 80, &[CRYSTAL]);
     screen.shows("Welcome to Crystal");
     screen.types("deepseek").answers("\r").shows("Paste your DeepSeek API key");
-    screen.pastes("the-wrong-secret").shows("❯ ••••••••••••••••");
+    screen.pastes("the-wrong-secret").shows("┃ ••••••••••••••••");
     screen.types("\r").shows("Incorrect API key");
     assert!(!credentials.exists());
     screen.pastes("the-right-secret\n").types("\r").shows(IDLE);

@@ -9,7 +9,7 @@ fn an_edit_is_approved_with_its_diff_in_view() {
             Mock::replying([Reply::call("write", json!({ "path": "a.txt", "content": "hi\n" })), Reply::text("Done.")]);
         let scratch = Scratch::with(&mock).trusted();
         let mut screen = Screen::chat(&scratch, columns);
-        screen.enters("Go").shows("? Write a.txt?\n\n  1 + hi\n\n› 1. Yes\n  2. Yes, and allow edits");
+        screen.enters("Go").shows("? Write a.txt?\n\n  1 + hi\n\n› 1. Yes\n  2. No\n");
         assert!(screen.bytes().contains('\x07') && !scratch.exists("a.txt"));
         screen.answers("\r").shows("Done.");
         assert_eq!(scratch.read("a.txt"), "hi\n");
@@ -23,14 +23,14 @@ fn typing_ahead_does_not_answer_and_the_draft_is_kept() {
     let scratch = Scratch::with(&mock).trusted();
     let mut screen = Screen::chat(&scratch, 80);
     screen.enters("Go").shows("First…");
-    screen.types("y").shows("❯ y");
+    screen.types("y").shows("┃ y");
     gate.open();
     screen.shows("$ touch made");
     for typed in 2..6 {
-        screen.types("y\r").shows(&format!("❯ {}", "y".repeat(typed)));
+        screen.types("y\r").shows(&format!("┃ {}", "y".repeat(typed)));
     }
-    screen.answers("\x1b[A\r").shows("What should it do instead?");
-    screen.types("leave it\r").shows("Left it.").shows("❯ yyyyy");
+    screen.answers("3").shows("What should it do instead?");
+    screen.types("leave it\r").shows("Left it.").shows("┃ yyyyy");
     assert!(!scratch.exists("made") && mock.last().results()[0].contains("leave it"));
 }
 

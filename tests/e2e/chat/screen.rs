@@ -13,7 +13,7 @@ use crate::support::{DEADLINE, Scratch, wait_until};
 
 pub const CRYSTAL: &str = env!("CARGO_BIN_EXE_crystal");
 const ROWS: u16 = 24;
-pub const IDLE: &str = "❯ Ask anything";
+pub const IDLE: &str = "┃ Ask anything";
 
 pub struct Screen {
     pty: Box<dyn MasterPty + Send>,
@@ -70,14 +70,14 @@ impl Screen {
     #[track_caller]
     pub fn enters(&mut self, line: &str) -> &mut Self {
         self.types(line)
-            .until(&format!("{line:?} is typed"), |screen| screen.cursor_row().starts_with(&format!("❯ {line}")));
+            .until(&format!("{line:?} is typed"), |screen| screen.cursor_row().starts_with(&format!("┃ {line}")));
         self.types("\r")
     }
 
     /// Waits until a prompt takes answers.
     #[track_caller]
     pub fn answers(&mut self, keys: &str) -> &mut Self {
-        self.until("a prompt is ready", |screen| screen.visible().contains("Enter chooses"));
+        self.until("a prompt is ready", |screen| screen.visible().contains(" chooses · Esc"));
         self.types(keys)
     }
 

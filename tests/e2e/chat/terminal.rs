@@ -103,8 +103,8 @@ fn suspending_hands_the_terminal_to_the_shell_until_fg() {
     screen.types("draft\x1a").shows("Stopped").is_restored();
     screen.types("bg\r").until("it stops again", |screen| screen.text().matches("Stopped").count() == 2).is_restored();
     screen.types("echo $((6 * 7))\r").shows("\n42\n");
-    screen.types("fg\r").shows("❯ draft");
-    screen.types("!").shows("❯ draft!");
+    screen.types("fg\r").shows("┃ draft");
+    screen.types("!").shows("┃ draft!");
     screen.types("\x03\x03").is_restored();
 }
 
