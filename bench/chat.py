@@ -1,0 +1,105 @@
+#!/usr/bin/env python3
+"""How fast the chat answers a key under load, and how its drawing scales.
+
+Run it from the project's root after `cargo build --release`. Name workloads to run only those.
+"""
+
+import itertools
+import statistics
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from stage import Chat, Reply, chat, stage
+
+MEGABYTE = 1 << 20
+HUGE_WINDOW = 100_000_000
+# Each probe is drawn nowhere but in the input box, and differs from the one before.
+PROBES = itertools.cycle("αβγδεζηθ")
+SHAPES = {
+    "prose": ("", "Some **bold** text, a `name` and plain words that fill out the line.\n\n"),
+    "code block": ("```rust\n", 'let total: usize = items.iter().map(|item| item.len() + 1).sum(); // "sum"\n'),
+    "one line": ("", "words without end "),
+    "table": ("| a | b |\n|---|---|\n", "| a cell | and `another` |\n"),
+}
+
+
+def echoes(screen: Chat, until: Callable[[int], bool]) -> str:
+    times: list[float] = []
+    while not until(len(times)):
+        probe = next(PROBES)
+        times.append(screen.send("\x7f" + probe, until=probe))
+        screen.watch(0.003)
+    times.sort()
+    median, high = statistics.median(times), times[len(times) * 99 // 100]
+    return f"median {median:.2f} ms, p99 {high:.2f} ms, worst {times[-1]:.2f} ms, of {len(times)} keys"
+
+
+def drawing_milliseconds(screen: Chat) -> float:
+    """CPU time of the main thread, which reads keys and draws."""
+    return int(Path(f"/proc/{screen.process}/schedstat").read_text().split()[0]) / 1e6
+
+
+def reply(shape: str, size: int, pause: float = 0.0) -> Reply:
+    opening, unit = SHAPES[shape]
+    return Reply(opening + unit * (size // len(unit)) + "\n\nTHE END\n", piece=1024 if pause else 64, pause=pause)
+
+
+def streaming() -> None:
+    for shape, (pace, pause) in itertools.product(SHAPES, {"at once": 0.0, "over a second": 0.001}.items()):
+        with stage([reply(shape, MEGABYTE, pause)], HUGE_WINDOW) as on, chat(on) as screen:
+            screen.send("Talk.\r", until="Writing")
+            figures = echoes(screen, lambda count: count > 0 and b"THE END" in screen.drawn[-100_000:])
+            print(f"key echo, 1 MB of {shape} {pace}: {figures}")
+
+
+def flood() -> None:
+    replies = [Reply(calls=[("bash", {"command": "yes a flood of output | cat -n"})])]
+    with stage(replies, approval="full") as on, chat(on) as screen:
+        screen.send("Run it.\r", until="│")
+        print(f"key echo, a command floods: {echoes(screen, lambda count: count == 300)}")
+
+
+def long_session() -> None:
+    replies = [Reply(f"Answer {number}.\n") for number in range(2_500)]
+    with stage(replies, HUGE_WINDOW) as on, chat(on) as screen:
+        for number in range(len(replies)):
+            screen.send(f"Question {number}\r", until=f"Answer {number}.")
+        print(f"key echo, after 5,000 messages: {echoes(screen, lambda count: count == 300)}")
+
+
+def paste() -> None:
+    with stage([Reply()]) as on, chat(on) as screen:
+        text = "a line of a pasted log, 32 long\r" * (MEGABYTE // 32)
+        times = [screen.send(f"\x15\x1b[200~{n}{text}\x1b[201~", until=f"[Paste #{n}") for n in range(1, 6)]
+        print(f"1 MB paste: median {statistics.median(times):.1f} ms, worst {max(times):.1f} ms")
+
+
+def completion() -> None:
+    with stage([Reply()]) as on, chat(on) as screen:
+        for folder, file in itertools.product(range(1_000), range(100)):
+            path = on.workspace / f"package{folder}" / "src" / f"module{folder}_{file}.rs"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.touch()
+        first = screen.send("@", until="@package")
+        whole = first + sum(screen.send(f"\x15@module{n}_99.", until=f"/module{n}_99.rs") for n in range(0, 1_000, 250))
+        screen.watch(1)
+        times = [screen.send(f"\x15@mod{n}_42", until=f"/module{n}_42.rs") for n in range(100, 1_000, 45)]
+        print(f"@ in 100,000 files: first offers {first:.1f} ms; four files found while indexing {whole:.0f} ms")
+        print(f"@ in 100,000 files, indexed: median {statistics.median(times):.1f} ms, worst {max(times):.1f} ms")
+
+
+def scaling() -> None:
+    for shape in SHAPES:
+        figures = []
+        for megabytes in (1, 2, 4, 8):
+            with stage([reply(shape, megabytes * MEGABYTE)], HUGE_WINDOW) as on, chat(on) as screen:
+                screen.send("Talk.\r", until="THE END")
+                figures.append(f"{megabytes} MB {drawing_milliseconds(screen):.0f} ms")
+        print(f"CPU to draw {shape}: {', '.join(figures)}")
+
+
+if __name__ == "__main__":
+    for workload in (streaming, flood, long_session, paste, completion, scaling):
+        if workload.__name__ in sys.argv or len(sys.argv) == 1:
+            workload()
