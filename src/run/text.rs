@@ -37,7 +37,9 @@ fn tool(call: &Call, ToolResult { outcome, .. }: &ToolResult) -> String {
     let subject = Invocation::parse(call).map(|invocation| invocation.subject()).unwrap_or_default();
     let status =
         outcome.facts.iter().find_map(|fact| if let Fact::Exited(status) = fact { Some(status) } else { None });
-    let lines: Vec<&str> = outcome.text.lines().collect();
+    let mut lines: Vec<&str> = outcome.text.lines().collect();
+    // That line is for the model. The trace has its own form of it.
+    lines.pop_if(|last| status.is_some_and(|status| **last == format!("[Exit status {status}]")));
     let excerpt = |lines: &[&str]| -> Vec<String> {
         lines.iter().map(|line| head_and_end(line, LINE_LENGTH, |_| " … ".into()).into()).collect()
     };

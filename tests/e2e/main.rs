@@ -2,5 +2,7 @@
 
 mod chat;
 mod providers;
+mod run;
+mod sessions;
 pub mod support;
 mod tools;
