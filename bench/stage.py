@@ -1,14 +1,15 @@
-"""The chat on a pty, in a throwaway home and workspace, against a scripted model on loopback."""
+"""Crystal on a pty or in a pipe, in a throwaway home and workspace, against a scripted model on loopback."""
 
 import json
 import os
 import pty
 import select
+import subprocess
 import tempfile
 import termios
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -42,18 +43,40 @@ class Stage:
     workspace: Path
     environment: dict[str, str]
 
+    @property
+    def sessions(self) -> Path:
+        return Path(self.environment["HOME"]) / ".crystal/sessions"
+
+    def start(self, *arguments: str) -> "subprocess.Popen[bytes]":
+        return subprocess.Popen([BINARY, *arguments], cwd=self.workspace, env=self.environment, stdout=subprocess.DEVNULL)
+
+    def run(self, *arguments: str) -> float:
+        """Milliseconds from launch to a clean exit."""
+        began = time.perf_counter()
+        assert self.start(*arguments).wait() == 0
+        return (time.perf_counter() - began) * 1000
+
+
+# Answers the body of a request.
+Script = Callable[[bytes], Reply]
+RUN = ("run", "--workspace-trust", "off", "--approval", "full", "--model-calls", "unlimited", "--tool-calls", "unlimited")
+
+
+def peak_megabytes(process: int) -> float:
+    return int(Path(f"/proc/{process}/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
+
 
 @contextmanager
-def stage(replies: Sequence[Reply], window: int = 200_000, **config: object) -> Iterator[Stage]:
-    """The model gives these replies in order, and then repeats the last."""
-    script = iter(replies)
+def stage(replies: Sequence[Reply] | Script, window: int = 200_000, **config: object) -> Iterator[Stage]:
+    """The model follows a script, or gives these replies in order and then repeats the last."""
+    queue = iter(() if callable(replies) else replies)
 
     class Model(BaseHTTPRequestHandler):
         disable_nagle_algorithm = True
 
         def do_POST(self) -> None:
             request = self.rfile.read(int(self.headers["Content-Length"]))
-            reply = next(script, replies[-1])
+            reply = replies(request) if callable(replies) else next(queue, replies[-1])
             events = reply.events(len(request) // 4)
             self.send_response(200)
             self.send_header("Content-Type", "text/event-stream")
