@@ -2,6 +2,7 @@
 
 mod chat;
 mod cli;
+mod completions;
 mod models;
 mod printable;
 mod replay;
@@ -11,29 +12,25 @@ mod trust;
 
 use std::process::ExitCode;
 
-use anyhow::Result;
+use crate::cli::{Command, Flags};
 
-use crate::cli::Command;
-use crate::printable::printable;
-
-fn main() -> ExitCode {
-    dispatch().unwrap_or_else(|error| {
-        if !cli::is_closed_pipe(&error) {
-            cli::warn(&format!("crystal: {}", printable(&format!("{error:#}"))));
-        }
-        ExitCode::FAILURE
-    })
+/// The first is what plain `crystal` does. Help and completions are made from this table too.
+fn commands() -> Vec<Command> {
+    vec![
+        Command::new("", "chat in this directory", |flags: Flags| chat::run(flags.for_chat(false)?)),
+        Command::new("run", "do one task and exit; with no task, or a last `-`, read stdin", run::run),
+        Command::new("space", "chat in a scratch directory", |flags: Flags| chat::run(flags.for_chat(true)?)),
+        Command::new("sessions", "list, export and delete saved sessions", sessions::sessions),
+        Command::new("models", "list the models that you can use", |flags| models::models(&flags)),
+        Command::new("trust", "trust this directory", trust::trust),
+        Command::new("replay", "play a recording", |flags| replay::replay(&flags)),
+        Command::new("completions", "print completions for a shell", |flags| completions::print(&flags, commands())),
+    ]
 }
 
-fn dispatch() -> Result<ExitCode> {
-    match cli::parse(std::env::args_os().skip(1))? {
-        Command::Print(text) => cli::print(&text)?,
-        Command::Chat { flags, in_space } => return chat::run(flags.for_chat(in_space)?),
-        Command::Run(flags) => return run::run(*flags),
-        Command::Replay(flags) => replay::replay(&flags)?,
-        Command::Sessions(flags) => sessions::sessions(flags)?,
-        Command::Models(flags) => models::models(&flags)?,
-        Command::Trust(flags) => trust::trust(flags)?,
-    }
-    Ok(ExitCode::SUCCESS)
+fn main() -> ExitCode {
+    cli::dispatch(&commands(), std::env::args_os().skip(1)).unwrap_or_else(|error| {
+        cli::complain(&error);
+        ExitCode::FAILURE
+    })
 }

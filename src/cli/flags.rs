@@ -20,16 +20,7 @@ use crate::run::Format;
 #[derive(ArgsInfo, FromArgs)]
 #[argh(
     usage = "[FLAGS] [TASK]",
-    note = "Commands:
-  crystal                  chat in this directory
-  crystal run TASK         do one task and exit; with no TASK, or a last `-`, read stdin
-  crystal space            chat in a scratch directory
-  crystal sessions         list, export and delete saved sessions
-  crystal models           list the models that you can use
-  crystal trust            trust this directory
-  crystal replay FILE      play a recording
-
-Flags hold for one process and are never saved.",
+    note = "Flags hold for one process and are never saved.",
     example = "crystal --continue
 crystal run --approval edit \"Rename Config to Settings\"
 git diff | crystal run --plan --format answer \"Review this change\" -

@@ -5,71 +5,75 @@ mod values;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
+use std::process::{ExitCode, Termination};
 
 use anyhow::{Result, anyhow, bail};
-use argh::{ArgsInfo, EarlyExit, FlagInfoKind, FromArgs};
+use argh::{ArgsInfo, CommandInfoWithArgs, EarlyExit, FlagInfo, FlagInfoKind, FromArgs};
 use crystal_state::text::nearest;
 pub use flags::Flags;
 pub use values::choice;
 
-use crate::{models, replay, sessions, trust};
+use crate::printable::printable;
 
-pub enum Command {
-    /// Help, or the version.
-    Print(String),
-    Chat {
-        flags: Box<Flags>,
-        in_space: bool,
-    },
-    Run(Box<Flags>),
-    Replay(replay::Flags),
-    Sessions(sessions::Flags),
-    Models(models::Flags),
-    Trust(trust::Flags),
+/// Reads the arguments after a command's name and runs it. An early exit is for help, or a complaint.
+type Run = dyn Fn(&str, &[&str]) -> Result<Result<ExitCode>, EarlyExit>;
+
+pub struct Command {
+    pub name: &'static str,
+    pub summary: &'static str,
+    pub flags: fn() -> CommandInfoWithArgs,
+    run: Box<Run>,
 }
 
-const COMMANDS: [&str; 7] = ["run", "space", "sessions", "models", "trust", "replay", "help"];
-
-pub fn parse(arguments: impl Iterator<Item = OsString>) -> Result<Command> {
-    let unicode =
-        |argument: OsString| argument.into_string().map_err(|bad| anyhow!("The argument {bad:?} is not valid UTF-8."));
-    let arguments: Vec<String> = arguments.map(unicode).collect::<Result<_>>()?;
-    let (first, rest) = arguments.split_first().map_or(("", &[][..]), |(first, rest)| (first.as_str(), rest));
-    match first {
-        "--version" | "-V" => Ok(Command::Print(format!("crystal {}", env!("CARGO_PKG_VERSION")))),
-        "help" => parse(rest.iter().map(OsString::from).chain(["--help".into()])),
-        "run" => read("crystal run", rest, |flags| Command::Run(Box::new(flags))),
-        "space" => read("crystal space", rest, |flags| Command::Chat { flags: Box::new(flags), in_space: true }),
-        "replay" => read("crystal replay", rest, Command::Replay),
-        "sessions" => read("crystal sessions", rest, Command::Sessions),
-        "models" => read("crystal models", rest, Command::Models),
-        "trust" => read("crystal trust", rest, Command::Trust),
-        _ if first.is_empty() || first.starts_with('-') => {
-            read("crystal", &arguments, |flags| Command::Chat { flags: Box::new(flags), in_space: false })
-        }
-        _ => bail!(
-            "There is no command `{first}`. Did you mean `crystal {}`? For a task, use `crystal run TASK`.",
-            nearest(first, COMMANDS).unwrap_or_default()
-        ),
+impl Command {
+    pub fn new<F: FromArgs + ArgsInfo + 'static, T: Termination + 'static>(
+        name: &'static str,
+        summary: &'static str,
+        run: fn(F) -> Result<T>,
+    ) -> Self {
+        let run = move |name: &str, arguments: &[&str]| Ok(run(F::from_args(&[name], arguments)?).map(T::report));
+        Self { name, summary, flags: F::get_args_info, run: Box::new(run) }
     }
 }
 
-fn read<F: FromArgs + ArgsInfo>(
-    name: &str,
-    arguments: &[String],
-    command: impl FnOnce(F) -> Command,
-) -> Result<Command> {
-    match F::from_args(&[name], &normalise::<F>(arguments)?) {
-        Ok(flags) => Ok(command(flags)),
-        Err(EarlyExit { output, status: Ok(()) }) => Ok(Command::Print(output)),
-        Err(EarlyExit { output, .. }) => bail!("{}\nSee `{name} --help`.", output.trim_end()),
+pub fn dispatch(commands: &[Command], arguments: impl Iterator<Item = OsString>) -> Result<ExitCode> {
+    let unicode =
+        |argument: OsString| argument.into_string().map_err(|bad| anyhow!("The argument {bad:?} is not valid UTF-8."));
+    let mut arguments: Vec<String> = arguments.map(unicode).collect::<Result<_>>()?;
+    if arguments.first().is_some_and(|first| first == "help") {
+        arguments.remove(0);
+        arguments.push("--help".into());
+    }
+    let (word, rest) = match arguments.split_first() {
+        Some((first, _)) if first == "--version" || first == "-V" => {
+            print(concat!("crystal ", env!("CARGO_PKG_VERSION")))?;
+            return Ok(ExitCode::SUCCESS);
+        }
+        Some((first, rest)) if !first.starts_with('-') => (first.as_str(), rest),
+        _ => ("", &arguments[..]),
+    };
+    let Some(command) = commands.iter().find(|command| command.name == word) else {
+        let nearest = nearest(word, commands[1..].iter().map(|command| command.name)).unwrap_or_default();
+        bail!("There is no command `{word}`. Did you mean `crystal {nearest}`? For a task, use `crystal run TASK`.");
+    };
+
+    let name = format!("crystal {word}").trim_end().to_owned();
+    match (command.run)(&name, &normalise((command.flags)().flags, rest)?) {
+        Ok(status) => status,
+        Err(EarlyExit { output, status: Err(()) }) => bail!("{}\nSee `{name} --help`.", output.trim_end()),
+        Err(EarlyExit { output, .. }) => {
+            let listed = commands.iter().map(|command| format!("  crystal {:<13}{}\n", command.name, command.summary));
+            let list =
+                if word.is_empty() { format!("\nCommands:\n{}", listed.collect::<String>()) } else { String::new() };
+            print(&(output + &list))?;
+            Ok(ExitCode::SUCCESS)
+        }
     }
 }
 
 /// Rewrites the forms that people type and argh does not know: `--flag=value`, a bare `--resume`, a lone `-`, and a
 /// task that starts with a dash and has spaces in it. Positional words all go after a `--`.
-fn normalise<F: ArgsInfo>(arguments: &[String]) -> Result<Vec<&str>> {
-    let known = F::get_args_info().flags;
+fn normalise<'a>(known: &[FlagInfo<'a>], arguments: &'a [String]) -> Result<Vec<&'a str>> {
     let (mut flags, mut words) = (Vec::new(), Vec::new());
     let mut arguments = arguments.iter().map(String::as_str).peekable();
     while let Some(argument) = arguments.next() {
@@ -110,6 +114,9 @@ pub fn warn(text: &str) {
     let _ = writeln!(io::stderr(), "{}", text.trim_end());
 }
 
-pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+/// Says what went wrong, unless it is only that the reader of stdout has had enough.
+pub fn complain(error: &anyhow::Error) {
+    if error.downcast_ref::<io::Error>().is_none_or(|error| error.kind() != io::ErrorKind::BrokenPipe) {
+        warn(&format!("crystal: {}", printable(&format!("{error:#}"))));
+    }
 }

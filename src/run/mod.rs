@@ -19,7 +19,6 @@ pub use trace::{Format, Trace};
 
 use self::trace::Exit;
 use crate::cli::{self, Flags};
-use crate::printable::printable;
 
 const NOBODY_THERE: &str = "This is an unattended run, so nobody can approve it. \
     Do what you can without it, and say what is left.";
@@ -36,7 +35,7 @@ pub fn run(mut flags: Flags) -> Result<ExitCode> {
     let (sender, reports) = crossbeam_channel::unbounded();
     let session = match launcher.start(move |report| drop(sender.send(report))) {
         Err(error) if error.is::<Untrusted>() => {
-            cli::warn(&format!("crystal: {}", printable(&error.to_string())));
+            cli::complain(&error);
             return Ok(Exit::Denied.into());
         }
         session => session?,

@@ -281,3 +281,15 @@ fn a_recording_replays_to_the_same_trace_with_no_key_and_no_effect() {
     fresh.write("torn.jsonl", scratch.read("run.jsonl").lines().take(3).collect::<Vec<_>>().join("\n") + "\n{\"at\":");
     fresh.run(["replay", "torn.jsonl"]).exits(1).says("line 4 is damaged");
 }
+
+#[test]
+fn bash_completes_commands_and_their_flags() {
+    let script = Scratch::default().run(["completions", "bash"]).exits(0).stdout;
+    for (words, completion) in [("ses", "sessions"), ("run --show-t", "--show-thinking")] {
+        let complete =
+            format!("COMP_WORDS=(crystal {words}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1)); _crystal; echo $COMPREPLY");
+        let output =
+            std::process::Command::new("bash").args(["-c", &format!("{script}\n{complete}")]).output().unwrap();
+        assert_eq!(String::from_utf8(output.stdout).unwrap().trim(), completion);
+    }
+}
