@@ -179,6 +179,11 @@ impl From<ureq::Error> for Failure {
             error @ (ureq::Error::Io(_) | ureq::Error::Rustls(_)) if error.to_string().contains("certificate") => {
                 Self { remedy: Remedy::Certificate, ..Self::refused(error.to_string()) }
             }
+            // TLS reports a server that speaks plain HTTP this way.
+            ureq::Error::Io(error) if error.to_string().contains("InvalidContentType") => Self {
+                remedy: Remedy::Address,
+                ..Self::refused("it does not speak TLS, so its address may start with http://")
+            },
             ureq::Error::Io(error) => reach(error.to_string()),
             error @ (ureq::Error::Http(_) | ureq::Error::BadUri(_) | ureq::Error::Rustls(_)) => {
                 Self { remedy: Remedy::Address, ..Self::refused(error.to_string()) }
