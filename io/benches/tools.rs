@@ -31,6 +31,7 @@ fn main() -> anyhow::Result<()> {
             expected: None,
             allowance: Allowance { tokens: 25_000 },
             sandboxed,
+            hooked: false,
             timeout: None,
         };
         let (mut ours, mut theirs) = (Vec::new(), Vec::new());

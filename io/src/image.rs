@@ -42,7 +42,7 @@ pub(crate) fn format_of(bytes: &[u8]) -> Option<ImageFormat> {
     image::guess_format(bytes).ok().filter(ImageFormat::reading_enabled)
 }
 
-fn keep(bytes: &[u8], blobs: &Blobs) -> Result<Image> {
+pub(crate) fn keep(bytes: &[u8], blobs: &Blobs) -> Result<Image> {
     let format = format_of(bytes).context("it is not a PNG, JPEG, GIF or WebP image")?;
     let mut decoder = ImageReader::with_format(Cursor::new(bytes), format).into_decoder()?;
     image::Limits::default().reserve(decoder.total_bytes()).context("it has too many pixels")?;

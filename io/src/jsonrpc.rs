@@ -53,6 +53,10 @@ impl Error {
         Self { code, message: message.to_string(), data: Value::Null }
     }
 
+    pub fn too_long() -> Self {
+        Self::new(Self::INVALID_REQUEST, format!("a message is over the limit of {} MiB", LONGEST_MESSAGE >> 20))
+    }
+
     pub fn method_not_found(method: &str) -> Self {
         Self::new(Self::METHOD_NOT_FOUND, format!("Crystal has no method {method}"))
     }
@@ -113,11 +117,7 @@ pub fn messages(mut input: impl BufRead) -> impl Iterator<Item = Result<Message,
             input.by_ref().take(LONGEST_MESSAGE + 1).read_until(b'\n', &mut line).ok().filter(|&length| length > 0)?;
         }
         overlong = line.len() as u64 > LONGEST_MESSAGE && !line.ends_with(b"\n");
-        if overlong {
-            let reason = format!("a message is over the limit of {} MiB", LONGEST_MESSAGE >> 20);
-            return Some(Err(Error::new(Error::INVALID_REQUEST, reason)));
-        }
-        Some(Message::parse(&line))
+        Some(if overlong { Err(Error::too_long()) } else { Message::parse(&line) })
     })
 }
 
@@ -192,8 +192,12 @@ impl Peer {
 
     /// Fails every request that waits, and every later one, with `reason`.
     pub fn close(&self, reason: &str) {
+        self.close_with(Error::new(Error::CLOSED, reason));
+    }
+
+    pub fn close_with(&self, error: Error) {
         let mut requests = self.requests.lock().unwrap();
-        let error = requests.closed.get_or_insert_with(|| Error::new(Error::CLOSED, reason)).clone();
+        let error = requests.closed.get_or_insert(error).clone();
         let waiting = std::mem::take(&mut requests.waiting);
         drop(requests);
         waiting.into_values().for_each(|then| then(Err(error.clone())));

@@ -4,10 +4,12 @@
 
 mod cancel;
 pub mod driver;
+mod extension;
 pub mod file;
 pub mod home;
 pub mod image;
 pub mod jsonrpc;
+pub mod mcp;
 mod path;
 pub mod process;
 pub mod provider;

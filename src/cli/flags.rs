@@ -1,5 +1,6 @@
 //! The flags that `crystal`, `crystal space` and `crystal run` share.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -104,6 +105,25 @@ pub struct Flags {
     #[argh(option, arg_name = "LEVEL")]
     compaction_thinking: Option<String>,
 
+    /// the prompt set to use, or default
+    #[argh(option, arg_name = "NAME")]
+    prompt_set: Option<String>,
+    /// whether prompt attachments are used
+    #[argh(option, arg_name = "on|off", from_str_fn(switch))]
+    prompt_attachments: Option<bool>,
+    /// whether skills are used
+    #[argh(option, arg_name = "on|off", from_str_fn(switch))]
+    skills: Option<bool>,
+    /// whether external tools are used
+    #[argh(option, arg_name = "on|off", from_str_fn(switch))]
+    external_tools: Option<bool>,
+    /// whether MCP servers are used
+    #[argh(option, arg_name = "on|off", from_str_fn(switch))]
+    mcp: Option<bool>,
+    /// whether plugins are used
+    #[argh(option, arg_name = "on|off", from_str_fn(switch))]
+    plugins: Option<bool>,
+
     /// the most model calls in a turn, or unlimited (default 1024)
     #[argh(option, arg_name = "N", from_str_fn(limit))]
     model_calls: Option<Limit>,
@@ -194,7 +214,17 @@ impl Flags {
             (false, work) => work.then_some(Mode::Work),
         };
         let (opening, budgets, record) = (self.opening()?, self.budgets(), self.record.clone());
-        Ok(Launcher { home, workspace, mode, opening, budgets, record, unattended, overrides: self.overrides() })
+        Ok(Launcher {
+            home,
+            workspace,
+            mode,
+            opening,
+            budgets,
+            record,
+            unattended,
+            servers: BTreeMap::new(),
+            overrides: self.overrides(),
+        })
     }
 
     fn opening(&self) -> Result<Opening> {
@@ -244,6 +274,12 @@ impl Flags {
             sandbox: self.sandbox,
             bash_timeout: self.bash_timeout,
             workspace_trust: self.workspace_trust,
+            prompt_set: self.prompt_set,
+            prompt_attachments: self.prompt_attachments,
+            skills: self.skills,
+            external_tools: self.external_tools,
+            mcp: self.mcp,
+            plugins: self.plugins,
         }
     }
 }

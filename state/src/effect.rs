@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::Time;
 use crate::approval::Grant;
 use crate::conversation::{ItemNumber, Record};
+use crate::extension::{Search, TurnEnd};
 use crate::front_end::Report;
 use crate::model::Request;
 use crate::query::Query;
@@ -30,10 +31,14 @@ pub enum Effect {
     Execute(ToolId, Execution),
     /// Answered by `Finished`.
     Recall(ToolId, Recall),
+    /// Runs the hooks for the end of a turn. Answered by `Finished`.
+    EndTurn(ToolId, TurnEnd),
     CancelTool(ToolId),
     StopJobs,
     /// Answered by `Found`.
     Query(QueryId, Query),
+    /// Replaces the extensions of any search with a lower number. Answered by `Discovered`, again at each change.
+    Discover(u64, Search),
     Append(ArchiveId, Record),
     Save(Box<Snapshot>),
     /// The engine has left this session, and another process may open it.
@@ -77,4 +82,5 @@ pub enum Preference {
     Setting(Edit),
     Trust { directory: PathBuf, trusted: bool },
     Grant { workspace: PathBuf, grant: Grant, granted: bool },
+    Attachment { folder: PathBuf, enabled: bool },
 }

@@ -1,8 +1,11 @@
 //! Everything that can happen to the engine.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use crate::effect::{QueryId, RequestId, ToolId};
+use crate::extension::Extensions;
 use crate::front_end::{Action, Answer, AskId};
 use crate::model::{Completion, Delta, ModelError};
 use crate::query::Found;
@@ -22,6 +25,7 @@ pub enum Input {
     Finished(ToolId, Outcome),
     JobEnded(u64),
     Found(QueryId, Result<Found, String>),
+    Discovered(u64, Arc<Extensions>),
     /// Something that the operator should know of, such as an unknown setting.
     Noticed(String),
     /// An effect that has no answer of its own went wrong, such as a write.

@@ -27,6 +27,7 @@ pub mod dial;
 pub mod effect;
 mod engine;
 mod exchange;
+pub mod extension;
 pub mod front_end;
 pub mod input;
 pub mod launch;

@@ -17,6 +17,12 @@ pub struct Overrides {
     pub sandbox: Option<bool>,
     pub bash_timeout: Option<u64>,
     pub workspace_trust: Option<bool>,
+    pub prompt_set: Option<String>,
+    pub prompt_attachments: Option<bool>,
+    pub skills: Option<bool>,
+    pub external_tools: Option<bool>,
+    pub mcp: Option<bool>,
+    pub plugins: Option<bool>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -39,6 +45,12 @@ impl Overrides {
         settings.sandbox.enabled = self.sandbox.unwrap_or(settings.sandbox.enabled);
         settings.bash_timeout_seconds = self.bash_timeout.unwrap_or(settings.bash_timeout_seconds);
         settings.workspace_trust = self.workspace_trust.unwrap_or(settings.workspace_trust);
+        settings.prompt_set = self.prompt_set.clone().or(settings.prompt_set.take());
+        settings.prompt_attachments = self.prompt_attachments.unwrap_or(settings.prompt_attachments);
+        settings.skills = self.skills.unwrap_or(settings.skills);
+        settings.external_tools = self.external_tools.unwrap_or(settings.external_tools);
+        settings.mcp = self.mcp.unwrap_or(settings.mcp);
+        settings.plugins = self.plugins.unwrap_or(settings.plugins);
         self.reviewer.apply(&mut settings.approval_model, "approval")?;
         self.summariser.apply(&mut settings.compaction_model, "compaction")
     }

@@ -7,6 +7,7 @@ use crate::approval::Grant;
 use crate::compaction::Window;
 use crate::conversation::{Entry, Message};
 use crate::dial::{self, Dial};
+use crate::extension::Extensions;
 use crate::front_end::{Chrome, HelperStatus};
 use crate::launch::{Budgets, Launch};
 use crate::model::{Model, ModelId, Request, Thinking};
@@ -20,6 +21,7 @@ pub struct Setup {
     pub settings: Settings,
     pub model: Arc<Model>,
     pub workspace: Workspace,
+    pub extensions: Arc<Extensions>,
     pub mode: Mode,
     pub budgets: Budgets,
     /// What the operator has allowed for this session.
@@ -69,6 +71,7 @@ impl Setup {
             settings: launch.settings,
             model: Arc::new(launch.model),
             workspace: launch.workspace,
+            extensions: Arc::default(),
             mode: launch.mode.unwrap_or_default(),
             budgets: launch.budgets,
             grants: Vec::new(),

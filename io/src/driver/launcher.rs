@@ -1,5 +1,6 @@
 //! From flags to a running engine: gather the facts of the launch, open the session, hand over to a thread.
 
+use std::collections::BTreeMap;
 use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -15,7 +16,9 @@ use crystal_state::workspace::Trust;
 use crystal_state::{Engine, Input};
 
 use super::{Clock, Driver, Recorder, Remote, Services, Session, prompt_history};
+use crate::extension::{Extender, check_prompt_set};
 use crate::home::Home;
+use crate::mcp::Endpoint;
 use crate::provider::Providers;
 use crate::store::Store;
 use crate::tool::Toolbox;
@@ -29,6 +32,8 @@ pub struct Launcher {
     pub budgets: Budgets,
     pub opening: Opening,
     pub record: Option<PathBuf>,
+    /// MCP servers that the front end brings, by name.
+    pub servers: BTreeMap<String, Endpoint>,
     /// Nobody is there to ask for trust, or to want an input history.
     pub unattended: bool,
 }
@@ -47,7 +52,17 @@ impl Launcher {
     /// A fresh session with an operator, and no flags.
     pub fn new(home: Home, workspace: PathBuf) -> Self {
         let (overrides, budgets, opening) = Default::default();
-        Self { home, workspace, overrides, mode: None, budgets, opening, record: None, unattended: false }
+        Self {
+            home,
+            workspace,
+            overrides,
+            mode: None,
+            budgets,
+            opening,
+            record: None,
+            servers: BTreeMap::new(),
+            unattended: false,
+        }
     }
 
     /// Returns once a session is open or the operator is being asked something. Nothing is reported before that.
@@ -99,9 +114,11 @@ impl Launcher {
         let Self { home, overrides, .. } = self;
         let mut settings = home.settings(notes)?;
         overrides.apply(&mut settings).map_err(|problem| anyhow!(problem))?;
+        settings.prompt_set.iter().try_for_each(|name| check_prompt_set(home, name))?;
         let providers = Providers::open(home, overrides.base_url.as_deref(), notes)?;
         let toolbox = Toolbox::new(home, &settings, providers.secrets());
-        let services = Services { home: home.clone(), providers, toolbox, store: Store::new(home.clone()) };
+        let extender = Extender::new(home.clone(), providers.secrets(), self.servers.clone());
+        let services = Services { home: home.clone(), providers, toolbox, extender, store: Store::new(home.clone()) };
 
         let workspace = services.workspace(&self.workspace, notes)?;
         let model = match (&overrides.provider, &overrides.model) {

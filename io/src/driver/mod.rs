@@ -119,12 +119,24 @@ impl Driver {
                     let cancel = self.track(Task::Tool(id.0));
                     self.spawn(move |services, post| {
                         let on_output = &mut |output: &str| post(Input::Progressed(id, output.into()));
-                        Input::Finished(id, services.toolbox.run(&execution, &cancel, on_output))
+                        let built_in = || services.toolbox.run(&execution, &cancel, on_output);
+                        Input::Finished(id, services.extender.run(&execution, &cancel, built_in))
                     });
                 }
                 Effect::Recall(id, recall) => {
                     let cancel = self.track(Task::Tool(id.0));
                     self.spawn(move |services, _| Input::Finished(id, services.store.recall(&recall, &cancel)));
+                }
+                Effect::EndTurn(id, end) => {
+                    let cancel = self.track(Task::Tool(id.0));
+                    self.spawn(move |services, _| Input::Finished(id, services.extender.end_turn(&end, &cancel)));
+                }
+                Effect::Discover(number, search) => {
+                    let (services, sender) = (self.services.clone(), self.sender.clone());
+                    self.workers.run(move || {
+                        let found = services.extender.find(&search);
+                        move || services.extender.adopt(number, found, &sender)
+                    });
                 }
                 Effect::Query(id, query) => self.spawn(move |services, post| {
                     let mut notes = Vec::new();

@@ -8,6 +8,7 @@ use crystal_state::front_end::ImageSource;
 use crystal_state::query::{Found, Meanings, Query};
 use crystal_state::workspace::Workspace;
 
+use crate::extension::Extender;
 use crate::home::{Home, expand_tilde};
 use crate::image;
 use crate::provider::Providers;
@@ -18,6 +19,7 @@ pub struct Services {
     pub home: Home,
     pub providers: Providers,
     pub toolbox: Toolbox,
+    pub extender: Extender,
     pub store: Store,
 }
 
@@ -63,6 +65,7 @@ impl Services {
 
     pub fn remember(&self, preference: &Preference) -> Result<()> {
         match preference {
+            Preference::Attachment { folder, enabled } => self.home.save_attachment(folder, *enabled),
             Preference::Setting(edit) => self.home.save_setting(edit),
             Preference::Trust { directory, trusted: true } => self.home.trust(directory),
             Preference::Trust { directory, trusted: false } => self.home.distrust(directory),

@@ -23,7 +23,7 @@ pub struct JsonFile<'a> {
 }
 
 impl<'a> JsonFile<'a> {
-    pub fn new(home: &'a Path, name: &str) -> Self {
+    pub fn new(home: &'a Path, name: impl AsRef<Path>) -> Self {
         Self { home, path: home.join(name) }
     }
 

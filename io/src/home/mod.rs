@@ -12,6 +12,8 @@ use anyhow::{Context, Result, ensure};
 use crystal_state::session::SessionId;
 use crystal_state::settings::{Edit, Settings};
 pub(crate) use json_file::{JsonFile, read_text};
+pub(crate) use trust::executable_configuration;
+pub(crate) use workspace::read_markdown;
 
 use crate::store::{Blobs, create_private_folder};
 
@@ -65,6 +67,14 @@ impl Home {
 
     pub fn save_setting(&self, edit: &Edit) -> Result<()> {
         self.file(CONFIG).edit(edit)
+    }
+
+    pub fn save_attachment(&self, folder: &Path, enabled: bool) -> Result<()> {
+        JsonFile::new(&self.path, folder.join("prompt.json")).edit(&Edit::set(&["enabled"], enabled))
+    }
+
+    pub fn prompt_sets(&self) -> PathBuf {
+        self.path.join("promptsets")
     }
 
     pub(crate) fn file(&self, name: &str) -> JsonFile<'_> {

@@ -17,8 +17,8 @@ use super::{Home, unicode};
 const TRUSTED: &str = "trusted.json";
 
 /// What a workspace can make Crystal run.
-const EXECUTABLE: [&str; 5] =
-    [".crystal/tools", ".crystal/plugins", ".crystal/mcp.json", ".crystal/hooks.json", ".mcp.json"];
+const EXECUTABLE: [&str; 6] =
+    [".crystal/tools", ".crystal/plugins", ".crystal/mcp.json", ".crystal/hooks.json", ".crystal/hooks", ".mcp.json"];
 const MAX_FILES: usize = 50_000;
 const MAX_BYTES: u64 = 1 << 30;
 
@@ -55,7 +55,16 @@ impl Home {
         Ok(self.trusted_hashes()?.into_keys().map(PathBuf::from).collect())
     }
 
+    /// Whether `directory` is trusted with its executable configuration as it is at this moment.
+    pub(crate) fn still_trusts(&self, directory: &Path) -> bool {
+        let trust = |(path, root): (PathBuf, Option<PathBuf>)| self.trust_in(root.as_ref().unwrap_or(&path), &path);
+        self.resolve(directory).and_then(trust).is_ok_and(|trust| trust == Trust::Trusted)
+    }
+
     pub(super) fn trust_in(&self, root: &Path, directory: &Path) -> Result<Trust> {
+        if self.is_space(directory) {
+            return Ok(Trust::Trusted);
+        }
         let Some(hashes) = self.trusted_hashes()?.remove(unicode(root)?) else { return Ok(Trust::Never) };
         let unchanged = |folder: &Path| match configuration(folder) {
             Ok(Some(hash)) => folder.to_str().and_then(|folder| hashes.get(folder)) == Some(&hash),
@@ -70,10 +79,14 @@ impl Home {
     }
 }
 
+pub fn executable_configuration(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    EXECUTABLE.iter().map(|name| folder.join(name)).filter(|path| path.exists())
+}
+
 /// A hash of the names and contents of a folder's executable configuration, if it has any.
 fn configuration(folder: &Path) -> Result<Option<String>> {
     let (mut hash, mut files, mut bytes) = (Sha256::new(), 0, 0);
-    for start in EXECUTABLE.iter().map(|name| folder.join(name)).filter(|path| path.exists()) {
+    for start in executable_configuration(folder) {
         let walk =
             WalkBuilder::new(start).standard_filters(false).follow_links(true).sort_by_file_name(Ord::cmp).build();
         for entry in walk {

@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use crystal_state::workspace::{Instructions, Trust, Workspace};
+use crystal_state::workspace::{Instructions, Workspace};
 
 use super::{Home, SPACE, expand_tilde, read_text, unicode};
 
@@ -16,7 +16,7 @@ impl Home {
     pub fn workspace(&self, path: &Path, notes: &mut Vec<String>) -> Result<Workspace> {
         let (path, repository) = self.resolve(path)?;
         let root = repository.as_ref().unwrap_or(&path);
-        let trust = if self.is_space(&path) { Trust::Trusted } else { self.trust_in(root, &path)? };
+        let trust = self.trust_in(root, &path)?;
 
         let mut folders: Vec<&Path> = path.ancestors().take_while(|folder| folder.starts_with(root)).collect();
         folders.retain(|folder| *folder != self.path);
@@ -26,7 +26,7 @@ impl Home {
             let Some(file) = INSTRUCTIONS.iter().map(|name| folder.join(name)).find(|file| file.exists()) else {
                 continue;
             };
-            match read_instructions(&file) {
+            match read_markdown(&file) {
                 Ok(text) if text.is_empty() => {}
                 Ok(text) => instructions.push(Instructions { path: file, text: text.into() }),
                 Err(error) => notes.push(format!("Skipped {}: {error}.", file.display())),
@@ -47,12 +47,12 @@ impl Home {
         Ok((path, repository))
     }
 
-    fn is_space(&self, path: &Path) -> bool {
+    pub(super) fn is_space(&self, path: &Path) -> bool {
         self.path.join(SPACE).canonicalize().is_ok_and(|space| space == path)
     }
 }
 
-fn read_instructions(file: &Path) -> io::Result<String> {
+pub fn read_markdown(file: &Path) -> io::Result<String> {
     // A cloned repository could otherwise link to a private key, and have it sent to the model.
     let target = file.canonicalize()?;
     if !target.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("md")) {

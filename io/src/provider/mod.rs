@@ -17,10 +17,11 @@ use anyhow::{Context, Result, anyhow, bail};
 pub use choice::NothingConfigured;
 use crystal_state::catalogue::{Catalogue, ProviderEntry};
 use crystal_state::text::nearest;
+pub(crate) use failure::{Failure, Remedy};
 use keys::Keys;
 use server::Server;
 pub use setup::{Hosted, Local};
-use transport::{Address, Transport};
+pub(crate) use transport::{Address, Call, Patience, Transport, successful};
 
 use crate::Secrets;
 use crate::home::Home;

@@ -96,8 +96,12 @@ impl Surroundings {
         );
         writable.retain(|folder| !hidden.contains(folder) && !secret.iter().any(|secret| folder.starts_with(secret)));
 
+        let plugins = fs::read_dir(self.home.path().join("plugins")).into_iter().flatten().flatten();
+        let roots = plugins.map(|plugin| plugin.path()).chain([self.home.path().to_owned()]);
+        let skills = roots.map(|root| root.join("skills")).chain(expanded(SKILLS));
+
         Places {
-            readable: real([self.home.outputs(), self.home.path().join("skills")].into_iter().chain(expanded(SKILLS))),
+            readable: real(skills.chain([self.home.outputs()])),
             writable,
             fenced: real(self.folder_in("HOME")),
             hidden,

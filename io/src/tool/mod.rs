@@ -27,6 +27,7 @@ use crystal_state::tool::{Execution, Invocation, Outcome};
 use crystal_state::workspace::Workspace;
 
 use self::job::Jobs;
+pub(crate) use self::output::Output;
 use crate::home::Home;
 use crate::path::resolve;
 use crate::sandbox::{Sandbox, Surroundings};

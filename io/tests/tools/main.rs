@@ -88,6 +88,7 @@ impl Bench {
             expected: self.inspect(&invocation).current,
             invocation,
             allowance: Allowance { tokens: self.tokens },
+            hooked: false,
             sandboxed: self.sandboxed,
             timeout: Some(Duration::from_secs(300)),
         }

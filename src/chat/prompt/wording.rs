@@ -89,8 +89,8 @@ fn approval(ApprovalAsk { call, invocation, diff, concern }: &ApprovalAsk) -> (F
             let question = if *background { "Run this command in the background?" } else { "Run this command?" };
             (question.into(), verbatim(accent("  $ "), command))
         }
-        Invocation::Extension { arguments, .. } => {
-            (format!("Call {}?", title(&call.name)), verbatim(spaces(4), &format!("{arguments:#}")))
+        Invocation::Extension { name, arguments } => {
+            (format!("Call {}?", title(name)), verbatim(spaces(4), &format!("{arguments:#}")))
         }
         _ => (format!("{} {}?", title(&call.name), invocation.subject().replace('\n', "<U+000A>")), Vec::new()),
     };

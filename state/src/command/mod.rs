@@ -2,6 +2,7 @@
 
 mod approval;
 mod compact;
+mod extension;
 mod helper;
 mod model;
 mod report;
@@ -13,6 +14,7 @@ use serde_json::Value;
 use crate::dial::Dial;
 use crate::effect::Preference;
 use crate::engine::{self, SideQuestion};
+use crate::extension::Extensions;
 use crate::front_end::{CommandInfo, Event, ImageSource};
 use crate::query::{Meanings, Query};
 use crate::session::{self, Mode};
@@ -79,7 +81,12 @@ const COMMANDS: &[Command] = {
         command(&["verbose"], "[on|off]", "Show thinking and whole tool output", Runs, verbose),
         command(&["cd"], "PATH", "Work in another directory", Refused, session::change_directory),
         command(&["space"], "", "Work in Crystal's scratch directory", Refused, session::enter_space),
-        command(&["tools"], "", "List the model's tools", Runs, report::tools),
+        command(&["promptset"], "[name]", "Choose the prompts that the model is given", Runs, extension::prompt_set),
+        command(&["promptattach"], "[name]", "Turn an addition to the prompts on or off", Runs, extension::prompt_attachment),
+        command(&["tools"], "[on|off|reload]", "List the model's tools, or switch external ones", Runs, extension::tools),
+        command(&["skills"], "[on|off|reload]", "List or switch skills", Runs, extension::skills),
+        command(&["mcp"], "[on|off|reload]", "List or switch MCP servers", Runs, extension::mcp),
+        command(&["plugins"], "[on|off|reload]", "List or switch plugins", Runs, extension::plugins),
         command(&["quit", "exit"], "", "Save and leave", Runs, quit),
     ]
 };
@@ -91,13 +98,31 @@ pub fn name(line: &str) -> Option<&str> {
     (plain && name.starts_with(|c: char| c.is_ascii_alphabetic())).then_some(name)
 }
 
-pub(crate) fn list() -> Vec<CommandInfo> {
+/// Whether an extension may add a command of this name.
+pub fn check_name(word: &str) -> Result<(), String> {
+    match name(&format!("/{word}")) {
+        _ if built_in(word).is_some() => Err(format!("/{word} is one of Crystal's own commands")),
+        Some(name) if name == word => Ok(()),
+        _ => Err("its name must be a letter and then letters, digits, _, - or :".into()),
+    }
+}
+
+fn built_in(name: &str) -> Option<&'static Command> {
+    COMMANDS.iter().find(|command| command.names.contains(&name))
+}
+
+pub(crate) fn list(extensions: &Extensions) -> Vec<CommandInfo> {
     let info = |command: &Command| CommandInfo {
         name: command.names[0].into(),
         arguments: command.arguments.into(),
         summary: command.summary.into(),
     };
-    COMMANDS.iter().map(info).collect()
+    let added = extensions.commands.iter().map(|(name, command)| CommandInfo {
+        name: name.clone(),
+        arguments: command.arguments.clone(),
+        summary: command.summary.clone(),
+    });
+    COMMANDS.iter().map(info).chain(added).collect()
 }
 
 pub(crate) fn run(engine: &mut Engine, line: &str) {
@@ -106,8 +131,13 @@ pub(crate) fn run(engine: &mut Engine, line: &str) {
 
 fn dispatch(engine: &mut Engine, line: &str) -> Done {
     let (name, arguments) = (name(line).unwrap_or_default().to_lowercase(), first_word(line).1);
-    let Some(command) = COMMANDS.iter().find(|command| command.names.contains(&name.as_str())) else {
-        return unknown(engine, name, line.into());
+    let Some(command) = built_in(&name) else {
+        match engine.cx.setup.extensions.commands.get(&name).map(|command| command.expand(arguments)) {
+            _ if engine.loader.is_searching() && engine.deferred.is_none() => engine.deferred = Some(line.into()),
+            Some(message) => engine::enqueue(engine, &message),
+            None => return unknown(engine, name, line.into()),
+        }
+        return Ok(());
     };
     if command.arguments.is_empty() && !arguments.is_empty() {
         return Err(format!("/{name} takes no argument."));
@@ -132,7 +162,9 @@ fn unknown(engine: &mut Engine, name: String, line: String) -> Done {
             engine::enqueue(engine, &line);
             return Ok(());
         }
-        let nearest = nearest(&name, COMMANDS.iter().flat_map(|command| command.names).copied()).unwrap_or("help");
+        let added = engine.cx.setup.extensions.commands.keys().map(String::as_str);
+        let names = COMMANDS.iter().flat_map(|command| command.names).copied().chain(added);
+        let nearest = nearest(&name, names).unwrap_or("help");
         Err(format!("There is no command /{name}. Did you mean /{nearest}? /help lists them all."))
     })
 }

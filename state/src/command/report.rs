@@ -9,7 +9,7 @@ use crate::tokens::estimate;
 use crate::usage::percent;
 
 pub fn help(engine: &mut Engine, _: &str) -> Done {
-    engine.cx.emit(Event::HelpRequested(super::list()));
+    engine.cx.emit(Event::HelpRequested(super::list(&engine.cx.setup.extensions)));
     Ok(())
 }
 
@@ -18,7 +18,7 @@ pub fn todos(engine: &mut Engine, _: &str) -> Done {
     Ok(())
 }
 
-pub fn tools(engine: &mut Engine, _: &str) -> Done {
+pub fn tools(engine: &mut Engine) -> Done {
     let tools = engine.cx.setup.prompt.tools.iter().map(|tool| ToolInfo {
         name: tool.name.clone(),
         description: tool.description.clone(),

@@ -5,8 +5,9 @@ use crate::Input;
 use crate::context::Context;
 use crate::conversation::Transcript;
 use crate::exchange::{Empty, Exchange};
+use crate::extension::Purpose;
 use crate::model::{Completion, ErrorKind, Finish, ModelError};
-use crate::prompt::COMPACT;
+use crate::prompt;
 use crate::setup::Helper;
 use crate::tokens::{Tokens, estimate};
 
@@ -36,7 +37,8 @@ impl Summarising {
         let tokens = window.summary().min(summariser.max_tokens.map_or(Tokens::MAX, |most| most / 4 * 3));
         let closing = format!("\n\nWrite the summary now, in at most {} words.", tokens / 2);
 
-        let fixed = estimate(COMPACT) + estimate(&closing) + SLACK;
+        let system = prompt::text(setup, Purpose::Compact);
+        let fixed = estimate(&system) + estimate(&closing) + SLACK;
         let budget = window.usable().min(most).saturating_sub(fixed);
         let earlier = transcript.summary().map(|summary| &*summary.text);
         let history = history::render(earlier, &transcript.slots()[..head], budget)
@@ -44,7 +46,7 @@ impl Summarising {
 
         let sent = fixed + estimate(&history.text);
         let request =
-            setup.helper_request(Helper::Summariser, &cx.session, COMPACT, history.text + &closing, window.reserve);
+            setup.helper_request(Helper::Summariser, &cx.session, &system, history.text + &closing, window.reserve);
         if history.squeezed {
             cx.note("The history was shortened to fit the summary request. `recall` still has all of it.");
         }

@@ -1,10 +1,13 @@
 //! The values that a front end keeps on show. Each is announced when it differs from what was last announced.
 
+use std::sync::Arc;
+
 use super::Engine;
 use super::opening::Stage;
 use crate::Text;
 use crate::command;
 use crate::context::Context;
+use crate::extension::Extensions;
 use crate::front_end::{Activity, Chrome, CommandInfo, Event};
 use crate::tool::Todo;
 use crate::usage::UsageReport;
@@ -12,6 +15,8 @@ use crate::usage::UsageReport;
 #[derive(Default)]
 pub struct Announced {
     chrome: Option<Chrome>,
+    /// Those that `commands` was made from.
+    extensions: Option<Arc<Extensions>>,
     commands: Vec<CommandInfo>,
     usage: UsageReport,
     todos: Vec<Todo>,
@@ -28,8 +33,9 @@ pub fn changes(engine: &mut Engine) {
     if announced.chrome.as_ref() != Some(&chrome) {
         cx.emit(Event::ChromeChanged(announced.chrome.insert(chrome).clone()));
     }
-    if announced.commands.is_empty() {
-        announce(cx, &mut announced.commands, &command::list(), Event::SlashCommandsChanged);
+    if !announced.extensions.as_ref().is_some_and(|last| Arc::ptr_eq(last, &cx.setup.extensions)) {
+        let commands = command::list(announced.extensions.insert(cx.setup.extensions.clone()));
+        announce(cx, &mut announced.commands, &commands, Event::SlashCommandsChanged);
     }
     if !std::mem::replace(&mut announced.lean, cx.setup.prompt.lean) && announced.lean {
         cx.note("The window is small, so skills, MCP tools and subagents are left out.");
@@ -56,6 +62,6 @@ fn activity(engine: &Engine) -> Activity {
         None if engine.stage == Stage::Closed => Activity::Idle,
         None if engine.side_question.is_some() => Activity::AnsweringSideQuestion,
         None if engine.errands.is_loading() => Activity::Loading,
-        None => Activity::Idle,
+        None => engine.loader.activity(&engine.cx).unwrap_or_default(),
     }
 }

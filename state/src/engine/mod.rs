@@ -17,6 +17,7 @@ pub(crate) use work::Work;
 
 use crate::context::Context;
 use crate::conversation::Conversation;
+use crate::extension::Loader;
 use crate::front_end::{Action, Event};
 use crate::launch::Launch;
 use crate::session::{self, Mode};
@@ -29,9 +30,10 @@ pub struct Engine {
     pub(crate) work: Work,
     pub(crate) side_question: Option<SideQuestion>,
     pub(crate) errands: Errands,
+    pub(crate) loader: Loader,
     pub(crate) attachments: Attachments,
     pub(crate) verbose: bool,
-    /// A command that runs once the work that it interrupted has stopped.
+    /// A command that runs once the work that it interrupted has stopped, or the extensions are known.
     pub(crate) deferred: Option<String>,
     close_when_idle: bool,
     stage: Stage,
@@ -47,6 +49,7 @@ impl Engine {
             work: Work::Idle,
             side_question: None,
             errands: Errands::default(),
+            loader: Loader::default(),
             attachments: Attachments::default(),
             verbose: false,
             deferred: None,
@@ -66,6 +69,7 @@ impl Engine {
         self.cx.now = now;
         self.work.handle(&mut self.cx, &mut self.conversation, &input);
         self.side_question.take_if(|question| question.handle(&mut self.cx, &input));
+        self.loader.handle(&mut self.cx, &input);
         match input {
             Input::Action(action) => self.act(action),
             Input::Found(id, found) => errand::found(self, id, found),
@@ -102,6 +106,7 @@ impl Engine {
         self.deferred = None;
         draft::return_queue(&mut self.cx);
         errand::dismiss_asks(self);
+        self.loader.interrupt(&mut self.cx);
         if let Some(question) = self.side_question.take() {
             question.cancel(&mut self.cx);
         }
@@ -139,7 +144,13 @@ impl Engine {
 
     /// Takes the next step that waits for no input, and tells whether there was one.
     fn advance(&mut self) -> bool {
-        if self.work.collect(&mut self.cx, &mut self.conversation) {
+        if self.stage == Stage::Open {
+            self.loader.follow(&mut self.cx);
+        }
+        if let Some(ending) = self.work.collect(&mut self.cx, &mut self.conversation) {
+            if self.stage == Stage::Open {
+                self.loader.turn_ended(&mut self.cx, &self.conversation, ending);
+            }
             return true;
         }
         if !self.work.is_idle() {
@@ -153,8 +164,13 @@ impl Engine {
             }
             _ if !self.errands.is_empty() => return false,
             Stage::Opening { .. } | Stage::Trusting => opening::proceed(self),
+            Stage::Open if self.deferred.is_some() && self.loader.is_searching() => return false,
             Stage::Open if let Some(line) = self.deferred.take() => command::run(self, &line),
-            Stage::Open if !self.cx.queue.is_empty() => self.work = Work::turn(&mut self.cx, &mut self.conversation),
+            Stage::Open if self.loader.activity(&self.cx).is_some() => return false,
+            Stage::Open if !self.cx.queue.is_empty() => {
+                self.loader.turn_starts(&mut self.cx);
+                self.work = Work::turn(&mut self.cx, &mut self.conversation);
+            }
             Stage::Open if self.close_when_idle => self.close(),
             Stage::Open => return false,
         }

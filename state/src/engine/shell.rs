@@ -31,6 +31,7 @@ impl Shell {
             expected: None,
             allowance: Allowance { tokens: cx.setup.window().usable() / 4 },
             sandboxed: false,
+            hooked: false,
             timeout: None,
         };
         let id = cx.start_tool(|id| Effect::Execute(id, execution));

@@ -60,10 +60,10 @@ impl Work {
         }
     }
 
-    /// Reports a turn that is over and compacts after it, and tells whether there was one.
-    pub fn collect(&mut self, cx: &mut Context, conversation: &mut Conversation) -> bool {
-        let Self::Turn(turn) = self else { return false };
-        let Some(Stop { ending, reason }) = turn.outcome().cloned() else { return false };
+    /// Reports a turn that is over and compacts after it, and tells how it ended.
+    pub fn collect(&mut self, cx: &mut Context, conversation: &mut Conversation) -> Option<Ending> {
+        let Self::Turn(turn) = self else { return None };
+        let Stop { ending, reason } = turn.outcome().cloned()?;
         if let Some(reason) = reason {
             cx.error(reason);
         }
@@ -79,7 +79,7 @@ impl Work {
         } else {
             Self::Idle
         };
-        true
+        Some(ending)
     }
 
     pub fn activity(&self) -> Option<Activity> {

@@ -7,13 +7,14 @@ use std::sync::Arc;
 
 use crate::Text;
 use crate::conversation::Call;
+use crate::extension::{Offer, OnDemand, Purpose};
 use crate::session::Mode;
 use crate::setup::Setup;
 use crate::tokens::{Tokens, estimate};
 use crate::tool::{self, Invocation, ToolSpec};
 
-pub const COMPACT: &str = include_str!("compact.md");
-pub const REVIEW: &str = include_str!("review.md");
+const COMPACT: &str = include_str!("compact.md");
+const REVIEW: &str = include_str!("review.md");
 pub const SIDE_QUESTION: &str = include_str!("side_question.md");
 const WORK: &str = include_str!("work.md");
 const PLAN: &str = include_str!("plan.md");
@@ -23,6 +24,7 @@ const CHILD: &str = include_str!("child.md");
 pub struct Prompt {
     pub system: Text,
     pub tools: Arc<[ToolSpec]>,
+    pub on_demand: OnDemand,
     pub mode: Mode,
     pub system_tokens: Tokens,
     pub tool_tokens: Tokens,
@@ -45,10 +47,13 @@ impl Prompt {
         if role == Role::Child {
             essential.retain(|tool| !["question", "todowrite"].contains(&&*tool.name));
         }
-        let optional = (role == Role::Lead).then(tool::agent_spec);
-        let full = Self::new(&system, essential.iter().cloned().chain(optional).collect(), mode);
-        if full.tokens() <= setup.window().trigger / 2 {
-            return full;
+        essential.extend(Offer::essential(&setup.extensions, mode));
+        let trigger = setup.window().trigger;
+        let Offer { text, tools, on_demand } = Offer::optional(&setup.extensions, mode, trigger);
+        let optional = (role == Role::Lead).then(tool::agent_spec).into_iter().chain(tools);
+        let full = Self::new(&(system.clone() + &text), essential.iter().cloned().chain(optional).collect(), mode);
+        if full.tokens() <= trigger / 2 {
+            return Self { on_demand, ..full };
         }
         Self { lean: true, ..Self::new(&system, essential, mode) }
     }
@@ -58,6 +63,7 @@ impl Prompt {
         Self {
             system: system.into(),
             tools: tools.into(),
+            on_demand: OnDemand::default(),
             mode,
             system_tokens: estimate(system),
             tool_tokens: declarations.iter().map(|declaration| estimate(declaration)).sum(),
@@ -72,13 +78,44 @@ impl Prompt {
 
     /// What a call asks for, or what to tell the model that made it.
     pub fn understand(&self, call: &Call) -> Result<Invocation, String> {
-        if self.tools.iter().any(|tool| tool.name == call.name) {
-            return Invocation::parse(call);
+        let inner = self.on_demand.unwrap(call)?;
+        let call = inner.as_ref().unwrap_or(call);
+        if let Some(tool) = self.tools.iter().find(|tool| tool.name == call.name).or(self.on_demand.find(&call.name)) {
+            return Invocation::parse(call).and_then(|invocation| complete(invocation, tool));
         }
         let names: Vec<&str> = self.tools.iter().map(|tool| &*tool.name).collect();
         let mode = if self.mode == Mode::Plan { " in Plan mode" } else { "" };
         Err(format!("There is no tool `{}`{mode}. The tools are: {}.", call.name, names.join(", ")))
     }
+}
+
+/// An extension judges its own arguments, but nobody is asked about a call that lacks one.
+fn complete(invocation: Invocation, tool: &ToolSpec) -> Result<Invocation, String> {
+    let Invocation::Extension { name, arguments } = &invocation else { return Ok(invocation) };
+    let mut required = tool.parameters["required"].as_array().into_iter().flatten().filter_map(|name| name.as_str());
+    match required.find(|field| arguments.get(field).is_none()) {
+        Some(field) => Err(format!("`{name}` did not run: `{field}` is missing. Its schema is {}", tool.parameters)),
+        None => Ok(invocation),
+    }
+}
+
+/// The built-in text or the chosen set's, and then the attachments.
+pub fn text(Setup { settings, extensions, .. }: &Setup, purpose: Purpose) -> String {
+    let built_in = match purpose {
+        Purpose::Work => WORK,
+        Purpose::Plan => PLAN,
+        Purpose::Review => REVIEW,
+        Purpose::Compact => COMPACT,
+    };
+    let set = settings.prompt_set.as_ref().and_then(|name| extensions.prompt_sets.get(&name.to_lowercase()));
+    let mut text = set.and_then(|set| set.get(&purpose)).map_or(built_in.to_owned(), |text| format!("{text}\n"));
+    let mut attachments = Vec::from_iter(extensions.attachments.values());
+    attachments.retain(|attachment| attachment.enabled && settings.prompt_attachments);
+    attachments.sort_by(|a, b| a.order.total_cmp(&b.order));
+    for addition in attachments.iter().filter_map(|attachment| attachment.texts.get(&purpose)) {
+        let _ = writeln!(text, "\n{addition}");
+    }
+    text
 }
 
 /// A tool much as a provider is sent it.
@@ -87,7 +124,7 @@ pub fn declaration(tool: &ToolSpec) -> String {
 }
 
 fn system(setup: &Setup, mode: Mode, role: Role) -> String {
-    let mut text = String::from(if mode == Mode::Plan { PLAN } else { WORK });
+    let mut text = text(setup, if mode == Mode::Plan { Purpose::Plan } else { Purpose::Work });
     if role == Role::Child {
         text.push_str(CHILD);
     }

@@ -37,6 +37,7 @@ pub fn move_to(engine: &mut Engine, workspace: Workspace) {
     }
     setup.workspace = workspace;
     setup.rebuild_prompt();
+    engine.loader.reload();
 }
 
 pub fn change_directory(engine: &mut Engine, path: &str) -> Done {
@@ -78,6 +79,7 @@ pub fn trust(engine: &mut Engine, argument: &str) -> Done {
     if let Some(trusted) = trusted {
         cx.setup.workspace.trust = if trusted { Trust::Trusted } else { Trust::Never };
         cx.effect(Effect::Remember(Preference::Trust { directory: cx.setup.workspace.path.clone(), trusted }));
+        engine.loader.reload();
     }
     cx.note(format!("{} {}.", root.display(), cx.setup.workspace.trust.describe()));
     Ok(())

@@ -67,8 +67,13 @@ pub fn parse<T: DeserializeOwned>(text: &str, notes: &mut Vec<String>) -> Result
     if depth(&value) > MAX_DEPTH {
         return Err(de::Error::custom(format_args!("it is nested more than {MAX_DEPTH} deep")));
     }
+    read(&value, notes)
+}
+
+/// As [`parse`], for a part of a file that stands or falls by itself.
+pub fn read<T: DeserializeOwned>(value: &Value, notes: &mut Vec<String>) -> Result<T, Invalid> {
     let unknown = RefCell::new(Vec::new());
-    let parsed = T::deserialize(Node { value: &value, key: String::new(), unknown: &unknown })?;
+    let parsed = T::deserialize(Node { value, key: String::new(), unknown: &unknown })?;
     notes.extend(unknown.into_inner());
     Ok(parsed)
 }
@@ -136,6 +141,14 @@ impl<'de> de::Deserializer<'de> for Node<'_> {
     type Error = Invalid;
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Invalid> {
+        self.value.clone().deserialize_any(visitor).map_err(de::Error::custom)
+    }
+
+    fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Invalid> {
+        self.deserialize_str(visitor)
+    }
+
+    fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Invalid> {
         self.visit("text in quotes", self.value.as_str().map(|text| visitor.visit_str(text.trim())))
     }
 
@@ -205,7 +218,7 @@ impl<'de> de::Deserializer<'de> for Node<'_> {
     }
 
     serde::forward_to_deserialize_any! {
-        i8 i16 i32 i64 u8 u16 f32 char str string bytes byte_buf unit unit_struct newtype_struct tuple tuple_struct
+        i8 i16 i32 i64 u8 u16 f32 char bytes byte_buf unit unit_struct newtype_struct tuple tuple_struct
         identifier ignored_any
     }
 }

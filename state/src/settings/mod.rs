@@ -39,6 +39,13 @@ pub struct Settings {
     pub micro_compaction: MicroCompaction,
     pub show_compaction_summary: bool,
     pub show_automatic_compaction_summary: bool,
+    pub prompt_set: Option<String>,
+    pub prompt_attachments: bool,
+    pub skills: bool,
+    pub external_tools: bool,
+    pub mcp: bool,
+    pub plugins: bool,
+    pub hooks: bool,
 }
 
 impl Default for Settings {
@@ -62,6 +69,13 @@ impl Default for Settings {
             micro_compaction: MicroCompaction::default(),
             show_compaction_summary: true,
             show_automatic_compaction_summary: false,
+            prompt_set: None,
+            prompt_attachments: true,
+            skills: true,
+            external_tools: true,
+            mcp: true,
+            plugins: true,
+            hooks: true,
         }
     }
 }

@@ -25,7 +25,8 @@ impl Allowance {
             return text.into();
         }
         let note = |bytes: usize| format!("\n[{bytes} bytes left out]\n");
-        let (head, end) = self.room().less(&note(text.len())).ends(text);
+        // The longest note leaves slack, as pieces can cost a token more together than apart.
+        let (head, end) = self.room().less(&note(usize::MAX)).ends(text);
         [head, &note(text.len() - head.len() - end.len()), end].concat().into()
     }
 }

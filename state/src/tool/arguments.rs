@@ -11,11 +11,15 @@ use crate::text::preview;
 const LABEL: &str = "description";
 
 impl Invocation {
-    /// Understands a call of a built-in tool. The error is for the model to read.
+    /// Understands a call, taking any name that is not built in for an extension's. The error is for the model to read.
     pub fn parse(call: &Call) -> Result<Self, String> {
         let name = &*call.name;
-        let tool = TOOLS.iter().find(|tool| tool.name == name).ok_or_else(|| format!("There is no tool `{name}`."))?;
+        let tool = TOOLS.iter().find(|tool| tool.name == name);
         let invocation = call.parsed_arguments().and_then(|arguments| {
+            let Some(tool) = tool else {
+                let invocation = arguments.is_object().then(|| Self::Extension { name: call.name.clone(), arguments });
+                return invocation.ok_or("the arguments are not a JSON object".to_owned());
+            };
             let arguments = conform_fields(arguments, tool.parameters)?;
             let invocation: Self =
                 serde_json::from_value(json!({name: arguments})).map_err(|error| error.to_string())?;
@@ -152,7 +156,7 @@ mod tests {
             ("todowrite", r#"{"todos": [{"content": "a", "status": "done"}]}"#, "one of pending, in_progress"),
             ("edit", r#"{"path": "a", "old_string": "", "new_string": "b"}"#, "use `write`"),
             ("recall", "{}", "`query` or `item`"),
-            ("extension", "{}", "no tool `extension`"),
+            ("extension", "[]", "not a JSON object"),
         ] {
             let error = parse(name, arguments).unwrap_err();
             assert!(error.contains(problem), "{error}");

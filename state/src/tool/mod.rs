@@ -14,7 +14,7 @@ pub use invocation::{Choice, Invocation, Question, Todo, TodoStatus};
 pub use outcome::{Change, Diff, Fact, Fingerprint, Outcome};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-pub use spec::{agent_spec, built_in, skill_spec};
+pub use spec::{agent_spec, built_in, is_built_in, skill_spec};
 
 use crate::Text;
 use crate::session::SessionId;
@@ -60,6 +60,8 @@ pub struct Execution {
     pub expected: Option<Fingerprint>,
     pub allowance: Allowance,
     pub sandboxed: bool,
+    /// The model made the call, so hooks see it.
+    pub hooked: bool,
     /// For a command that names no timeout of its own.
     pub timeout: Option<Duration>,
 }

@@ -190,6 +190,10 @@ pub fn built_in(mode: Mode) -> Vec<ToolSpec> {
     TOOLS.iter().filter(offered).map(Tool::spec).collect()
 }
 
+pub fn is_built_in(name: &str) -> bool {
+    TOOLS.iter().any(|tool| tool.name == name)
+}
+
 pub fn skill_spec() -> ToolSpec {
     SKILL.spec()
 }

@@ -73,6 +73,9 @@ impl Run {
 
     pub fn start(&mut self, cx: &mut Context, conversation: &Conversation, prompt: &Prompt) -> Step {
         self.planning = prompt.mode == Mode::Plan;
+        if let Some(outcome) = prompt.on_demand.look_up(&self.call, self.allowance) {
+            return Step::Done(outcome);
+        }
         let invocation = match prompt.understand(&self.call) {
             Ok(invocation) => invocation,
             Err(problem) => return failed(self.allowance.fit(&problem)),
@@ -139,8 +142,14 @@ impl Run {
 
     fn judge(&self, cx: &Context, Understood { invocation, findings }: &Understood) -> Verdict {
         let setup = &cx.setup;
+        let mode = match invocation {
+            // It is still an extension tool, which somebody must approve.
+            Invocation::Extension { name, .. } if setup.extensions.suits_plan(name) => Mode::Work,
+            _ if self.planning => Mode::Plan,
+            _ => setup.mode,
+        };
         let situation = Situation {
-            mode: if self.planning { Mode::Plan } else { setup.mode },
+            mode,
             approval: setup.settings.approval,
             workspace: &setup.workspace,
             grants: &setup.grants,
@@ -276,6 +285,7 @@ impl Run {
                     expected: understood.findings.current,
                     allowance,
                     sandboxed: sandbox && clearance != Clearance::Operator,
+                    hooked: true,
                     timeout: Some(Duration::from_secs(setup.settings.bash_timeout_seconds)),
                 };
                 Stage::Executing(cx.start_tool(|id| Effect::Execute(id, execution)))

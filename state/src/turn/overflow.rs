@@ -6,9 +6,10 @@ use super::Stop;
 use super::round::Asking;
 use crate::context::Context;
 use crate::conversation::{Author, Conversation, Entry, Item, Message, Revision};
+use crate::extension::Purpose;
 use crate::front_end::{Ending, Event};
 use crate::model::ErrorKind;
-use crate::prompt::{COMPACT, Prompt};
+use crate::prompt::{self, Prompt};
 use crate::tokens::{Tokens, estimate};
 
 /// Refuses a message that could not be sent now, or summarised later, however much else gave way.
@@ -25,8 +26,8 @@ pub fn check_message(
     let words = size + pinned.map(|slot| slot.tokens).sum::<Tokens>();
 
     let summary = if transcript.is_empty() { 0 } else { window.summary() };
-    if window.fits(prompt.tokens() + summary + words) && estimate(COMPACT) + window.summary() + words <= window.usable()
-    {
+    let compact = estimate(&prompt::text(&cx.setup, Purpose::Compact));
+    if window.fits(prompt.tokens() + summary + words) && compact + window.summary() + words <= window.usable() {
         return Ok(());
     }
     cx.emit(Event::DraftReturned(message.text.to_string()));

@@ -7,8 +7,9 @@ use crate::approval::Concern;
 use crate::context::Context;
 use crate::conversation::{Call, Conversation, Part};
 use crate::exchange::{Empty, Exchange};
+use crate::extension::Purpose;
 use crate::model::{Completion, Finish};
-use crate::prompt::REVIEW;
+use crate::prompt;
 use crate::setup::Helper;
 use crate::text::preview;
 use crate::tokens::{Tokens, estimate};
@@ -50,8 +51,9 @@ impl Review {
         let arguments: serde_json::Value = serde_json::from_str(&call.arguments).unwrap_or_default();
         let _ = write!(text, "\nThe call:\n{} {arguments}", call.name);
 
-        let size = estimate(REVIEW) + estimate(&text);
-        let mut request = cx.setup.helper_request(Helper::Reviewer, &cx.session, REVIEW, text, REPLY_TOKENS);
+        let system = prompt::text(&cx.setup, Purpose::Review);
+        let size = estimate(&system) + estimate(&text);
+        let mut request = cx.setup.helper_request(Helper::Reviewer, &cx.session, &system, text, REPLY_TOKENS);
         let window = cx.setup.window_size(&request.model);
         request.max_tokens = request.max_tokens.min(window / 4);
         if size + request.max_tokens > window {

@@ -9,6 +9,7 @@ pub use crystal_state::approval::ApprovalMode;
 use crystal_state::approval::Places;
 pub use crystal_state::conversation::*;
 pub use crystal_state::effect::*;
+pub use crystal_state::extension::Extensions;
 pub use crystal_state::front_end::*;
 pub use crystal_state::launch::*;
 pub use crystal_state::model::*;
@@ -178,7 +179,9 @@ impl Bench {
             match effect {
                 Effect::Request(id, request) => drop(self.requests.insert(*id, request.clone())),
                 Effect::CancelRequest(id) => drop(self.requests.remove(id)),
-                Effect::Execute(id, _) | Effect::Recall(id, _) => drop(self.tools.insert(*id, effect.clone())),
+                Effect::Execute(id, _) | Effect::Recall(id, _) | Effect::EndTurn(id, _) => {
+                    drop(self.tools.insert(*id, effect.clone()))
+                }
                 Effect::Inspect(id, inspection) => {
                     let paths: Vec<_> = inspection.paths.iter().map(|path| inspection.workspace.join(path)).collect();
                     let current = self.files.get(&paths[0]).cloned();
@@ -188,6 +191,9 @@ impl Bench {
                     Some(found) => self.answers.push_back(Input::Found(*id, found)),
                     None => drop(self.queries.insert(*id, query.clone())),
                 },
+                Effect::Discover(number, _) => {
+                    self.answers.push_back(Input::Discovered(*number, self.store.extensions.clone()));
+                }
                 Effect::Append(archive, record) => self.store.append(archive, record),
                 Effect::Save(snapshot) => self.store.save(snapshot),
                 Effect::Wake(at) => self.timers.push(*at),

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use crate::bench::*;
 
 #[derive(Clone, Default)]
 pub struct Store {
+    pub extensions: Arc<Extensions>,
     archives: BTreeMap<ArchiveId, Vec<Record>>,
     snapshots: BTreeMap<SessionId, Snapshot>,
     pub directories: BTreeMap<PathBuf, Workspace>,

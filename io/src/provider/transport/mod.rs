@@ -9,9 +9,9 @@ use std::time::Duration;
 use std::{env, thread};
 
 pub use address::{Address, Root};
-use ureq::http::{self, HeaderMap, Method};
+use ureq::http::{self, HeaderMap, Method, Response};
 use ureq::tls::{RootCerts, TlsConfig};
-use ureq::{Agent, BodyReader};
+use ureq::{Agent, Body, BodyReader};
 
 use super::failure::Failure;
 use crate::Cancel;
@@ -53,6 +53,18 @@ fn agent(address: &Address) -> Result<Agent, Failure> {
     Ok(config.build().into())
 }
 
+/// The headers and body of an answer, unless its status is an error.
+pub fn successful(response: Response<Body>) -> Result<(HeaderMap, BodyReader<'static>), Failure> {
+    let (head, body) = response.into_parts();
+    if head.status.is_success() {
+        return Ok((head.headers, body.into_reader()));
+    }
+    let mut text = Vec::new();
+    // The status says enough if the body breaks off.
+    _ = body.into_reader().take(MAX_ERROR_BYTES).read_to_end(&mut text);
+    Err(Failure::reported(Some(head.status.as_u16()), &head.headers, &text))
+}
+
 pub struct Call<'a> {
     pub url: &'a str,
     pub headers: HeaderMap,
@@ -84,6 +96,11 @@ impl Connection<'_> {
     /// The body of a successful answer.
     pub fn send(&self, call: Call) -> Result<BodyReader<'static>, Failure> {
         let method = if call.body.is_some() { Method::POST } else { Method::GET };
+        Ok(successful(self.exchange(method, call)?)?.1)
+    }
+
+    /// The answer, whatever its status.
+    pub fn exchange(&self, method: Method, call: Call) -> Result<Response<Body>, Failure> {
         let mut request = http::Request::builder().method(method).uri(call.url).body(()).map_err(ureq::Error::from)?;
         *request.headers_mut() = call.headers;
         let config = self.agent.configure_request(request);
@@ -91,18 +108,10 @@ impl Connection<'_> {
             Patience::EachRead(time) => config.timeout_per_read(Some(time)).timeout_per_write(Some(time)).build(),
             Patience::InAll(time) => config.timeout_global(Some(time)).build(),
         };
-        let response = match call.body {
+        Ok(match call.body {
             Some(body) => self.agent.run(request.map(|()| body)),
             None => self.agent.run(request),
-        };
-        let (head, body) = response?.into_parts();
-        if head.status.is_success() {
-            return Ok(body.into_reader());
-        }
-        let mut text = Vec::new();
-        // The status says enough if the body breaks off.
-        _ = body.into_reader().take(MAX_ERROR_BYTES).read_to_end(&mut text);
-        Err(Failure::reported(Some(head.status.as_u16()), &head.headers, &text))
+        }?)
     }
 
     pub fn release(self) {

@@ -1,0 +1,61 @@
+//! The YAML at the head of a skill or a command.
+
+use serde::Deserialize;
+
+#[derive(Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+pub struct FrontMatter {
+    pub name: Option<String>,
+    pub description: Option<String>,
+    pub argument_hint: Option<String>,
+    pub disable_model_invocation: bool,
+}
+
+/// The front matter of `text`, and the rest.
+pub fn split(text: &str) -> (FrontMatter, &str) {
+    let parts = text.strip_prefix("---").and_then(|rest| rest.split_once("\n---"));
+    let Some((head, rest)) = parts else { return (FrontMatter::default(), text) };
+    let body = rest.split_once('\n').map_or("", |(_, body)| body.trim());
+    (serde_saphyr::from_str(head).unwrap_or_else(|_| by_lines(head)), body)
+}
+
+/// Published files hold much that is not YAML, such as `description: Use when: …` and `argument-hint: [a] [b]`.
+fn by_lines(head: &str) -> FrontMatter {
+    let value = |key: &str| {
+        let mut lines = head.lines();
+        let first = lines.find_map(|line| line.strip_prefix(key)?.strip_prefix(':'))?.trim();
+        let first = if first.trim_matches(['|', '>', '-', '+']).is_empty() { "" } else { first };
+        let more = lines.take_while(|line| line.starts_with([' ', '\t'])).map(str::trim);
+        let value = [first].into_iter().chain(more).collect::<Vec<_>>().join(" ");
+        let value = value.trim();
+        let unquoted = ['"', '\''].iter().find_map(|&quote| value.strip_prefix(quote)?.strip_suffix(quote));
+        Some(unquoted.unwrap_or(value).to_owned())
+    };
+    FrontMatter {
+        name: value("name"),
+        description: value("description"),
+        argument_hint: value("argument-hint"),
+        disable_model_invocation: value("disable-model-invocation").is_some_and(|on| on.eq_ignore_ascii_case("true")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_description_is_read_however_it_is_written() {
+        for head in [
+            "description: \"Use when: asked\"",
+            "description: Use when: asked",
+            "description: >-\n  Use when:\n  asked\nmetadata:\n  version: 1.0\nallowed-tools: [Read, Grep]",
+            "argument-hint: [a] [b]\ndescription: |\n  Use when:\n  asked",
+            "argument-hint: [a]\ndescription: 'Use when: asked'",
+        ] {
+            let text = format!("---\nname: 2048\n{head}\n---\n\nBody\n---\nMore");
+            let (matter, body) = split(&text);
+            assert_eq!((matter.name.as_deref(), body), (Some("2048"), "Body\n---\nMore"), "{head}");
+            assert_eq!(matter.description.as_deref(), Some("Use when: asked"), "{head}");
+        }
+    }
+}

@@ -1,0 +1,194 @@
+//! The extensions that JSON files declare: external tools, MCP servers, hooks and plugins.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, Error, Result, bail, ensure};
+use crystal_state::extension::{Tool, check_name, fit_schema};
+use crystal_state::settings::document;
+use crystal_state::tool::ToolSpec;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::discovery::{Discovery, Origin};
+use super::hook::Hook;
+use super::program::{Program, Word, beside};
+use crate::home::read_text;
+use crate::mcp::{self, Definition};
+
+const TOOL_TIME: Duration = Duration::from_secs(120);
+const HOOK_TIME: Duration = Duration::from_secs(30);
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct ToolEntry {
+    name: Option<String>,
+    #[serde(rename = "runner")]
+    _runner: Option<RunnerKind>,
+    description: Option<String>,
+    schema: Value,
+    command: Option<Vec<Word>>,
+    timeout_seconds: Option<u64>,
+    catalogs: Option<Vec<Catalog>>,
+    /// Each takes the `command`, `timeoutSeconds` and `catalogs` around it, unless it has its own.
+    tools: Vec<Value>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum RunnerKind {
+    Exec,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Catalog {
+    Plan,
+    Work,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct HooksFile {
+    before_call: Vec<HookEntry>,
+    after_call: Vec<HookEntry>,
+    turn_end: Vec<HookEntry>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct HookEntry {
+    command: Vec<Word>,
+    tools: Option<Vec<String>>,
+    timeout_seconds: Option<u64>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct ServersFile {
+    #[serde(alias = "servers")]
+    mcp_servers: BTreeMap<String, Value>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct PluginFile {
+    description: String,
+}
+
+impl Discovery<'_> {
+    /// A missing file reads as an empty one.
+    pub fn read<T: DeserializeOwned>(&mut self, file: &Path) -> Result<T> {
+        let text = read_text(file)?.unwrap_or_default();
+        self.noting(file, |notes| Ok(document::parse(&text, notes)?))
+    }
+
+    fn noting<T>(&mut self, file: &Path, read: impl FnOnce(&mut Vec<String>) -> Result<T>) -> Result<T> {
+        let mut notes = Vec::new();
+        let read = read(&mut notes);
+        self.notes.extend(notes.iter().map(|note| format!("{}: {note}", file.display())));
+        read
+    }
+
+    /// What else a plugin says of itself, such as its version, is for people and other programs.
+    pub fn plugin(&mut self, name: String, file: &Path) -> Result<()> {
+        let PluginFile { description } = document::parse(&read_text(file)?.unwrap_or_default(), &mut Vec::new())?;
+        self.loaded.offered.plugins.insert(name, description);
+        Ok(())
+    }
+
+    pub fn tools(&mut self, file: &Path, origin: Origin) -> Result<()> {
+        let mut outer: ToolEntry = self.read(file)?;
+        if outer.tools.is_empty() {
+            let folder_name = file.parent().and_then(Path::file_name).map(|name| name.to_string_lossy().into());
+            outer.name = outer.name.or(folder_name);
+            return self.tool(outer, file, origin);
+        }
+        for (index, inner) in outer.tools.iter().enumerate() {
+            let mut add = || {
+                let inner: ToolEntry = self.noting(file, |notes| Ok(document::read(inner, notes)?))?;
+                let entry = ToolEntry {
+                    command: inner.command.or(outer.command.clone()),
+                    timeout_seconds: inner.timeout_seconds.or(outer.timeout_seconds),
+                    catalogs: inner.catalogs.or(outer.catalogs.clone()),
+                    ..inner
+                };
+                self.tool(entry, file, origin)
+            };
+            if let Err(error) = add() {
+                self.notes.push(format!("Skipped tool {} of {}: {error:#}.", index + 1, file.display()));
+            }
+        }
+        Ok(())
+    }
+
+    fn tool(&mut self, mut entry: ToolEntry, file: &Path, origin: Origin) -> Result<()> {
+        let name = entry.name.context("it needs the key `name`")?;
+        check_name(&name).map_err(Error::msg)?;
+        fit_schema(&mut entry.schema).map_err(Error::msg)?;
+        let description = entry.description.context("it needs the key `description`")?;
+        let timeout = seconds(entry.timeout_seconds)?.unwrap_or(TOOL_TIME);
+        let program = program(entry.command.unwrap_or_default(), timeout, file, origin)?;
+        let catalogs = entry.catalogs.unwrap_or(vec![Catalog::Work]);
+
+        let tools = &mut self.loaded.offered.tools;
+        tools.retain(|tool| *tool.spec.name != name);
+        tools.push(Tool {
+            spec: ToolSpec { name: name.as_str().into(), description: description.into(), parameters: entry.schema },
+            in_plan: catalogs.contains(&Catalog::Plan),
+            in_work: catalogs.contains(&Catalog::Work),
+        });
+        self.loaded.programs.insert(name, program);
+        Ok(())
+    }
+
+    pub fn hooks(&mut self, file: &Path, origin: Origin) -> Result<()> {
+        let HooksFile { before_call, after_call, turn_end } = self.read(file)?;
+        let hook = |entry: HookEntry| {
+            let timeout = seconds(entry.timeout_seconds)?.unwrap_or(HOOK_TIME);
+            Hook::new(program(entry.command, timeout, file, origin)?, entry.tools)
+        };
+        let [before, after, end] = [before_call, after_call, turn_end]
+            .map(|entries| entries.into_iter().map(hook).collect::<Result<Vec<_>>>());
+        let (before, after, end, hooks) = (before?, after?, end?, &mut self.loaded.hooks);
+        hooks.before_call.extend(before);
+        hooks.after_call.extend(after);
+        hooks.turn_end.extend(end);
+        Ok(())
+    }
+
+    pub fn mcp_servers(&mut self, file: &Path, workspace: &Path) -> Result<()> {
+        for (name, entry) in self.read::<ServersFile>(file)?.mcp_servers {
+            let secrets = self.secrets;
+            self.definitions.remove(&name);
+            match self.noting(file, |notes| Definition::read(entry, workspace, secrets, notes)) {
+                Ok(Some(mut definition)) => {
+                    if let mcp::Endpoint::Command { words, .. } = &mut definition.endpoint {
+                        words.iter_mut().for_each(|word| *word = beside(file, word));
+                    }
+                    self.definitions.insert(name, definition);
+                }
+                Ok(None) => {}
+                Err(error) => {
+                    self.notes.push(format!("Skipped the MCP server {name} of {}: {error:#}.", file.display()))
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn program(command: Vec<Word>, timeout: Duration, file: &Path, origin: Origin) -> Result<Program> {
+    ensure!(!command.is_empty(), "it needs a `command`: a list of the program and its arguments");
+    let words = command.iter().map(|Word(word)| beside(file, word)).collect();
+    Ok(Program { words, timeout, needs_trust: origin != Origin::Home })
+}
+
+pub fn seconds(seconds: Option<u64>) -> Result<Option<Duration>> {
+    if seconds == Some(0) {
+        bail!("`timeoutSeconds` must be 1 or more");
+    }
+    Ok(seconds.map(Duration::from_secs))
+}

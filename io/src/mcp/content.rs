@@ -1,0 +1,51 @@
+//! From the result of a tool to what the model reads and sees.
+
+use anyhow::{Result, ensure};
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use crystal_state::conversation::Image;
+use crystal_state::tool::Outcome;
+use serde_json::Value;
+
+use crate::image;
+use crate::store::Blobs;
+
+const MOST_IMAGES: usize = 8;
+
+pub fn outcome(result: &Value, blobs: &Blobs) -> Outcome {
+    let (blocks, structured) = (result["content"].as_array(), &result["structuredContent"]);
+    if result["resultType"] == "input_required" {
+        return Outcome::failure("The server wants to ask the user something, which Crystal cannot pass on.");
+    }
+    if blocks.is_none() && structured.is_null() {
+        return Outcome::failure(format!("The server's answer is not the result of a tool: {result}"));
+    }
+    let (mut texts, mut images) = (Vec::new(), Vec::new());
+    for block in blocks.into_iter().flatten() {
+        let part = block.get("resource").unwrap_or(block);
+        let field = |name: &str| part[name].as_str();
+        let media_type = field("mimeType").unwrap_or("unknown type");
+        let is_image = block["type"] == "image" || media_type.starts_with("image/");
+        texts.push(match (field("text"), field("data").or(field("blob")), field("uri")) {
+            (Some(text), ..) => text.to_owned(),
+            (_, Some(data), _) if is_image => match picture(data, images.len(), blobs) {
+                Ok(image) => {
+                    images.push(image);
+                    "[Image]".into()
+                }
+                Err(error) => format!("[An image is left out: {error:#}]"),
+            },
+            (_, _, Some(uri)) => format!("[Resource {uri}, of {media_type}]"),
+            _ => format!("[Content of {media_type} is left out]"),
+        });
+    }
+    if texts.is_empty() {
+        texts.push(if structured.is_null() { "[No output]".into() } else { structured.to_string() });
+    }
+    Outcome { success: result["isError"] != true, images, ..Outcome::success(texts.join("\n")) }
+}
+
+fn picture(data: &str, earlier: usize, blobs: &Blobs) -> Result<Image> {
+    ensure!(earlier < MOST_IMAGES, "a result may have {MOST_IMAGES} at most");
+    image::keep(&BASE64_STANDARD.decode(data)?, blobs)
+}

@@ -1,0 +1,137 @@
+//! An entry of `mcpServers`.
+
+use std::collections::BTreeMap;
+use std::env;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use crystal_state::settings::document;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::Secrets;
+use crate::extension::{Word, seconds};
+use crate::home::expand_tilde;
+
+const REQUEST_TIME: Duration = Duration::from_secs(120);
+/// Keys that other programs keep in the same files, and that do no harm by being ignored.
+const FOREIGN_KEYS: [&str; 5] = ["alwaysAllow", "autoApprove", "description", "timeout", "transportType"];
+
+#[derive(Clone, PartialEq)]
+pub enum Endpoint {
+    /// A program and its arguments, spoken to on its stdin and stdout.
+    Command {
+        words: Vec<String>,
+        variables: BTreeMap<String, String>,
+    },
+    Http {
+        url: String,
+        headers: BTreeMap<String, String>,
+    },
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Definition {
+    pub endpoint: Endpoint,
+    pub folder: PathBuf,
+    /// For each request.
+    pub timeout: Duration,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Entry {
+    r#type: String,
+    command: Option<String>,
+    args: Vec<Word>,
+    env: BTreeMap<String, Word>,
+    cwd: String,
+    #[serde(alias = "serverUrl", alias = "httpUrl")]
+    url: Option<String>,
+    headers: BTreeMap<String, Word>,
+    timeout_seconds: Option<u64>,
+    disabled: bool,
+}
+
+impl Definition {
+    pub fn new(endpoint: Endpoint, folder: PathBuf) -> Self {
+        Self { endpoint, folder, timeout: REQUEST_TIME }
+    }
+
+    /// Nothing if it is disabled.
+    pub fn read(
+        mut entry: Value,
+        workspace: &Path,
+        secrets: &Secrets,
+        notes: &mut Vec<String>,
+    ) -> Result<Option<Self>> {
+        if let Some(entry) = entry.as_object_mut() {
+            entry.retain(|key, _| !FOREIGN_KEYS.contains(&key.as_str()));
+        }
+        let entry: Entry = document::read(&entry, notes)?;
+        if entry.disabled {
+            return Ok(None);
+        }
+        ensure!(
+            !entry.r#type.eq_ignore_ascii_case("sse"),
+            "Crystal does not speak the old `sse` transport. Use the server's streamable HTTP address, often /mcp"
+        );
+        let fill = |text: &str| fill(text, |name| variable(name, secrets));
+        let fill_values = |values: BTreeMap<String, Word>| -> Result<_> {
+            values.into_iter().map(|(name, Word(value))| Ok((name, fill(&value)?))).collect()
+        };
+        let endpoint = match (entry.command, entry.url) {
+            (Some(program), None) => {
+                let words = [&program].into_iter().chain(entry.args.iter().map(|Word(word)| word));
+                let words = words.map(|word| fill(word)).collect::<Result<_>>()?;
+                Endpoint::Command { words, variables: fill_values(entry.env)? }
+            }
+            (None, Some(url)) => Endpoint::Http { url: fill(&url)?, headers: fill_values(entry.headers)? },
+            _ => bail!("it needs either `command` or `url`"),
+        };
+        let folder = workspace.join(expand_tilde(fill(&entry.cwd)?.as_ref())).components().collect();
+        Ok(Some(Self { endpoint, folder, timeout: seconds(entry.timeout_seconds)?.unwrap_or(REQUEST_TIME) }))
+    }
+
+    /// The values of its variables or headers, each word by itself, as a token follows `Bearer`.
+    pub(super) fn secrets(&self) -> Secrets {
+        let (Endpoint::Command { variables: values, .. } | Endpoint::Http { headers: values, .. }) = &self.endpoint;
+        Secrets::new(values.values().flat_map(|value| value.split(' ')).map(str::to_owned).collect(), Vec::new())
+    }
+}
+
+fn variable(name: &str, secrets: &Secrets) -> Result<Option<String>> {
+    let value = env::var(name).ok();
+    let is_key = value.is_some() && secrets.variables().iter().any(|variable| variable == name);
+    ensure!(!is_key, "{name} holds a provider's key. To share it, name it in passEnvironment in config.json");
+    Ok(value)
+}
+
+/// Replaces `${NAME}`, `${env:NAME}` and `${NAME:-fallback}`.
+fn fill(mut text: &str, variable: impl Fn(&str) -> Result<Option<String>>) -> Result<String> {
+    let mut filled = String::new();
+    while let Some((before, rest)) = text.split_once("${")
+        && let Some((inside, after)) = rest.split_once('}')
+    {
+        let (name, fallback) = inside.split_once(":-").map_or((inside, None), |(name, rest)| (name, Some(rest)));
+        let value = variable(name.strip_prefix("env:").unwrap_or(name))?;
+        let value = value.as_deref().filter(|value| !value.is_empty() || fallback.is_none()).or(fallback);
+        filled.extend([before, value.with_context(|| format!("the variable {name} is not set"))?]);
+        text = after;
+    }
+    Ok(filled + text)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn variables_are_filled_in_once() {
+        let fill =
+            |text| fill(text, |name| Ok((name == "A").then(|| "${B}".into()))).map_err(|error| error.to_string());
+        assert_eq!(fill("${A}/${env:A}/${B:-b}/${B:-}/$A/${"), Ok("${B}/${B}/b//$A/${".into()));
+        assert_eq!(fill("${B}"), Err("the variable B is not set".into()));
+    }
+}

@@ -1,0 +1,103 @@
+//! A server that is a child process.
+
+use std::collections::BTreeMap;
+use std::io::{self, BufReader, PipeReader, Read, Write};
+use std::path::Path;
+use std::sync::{Arc, Mutex};
+use std::thread::{self, Builder};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use crossbeam_channel::Sender;
+
+use super::client::{Link, hear};
+use crate::Secrets;
+use crate::jsonrpc::{self, Error, Message, Peer};
+use crate::process::{self, Process};
+
+/// How long a server has to tidy up once it is told to end, and its last words have to arrive.
+const GRACE: Duration = Duration::from_millis(300);
+/// Many print a banner or a log line where only messages belong. This many in a row is a flood.
+const MOST_BAD_LINES: usize = 1_000;
+const MOST_UNREAD_MESSAGES: usize = 256;
+const LAST_WORDS_BYTES: usize = 4 << 10;
+const LAST_WORDS_LINES: usize = 3;
+
+pub fn open(
+    words: &[String],
+    variables: &BTreeMap<String, String>,
+    folder: &Path,
+    secrets: &Secrets,
+    stale: Sender<()>,
+) -> Result<Link> {
+    let (program, arguments) = words.split_first().context("it has no command")?;
+    let ((stdin, mut input), (output, stdout), (log, stderr)) = (io::pipe()?, io::pipe()?, io::pipe()?);
+    let mut command = process::command(program, folder, secrets);
+    command.args(arguments).envs(variables).stdin(stdin).stdout(stdout).stderr(stderr);
+
+    // A thread writes, so that a server which has stopped reading blocks nothing.
+    let (outbox, unsent) = crossbeam_channel::bounded::<Message>(MOST_UNREAD_MESSAGES);
+    Builder::new()
+        .spawn(move || unsent.iter().try_for_each(|message| input.write_all(message.into_line().as_bytes())))?;
+    let peer = Arc::new(Peer::new(move |message| match outbox.try_send(message) {
+        Err(error) if error.is_full() => Err(io::Error::other("it has stopped reading")),
+        // If it has gone, the reader says why.
+        _ => Ok(()),
+    }));
+    let (said, last_words) = crossbeam_channel::bounded(1);
+    Builder::new().spawn(move || said.send(last_lines(log)))?;
+
+    let process = Process::spawn(command).with_context(|| format!("{program} cannot be started"))?;
+    let process = Arc::new(Mutex::new(Some(process)));
+    let (listener, ended) = (peer.clone(), process.clone());
+    let listening = Builder::new().spawn(move || {
+        let fault = listen(&listener, output, &stale);
+        end(&ended);
+        listener.close(&fault.unwrap_or_else(|| match last_words.recv_timeout(GRACE * 2) {
+            Ok(words) if !words.is_empty() => format!("it exited, saying: {words}"),
+            _ => "it exited".into(),
+        }));
+    });
+    listening.inspect_err(|_| end(&process))?;
+    Ok(Link { peer, close: Box::new(move || end(&process)) })
+}
+
+/// Until its output ends, or what is wrong with that output.
+fn listen(peer: &Peer, output: PipeReader, stale: &Sender<()>) -> Option<String> {
+    let mut bad_lines = 0;
+    for message in jsonrpc::messages(BufReader::new(output)) {
+        match message {
+            Ok(message) => {
+                bad_lines = 0;
+                hear(peer, message, stale);
+            }
+            Err(error) if error == Error::too_long() => return Some(error.message),
+            Err(_) if bad_lines == MOST_BAD_LINES => return Some("it prints text that is not JSON-RPC".into()),
+            Err(_) => bad_lines += 1,
+        }
+    }
+    None
+}
+
+fn last_lines(mut log: PipeReader) -> String {
+    let (mut kept, mut chunk) = (Vec::new(), [0; LAST_WORDS_BYTES]);
+    while let Ok(length @ 1..) = log.read(&mut chunk) {
+        kept.extend(&chunk[..length]);
+        kept.drain(..kept.len().saturating_sub(LAST_WORDS_BYTES));
+    }
+    let text = String::from_utf8_lossy(&kept);
+    let lines: Vec<_> = text.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+    lines[lines.len().saturating_sub(LAST_WORDS_LINES)..].join(" ")
+}
+
+/// Should Crystal exit within the grace, the supervisor finishes the job.
+fn end(process: &Mutex<Option<Process>>) {
+    if let Some(Process { mut child, session }) = process.lock().unwrap().take() {
+        session.terminate();
+        thread::spawn(move || {
+            thread::sleep(GRACE);
+            session.kill();
+            child.wait()
+        });
+    }
+}

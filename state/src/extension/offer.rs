@@ -1,0 +1,94 @@
+//! What extensions add to a prompt, kept within a budget however many there are.
+
+use std::collections::BTreeSet;
+use std::fmt::Write;
+
+use super::on_demand::OnDemand;
+use super::{Extensions, Server, Tool};
+use crate::prompt::declaration;
+use crate::session::Mode;
+use crate::text::preview;
+use crate::tokens::{Tokens, estimate};
+use crate::tool::{ToolSpec, skill_spec};
+
+/// Past this, the schemas of MCP tools are looked up when they are needed.
+const MOST_SCHEMA_TOKENS: Tokens = 2_000;
+const MOST_SKILL_TOKENS: Tokens = 5_000;
+/// In characters, the longest first. The first is all that the convention allows.
+const DESCRIPTION_LENGTHS: [usize; 5] = [1_024, 400, 200, 100, 0];
+/// In characters, for all servers together.
+const INSTRUCTIONS_LENGTH: usize = 2_000;
+
+#[derive(Default)]
+pub struct Offer {
+    /// For the end of the system prompt.
+    pub text: String,
+    pub tools: Vec<ToolSpec>,
+    pub on_demand: OnDemand,
+}
+
+impl Offer {
+    /// The external tools, which no window is too small for.
+    pub fn essential(extensions: &Extensions, mode: Mode) -> Vec<ToolSpec> {
+        suited(&extensions.tools, mode).collect()
+    }
+
+    /// Skills and MCP tools, for a conversation that is compacted at `trigger` tokens.
+    pub fn optional(extensions: &Extensions, mode: Mode, trigger: Tokens) -> Self {
+        let mut offer = Self::default();
+        offer.add_skills(extensions, MOST_SKILL_TOKENS.min(trigger / 8));
+        offer.add_servers(extensions, mode);
+        offer
+    }
+
+    fn add_skills(&mut self, extensions: &Extensions, budget: Tokens) {
+        let mut list = String::new();
+        for length in DESCRIPTION_LENGTHS {
+            let skills = extensions.skills.iter().filter(|(_, skill)| !skill.operator_only);
+            let lines = skills.map(|(name, skill)| match length {
+                0 => format!("- {name}\n"),
+                _ => format!("- {name}: {}\n", preview(&skill.description, length)),
+            });
+            list = lines.collect();
+            if estimate(&list) <= budget {
+                break;
+            }
+        }
+        if !list.is_empty() {
+            let _ = write!(self.text, "\n# Skills\n\n{list}");
+            self.tools.push(skill_spec());
+        }
+    }
+
+    fn add_servers(&mut self, extensions: &Extensions, mode: Mode) {
+        let (mut tools, mut names) = (Vec::new(), BTreeSet::new());
+        for (name, server) in &extensions.servers {
+            let before = tools.len();
+            // A provider refuses the whole request if two tools share a name.
+            tools.extend(suited(server.tools(), mode).filter(|tool| names.insert(tool.name.clone())));
+            if let Server::Ready { instructions, .. } = server
+                && !instructions.is_empty()
+                && tools.len() > before
+            {
+                let instructions = preview(instructions, INSTRUCTIONS_LENGTH / extensions.servers.len());
+                let _ = writeln!(self.text, "\n# From the MCP server {name}\n\n{instructions}");
+            }
+        }
+        let mut spent = 0;
+        if tools.iter().any(|tool| {
+            spent += estimate(&declaration(tool));
+            spent > MOST_SCHEMA_TOKENS
+        }) {
+            self.on_demand = OnDemand(tools);
+            self.text += &self.on_demand.index();
+            self.tools.extend(OnDemand::specs());
+        } else {
+            self.tools.extend(tools);
+        }
+    }
+}
+
+fn suited(tools: &[Tool], mode: Mode) -> impl Iterator<Item = ToolSpec> {
+    let suits = move |tool: &&Tool| if mode == Mode::Plan { tool.in_plan } else { tool.in_work };
+    tools.iter().filter(suits).map(|tool| tool.spec.clone())
+}

@@ -1,0 +1,114 @@
+//! Names and schemas that every provider accepts. One that a provider refuses would fail every request.
+
+use serde_json::{Map, Value, json};
+
+use crate::tool;
+
+const LONGEST_NAME: usize = 64;
+const LONGEST_SERVER_NAME: usize = 32;
+const MCP: &str = "mcp__";
+const COMBINATORS: [&str; 3] = ["allOf", "anyOf", "oneOf"];
+
+fn is_plain(character: char) -> bool {
+    character.is_ascii_alphanumeric() || "_-".contains(character)
+}
+
+/// Whether an external tool may have this name.
+pub fn check_name(name: &str) -> Result<(), String> {
+    if name.len() > LONGEST_NAME || !name.starts_with(|c: char| c.is_ascii_alphabetic()) || !name.chars().all(is_plain)
+    {
+        Err(format!("its name must be a letter and then letters, digits, _ or -, {LONGEST_NAME} at most"))
+    } else if tool::is_built_in(name) || name.starts_with("mcp_") {
+        Err(format!("the name `{name}` is kept for Crystal's own tools"))
+    } else {
+        Ok(())
+    }
+}
+
+/// What the model calls a server's tool.
+pub fn mcp_name(server: &str, tool: &str) -> String {
+    let prefix = format!("{MCP}{}__", alias(server, LONGEST_SERVER_NAME));
+    let tool = alias(tool, LONGEST_NAME - prefix.len());
+    prefix + &tool
+}
+
+/// The part that names the server, and the rest.
+pub(super) fn split_mcp_name(name: &str) -> (&str, &str) {
+    name.split_at(name.match_indices("__").nth(1).map_or(0, |(at, gap)| at + gap.len()))
+}
+
+/// `name` if it will do. Otherwise its start, and a hash that keeps it apart from others and the same every time.
+fn alias(name: &str, length: usize) -> String {
+    if name.len() <= length && name.chars().all(is_plain) {
+        return name.to_owned();
+    }
+    let hash = format!("_{:08x}", const_fnv1a_hash::fnv1a_hash_str_32(name));
+    let start: String = name.chars().map(|c| if is_plain(c) { c } else { '_' }).take(length - hash.len()).collect();
+    start + &hash
+}
+
+/// Makes `schema` a plain object with properties, and tells whether alternatives had to be merged for that.
+pub fn fit_schema(schema: &mut Value) -> Result<bool, &'static str> {
+    if schema.is_null() {
+        *schema = json!({});
+    }
+    let schema = schema.as_object_mut().ok_or("its schema is not a JSON object")?;
+    if schema.insert("type".into(), "object".into()).is_some_and(|kind| kind != "object") {
+        return Err("its schema does not describe an object");
+    }
+    for refused in ["$schema", "enum", "not"] {
+        schema.shift_remove(refused);
+    }
+    if schema.get("required").is_some_and(|required| !required.is_array()) {
+        schema.shift_remove("required");
+    }
+    let branches: Vec<Value> = COMBINATORS.iter().filter_map(|key| schema.shift_remove(*key)).collect();
+    let mut properties = properties_of(&Value::Object(schema.clone()), schema);
+    for branch in branches.iter().filter_map(Value::as_array).flatten() {
+        for (name, property) in properties_of(branch, schema) {
+            match properties.get_mut(&name) {
+                Some(known) if *known == property => {}
+                Some(known) => *known = json!({"anyOf": [known.take(), property]}),
+                None => drop(properties.insert(name, property)),
+            }
+        }
+    }
+    schema.insert("properties".into(), properties.into());
+    Ok(!branches.is_empty())
+}
+
+/// The properties of `branch`, which may refer to a definition in `root`.
+fn properties_of(branch: &Value, root: &Map<String, Value>) -> Map<String, Value> {
+    let referred = branch["$ref"].as_str().and_then(|pointer| {
+        let (section, name) = pointer.strip_prefix("#/")?.split_once('/')?;
+        root.get(section)?.get(name)
+    });
+    referred.unwrap_or(branch)["properties"].as_object().cloned().unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_names_become_short_plain_and_distinct() {
+        assert_eq!(mcp_name("git-hub", "create_issue"), "mcp__git-hub__create_issue");
+        let long = "x".repeat(70);
+        let pairs = [("a", "b.c"), ("a", "b/c"), ("a", "b_c"), ("数据", "查"), (&long, &long), (&long, &long[1..])];
+        let names = std::collections::BTreeSet::from(pairs.map(|(server, tool)| mcp_name(server, tool)));
+        assert_eq!(names.len(), pairs.len());
+        assert!(names.iter().all(|name| name.len() <= 64 && name.chars().all(is_plain)), "{names:?}");
+    }
+
+    #[test]
+    fn alternatives_at_the_top_are_merged() {
+        let definitions = json!({"B": {"properties": {"kind": {"const": "b"}, "url": {}}}});
+        let mut schema = json!({
+            "$defs": definitions,
+            "oneOf": [{"properties": {"kind": {"const": "a"}, "id": {}}, "required": ["id"]}, {"$ref": "#/$defs/B"}],
+        });
+        assert_eq!(fit_schema(&mut schema), Ok(true));
+        let properties = json!({"kind": {"anyOf": [{"const": "a"}, {"const": "b"}]}, "id": {}, "url": {}});
+        assert_eq!(schema, json!({"$defs": definitions, "type": "object", "properties": properties}));
+    }
+}
