@@ -4,19 +4,53 @@ use std::time::Duration;
 
 use crystal_state::text::count;
 use crystal_state::tool::Diff;
-use similar::{DiffTag, TextDiff};
+use memchr::{memchr_iter, memchr2_iter, memrchr_iter};
+use similar::{DiffOp, DiffTag, TextDiff};
 
 /// After this long the diff is still right, but no longer the shortest.
 const PATIENCE: Duration = Duration::from_millis(200);
+/// In both texts together, from the first change to the last. Comparing costs some tens of bytes for each.
+const MOST_LINES: usize = 2_000_000;
+const CONTEXT: usize = 3;
 
 pub fn between(before: &str, after: &str) -> Diff {
+    let (skipped, before, after) = changed_part(before, after);
+    let [removed, added] = [before, after].map(|text| memchr2_iter(b'\n', b'\r', text.as_bytes()).count());
+    if removed + added > MOST_LINES {
+        let [removed, added] = [before, after].map(|text| text.lines().count());
+        let note = format!("\\ The changes span {removed} lines from line {}, too many to compare\n", skipped + 1);
+        return Diff { hunks: note.into(), added, removed };
+    }
     let diff = TextDiff::configure().timeout(PATIENCE).diff_lines(before, after);
+    let mut hunks = String::new();
+    for hunk in diff.unified_diff().context_radius(CONTEXT).iter_hunks() {
+        let [old, new] = [DiffOp::old_range, DiffOp::new_range].map(|range| {
+            let start = skipped + hunk.ops().first().map_or(0, |first| range(first).start);
+            match hunk.ops().iter().map(|change| range(change).len()).sum() {
+                0 => format!("{start},0"),
+                1 => format!("{}", start + 1),
+                length => format!("{},{length}", start + 1),
+            }
+        });
+        let text = hunk.to_string().replace("\r\n", "\n");
+        hunks += &format!("@@ -{old} +{new} @@\n{}", text.split_once('\n').map_or("", |(_, lines)| lines));
+    }
     let changes = || diff.ops().iter().filter(|change| change.tag() != DiffTag::Equal);
     Diff {
-        hunks: diff.unified_diff().to_string().replace("\r\n", "\n").into(),
+        hunks: hunks.into(),
         added: changes().map(|change| change.new_range().len()).sum(),
         removed: changes().map(|change| change.old_range().len()).sum(),
     }
+}
+
+/// How many lines the texts start with in common, and the texts without their common ends, but for some context.
+fn changed_part<'a>(before: &'a str, after: &'a str) -> (usize, &'a str, &'a str) {
+    let (old, new) = (before.as_bytes(), after.as_bytes());
+    let head = old.iter().zip(new).take_while(|(a, b)| a == b).count();
+    let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(|(a, b)| a == b).count();
+    let start = memrchr_iter(b'\n', &old[..head]).nth(CONTEXT).map_or(0, |at| at + 1);
+    let cut = memchr_iter(b'\n', &old[old.len() - tail..]).nth(CONTEXT).map_or(0, |at| tail - at - 1);
+    (memchr_iter(b'\n', &old[..start]).count(), &before[start..old.len() - cut], &after[start..new.len() - cut])
 }
 
 /// `diff` with at most `length` bytes of hunks, and then a line that tells of the rest.
@@ -27,4 +61,39 @@ pub fn bounded(diff: Diff, length: usize) -> Diff {
     let end = diff.hunks[..diff.hunks.floor_char_boundary(length)].rfind('\n').map_or(0, |at| at + 1);
     let (shown, rest) = diff.hunks.split_at(end);
     Diff { hunks: format!("{shown}\\ {} not shown\n", count(rest.lines().count(), "more line")).into(), ..diff }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn leaving_out_the_common_ends_changes_no_hunk() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..300 {
+            let lines: Vec<String> = (0..random.usize(..30)).map(|number| format!("{number} é\n")).collect();
+            let mut changed = lines.clone();
+            for edit in 0..random.usize(..4) {
+                let start = random.usize(..=changed.len());
+                let end = changed.len().min(start + random.usize(..3));
+                changed.splice(start..end, random.bool().then(|| format!("new {edit} è\n")));
+            }
+            let (before, after) = (lines.concat(), changed.concat());
+            let after = if random.bool() { after.trim_end() } else { &after };
+            assert_eq!(
+                *between(&before, after).hunks,
+                TextDiff::from_lines(&*before, after).unified_diff().to_string()
+            );
+        }
+    }
+
+    #[test]
+    fn millions_of_lines_are_compared_only_where_they_differ() {
+        let blank = "\n".repeat(MOST_LINES);
+        assert_eq!(
+            &*between(&format!("{blank}a\n"), &format!("{blank}b\n")).hunks,
+            "@@ -1999998,4 +1999998,4 @@\n \n \n \n-a\n+b\n"
+        );
+        assert!(between(&format!("a{blank}a"), &format!("b{blank}b")).hunks.contains("too many to compare"));
+    }
 }
