@@ -1,6 +1,7 @@
 //! The real binary, against real sockets, processes and files.
 
 mod chat;
+mod extensions;
 mod providers;
 mod run;
 mod sessions;

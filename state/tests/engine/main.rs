@@ -11,6 +11,7 @@ mod store;
 mod approval;
 mod commands;
 mod compaction;
+mod extensions;
 mod pruning;
 mod sessions;
 mod subagents;

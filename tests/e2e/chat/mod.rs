@@ -5,7 +5,7 @@ mod conversation;
 mod first_run;
 mod input;
 mod prompts;
-mod screen;
+pub mod screen;
 mod terminal;
 
 /// Narrow, usual and wide.

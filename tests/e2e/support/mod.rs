@@ -8,7 +8,7 @@
 //! assert!(mock.last().results()[0].contains("hello"));
 //! ```
 
-mod http;
+pub mod http;
 mod mock;
 mod reply;
 mod request;

@@ -1,0 +1,4 @@
+if grep -q 'git push'; then
+  echo "Leave pushing to the user."
+  exit 1
+fi
