@@ -36,8 +36,8 @@ fn offers_mcp(bench: &Bench) -> bool {
 }
 
 fn last_search(bench: &Bench) -> &Search {
-    let search = |effect| if let &Effect::Discover(_, ref search) = effect { Some(search) } else { None };
-    bench.effects.iter().rev().find_map(search).unwrap()
+    let mut effects = bench.effects.iter().rev();
+    effects.find_map(|effect| if let Effect::Discover(_, search) = effect { Some(search) } else { None }).unwrap()
 }
 
 #[test]
