@@ -1,5 +1,6 @@
 //! The command line, and the front ends that it starts.
 
+mod acp;
 mod chat;
 mod cli;
 mod completions;
@@ -9,6 +10,7 @@ mod replay;
 mod run;
 mod sessions;
 mod trust;
+mod words;
 
 use std::process::ExitCode;
 
@@ -20,6 +22,9 @@ fn commands() -> Vec<Command> {
         Command::new("", "chat in this directory", |flags: Flags| chat::run(flags.for_chat(false)?)),
         Command::new("run", "do one task and exit; with no task, or a last `-`, read stdin", run::run),
         Command::new("space", "chat in a scratch directory", |flags: Flags| chat::run(flags.for_chat(true)?)),
+        Command::new("acp", "serve an editor over the Agent Client Protocol", |flags: Flags| {
+            acp::serve(flags.for_editor()?)
+        }),
         Command::new("sessions", "list, export and delete saved sessions", sessions::sessions),
         Command::new("models", "list the models that you can use", |flags| models::models(&flags)),
         Command::new("trust", "trust this directory", trust::trust),

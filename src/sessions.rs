@@ -15,8 +15,8 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde_json::json;
 
-use crate::cli;
 use crate::printable::printable;
+use crate::{cli, words};
 
 /// List this workspace's sessions or `all`, newest first; `export ID` prints one; `delete ID` removes one.
 #[derive(ArgsInfo, FromArgs)]
@@ -78,7 +78,7 @@ fn list(sessions: &[Header], json: bool, with_workspace: bool) -> Result<()> {
     if json {
         let rows = sessions.iter().map(|header| {
             let Header { id, workspace, preview, turns, .. } = header;
-            json!({ "id": id, "workspace": workspace, "updated": format!("{:.3}", updated(header)), "turns": turns, "preview": preview })
+            json!({ "id": id, "workspace": workspace, "updated": words::timestamp(header.updated), "turns": turns, "preview": preview })
         });
         return Ok(cli::print(&serde_json::to_string(&rows.collect::<Vec<_>>())?)?);
     }

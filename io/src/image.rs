@@ -2,7 +2,8 @@
 
 use std::io::Cursor;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use crystal_state::conversation::Image;
 use crystal_state::front_end::ImageSource;
 use image::metadata::Orientation;
@@ -21,6 +22,11 @@ pub fn load(source: &ImageSource, blobs: &Blobs) -> Result<Image> {
         ImageSource::File(path) => {
             let bytes = file::read(path, LARGEST_FILE).map_err(anyhow::Error::from);
             bytes.and_then(|bytes| keep(&bytes, blobs)).with_context(|| format!("Cannot load {}", path.display()))
+        }
+        ImageSource::Base64(text) => {
+            let bytes = BASE64_STANDARD.decode(text.as_bytes()).context("The image is not valid base64")?;
+            ensure!(bytes.len() as u64 <= LARGEST_FILE, "An image can be {} MiB at most", LARGEST_FILE >> 20);
+            keep(&bytes, blobs).context("Cannot load the image")
         }
         ImageSource::Clipboard => {
             let pasted =

@@ -12,7 +12,6 @@ use crystal_state::tool::{Todo, TodoStatus};
 use crystal_state::usage::UsageReport;
 use crystal_state::{Text, Time};
 
-use super::feed::title;
 use super::layout::{Paragraph, clip, window};
 use super::theme::{BAD, DIM, SPECIAL, WARNING, accent, dim, margin, plain, styled};
 use super::{listing, words};
@@ -58,7 +57,7 @@ impl Dashboard {
                 self.doing = Some(match delta {
                     Delta::Text(_) => "Writing".into(),
                     Delta::Reasoning(_) => "Thinking".into(),
-                    Delta::Call(tool) => format!("Preparing {}", title(tool)),
+                    Delta::Call(tool) => format!("Preparing {}", words::tool(tool)),
                 });
             }
             Event::RetryScheduled { attempt, of, delay, error } => {

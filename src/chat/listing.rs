@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use crystal_io::terminal::{Color, Line, Style};
-use crystal_state::front_end::{CommandInfo, ContextUse, HelperStatus, SandboxStatus, Status, ToolInfo};
-use crystal_state::session::{Header, Mode, SessionId};
-use crystal_state::text::{count, preview};
+use crystal_state::front_end::{CommandInfo, ContextUse, Status, ToolInfo};
+use crystal_state::session::{Header, SessionId};
+use crystal_state::text::count;
 use crystal_state::tool::{Todo, TodoStatus};
 
 use super::layout::{Paragraph, clip, columns, panel};
@@ -45,7 +45,7 @@ pub fn help(commands: &[CommandInfo], width: usize) -> Vec<Line> {
 
 pub fn tools(tools: &[ToolInfo], width: usize) -> Vec<Line> {
     let tool = |tool: &ToolInfo| {
-        let purpose = preview(tool.description.split_inclusive(". ").next().unwrap_or_default(), 160);
+        let purpose = words::purpose(tool);
         (accent(&tool.name), plain(&purpose) + dim(&format!(" {} tokens", words::tokens(tool.tokens))))
     };
     columns(tools.iter().map(tool).collect(), width)
@@ -82,53 +82,12 @@ pub fn sessions(sessions: &[Header], current: &SessionId, all_workspaces: bool, 
 
 pub fn status(status: &Status, scene: &Scene) -> Vec<Line> {
     panel("Status", scene.width(), |width| {
-        let facts = status_facts(status, scene).into_iter();
-        let mut rows = columns(facts.filter_map(|(name, value)| Some((dim(name), plain(&value?)))).collect(), width);
+        let facts = words::status(status, scene.home.as_deref());
+        let mut rows = columns(facts.map(|(name, value)| (dim(name), plain(&value))).collect(), width);
         rows.push(Line::default());
         rows.extend(context_bar(&status.context, width));
         rows
     })
-}
-
-fn status_facts(status: &Status, scene: &Scene) -> Vec<(&'static str, Option<String>)> {
-    let Status { chrome, usage, .. } = status;
-    let helper = |HelperStatus { model, thinking }: &HelperStatus| match words::thinking(thinking) {
-        Some(level) => format!("{model}, thinking {level}"),
-        None => model.to_string(),
-    };
-    let sandbox = match status.sandbox {
-        SandboxStatus::On { network: true } => "on, with network",
-        SandboxStatus::On { network: false } => "on, no network",
-        SandboxStatus::Off => "off",
-        SandboxStatus::Unavailable => "not available on this system",
-    };
-    let instructions: Vec<String> = status.instructions.iter().map(|path| scene.path(path)).collect();
-    let [used, window, compacts_at] = [usage.context, usage.window, status.context.compacts_at].map(words::tokens);
-    let totals = usage.session.map(|it| format!("{} in, {} out", words::tokens(it.input), words::tokens(it.output)));
-    let micro = status.micro_compaction.map(|micro| {
-        format!("keeps {} and {} tokens", count(micro.protect_turns, "turn"), words::tokens(micro.protect_tokens))
-    });
-    vec![
-        ("Session", Some(status.session.to_string())),
-        ("Workspace", Some(scene.path(&chrome.workspace))),
-        ("Model", Some(chrome.model.to_string())),
-        ("Thinking", words::thinking(&chrome.thinking).map(Into::into)),
-        ("Tier", chrome.tier.clone()),
-        ("Speed", chrome.speed.clone()),
-        ("Mode", Some(if chrome.mode == Mode::Plan { "Plan" } else { "Work" }.into())),
-        ("Approval", Some(chrome.approval.to_string())),
-        ("Approval model", status.approval_model.as_ref().map(helper)),
-        ("Sandbox", Some(sandbox.into())),
-        ("Instructions", (!instructions.is_empty()).then(|| instructions.join(", "))),
-        ("Compaction model", status.compaction_model.as_ref().map(helper)),
-        ("Microcompaction", micro),
-        ("Turns", Some(status.turns.to_string())),
-        ("Compactions", (status.compactions > 0).then(|| status.compactions.to_string())),
-        ("Tokens", Some(totals.unwrap_or_else(|| "unknown".into()))),
-        ("Cache hits", status.cache_hit_rate.map(|rate| format!("{rate}%"))),
-        ("Cost", usage.session.and_then(|usage| usage.cost).map(words::cost)),
-        ("Context", Some(format!("{used} of {window} ({}%), compacts at {compacts_at}", usage.percent))),
-    ]
 }
 
 /// Each part has a pattern as well as a colour, and at least a cell if it is there at all.

@@ -11,7 +11,6 @@ mod markdown;
 mod prompt;
 mod theme;
 mod view;
-mod words;
 
 use std::path::{Path, PathBuf};
 
@@ -20,6 +19,8 @@ use crystal_io::terminal::Size;
 use crystal_state::Time;
 use crystal_state::front_end::Action;
 use crystal_state::session::SessionId;
+
+use crate::words;
 
 /// On a narrower screen than this, rows are cut rather than laid out.
 const NARROWEST: usize = 16;

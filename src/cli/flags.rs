@@ -1,4 +1,4 @@
-//! The flags that `crystal`, `crystal space` and `crystal run` share.
+//! The flags that `crystal`, `crystal space`, `crystal run` and `crystal acp` share.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -167,16 +167,7 @@ impl Flags {
             self.task.is_empty(),
             "The chat takes no task. Use `crystal run TASK`, or type it once the chat is open."
         );
-        let run_only = [
-            ("--format", self.format.is_some()),
-            ("--show-thinking", self.show_thinking),
-            ("--image", !self.image.is_empty()),
-            ("--space", self.space),
-            ("--workspace-trust", self.workspace_trust.is_some()),
-        ];
-        if let Some((flag, _)) = run_only.iter().find(|(_, given)| *given) {
-            bail!("{flag} is a flag of `crystal run`, not of the chat.");
-        }
+        self.refuse_flags_of_run("the chat")?;
         if let (Some(workspace), Some(resumed)) = (&self.workspace, self.resumed_directory()) {
             let same = expand_tilde(workspace).canonicalize().is_ok_and(|workspace| workspace == resumed);
             ensure!(same, "--workspace and --resume name different directories. Leave one out.");
@@ -193,6 +184,30 @@ impl Flags {
             "`crystal run` cannot pick a session. Give --resume an id from `crystal sessions`, or use --continue."
         );
         Self { workspace_trust: self.workspace_trust.or(Some(true)), ..self }.launcher(true)
+    }
+
+    pub fn for_editor(self) -> Result<Launcher> {
+        ensure!(self.task.is_empty(), "`crystal acp` takes no task. The editor sends each prompt.");
+        self.refuse_flags_of_run("`crystal acp`")?;
+        ensure!(
+            self.workspace.is_none() && self.opening()? == Opening::Fresh,
+            "The editor chooses the workspace and the session. Leave out --workspace, --continue, --resume and --fork."
+        );
+        self.launcher(false)
+    }
+
+    fn refuse_flags_of_run(&self, front_end: &str) -> Result<()> {
+        let run_only = [
+            ("--format", self.format.is_some()),
+            ("--show-thinking", self.show_thinking),
+            ("--image", !self.image.is_empty()),
+            ("--space", self.space),
+            ("--workspace-trust", self.workspace_trust.is_some()),
+        ];
+        if let Some((flag, _)) = run_only.iter().find(|(_, given)| *given) {
+            bail!("{flag} is a flag of `crystal run`, not of {front_end}.");
+        }
+        Ok(())
     }
 
     fn resumed_directory(&self) -> Option<PathBuf> {

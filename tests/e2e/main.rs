@@ -1,5 +1,6 @@
 //! The real binary, against real sockets, processes and files.
 
+mod acp;
 mod chat;
 mod extensions;
 mod providers;

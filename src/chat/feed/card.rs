@@ -12,6 +12,7 @@ use crate::chat::layout::{Paragraph, clip, last_rows, rows};
 use crate::chat::listing;
 use crate::chat::theme::{ACCENT, BAD, DIM, GOOD, bold, dim, margin, plain, styled};
 use crate::printable::printable;
+use crate::words;
 
 const LIVE_LINES: usize = 5;
 /// Enough bytes of a running command's output to fill those lines.
@@ -60,7 +61,7 @@ impl Card {
         let subject = subject.map(|it| it.subject().chars().take(SUBJECT_CHARACTERS).collect()).unwrap_or_default();
         Self {
             id: call.id.clone(),
-            name: title(&call.name),
+            name: words::tool(&call.name),
             subject,
             shows,
             stage: Stage::Waiting,
@@ -164,15 +165,6 @@ impl Card {
             Shows::End => left_out(hidden, "earlier").into_iter().chain(lines[hidden..].iter().flat_map(row)).collect(),
             _ => lines[..lines.len() - hidden].iter().flat_map(row).chain(left_out(hidden, "more")).collect(),
         }
-    }
-}
-
-/// A tool's name as a card shows it.
-pub fn title(name: &str) -> String {
-    match (name, name.strip_prefix("mcp__")) {
-        ("todowrite", _) => "Todos".into(),
-        (_, Some(server_and_tool)) => server_and_tool.replacen("__", " ", 1),
-        _ => name.chars().take(1).flat_map(char::to_uppercase).chain(name.chars().skip(1)).collect(),
     }
 }
 

@@ -6,7 +6,6 @@ mod page;
 mod reply;
 
 use card::Card;
-pub use card::title;
 use crystal_io::terminal::{Line, Style, Tint};
 use crystal_state::conversation::{Author, Item, Message, Reply, ToolResult};
 use crystal_state::front_end::{Ending, Event};

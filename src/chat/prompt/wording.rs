@@ -3,12 +3,11 @@
 use std::path::PathBuf;
 
 use crystal_io::terminal::Style;
-use crystal_state::approval::Grant;
-use crystal_state::front_end::{Answer, ApprovalAsk, Ask, Lasting, Topic};
+use crystal_state::front_end::{Answer, ApprovalAsk, Ask, Lasting};
 use crystal_state::tool::{Choice, Invocation, Question};
 
 use super::form::{Entry, Form, Kind};
-use crate::chat::feed::{diff, title};
+use crate::chat::feed::diff;
 use crate::chat::layout::Paragraph;
 use crate::chat::theme::{WARNING, accent, dim, margin, plain, spaces, styled};
 use crate::chat::{Scene, listing, words};
@@ -40,7 +39,7 @@ pub fn form(ask: &Ask, scene: &Scene) -> (Form, Vec<Option<Answer>>) {
             if let Some(entry) = current.and_then(|current| entries.get_mut(current)) {
                 entry.label += " ✓";
             }
-            search(heading(*topic), entries, current.unwrap_or_default())
+            search(words::topic(*topic), entries, current.unwrap_or_default())
         }
         Ask::Trust { directory, changed } => trust(&scene.path(directory), *changed),
         Ask::Restore { files, changed_since } => restore(files, changed_since, scene),
@@ -68,20 +67,6 @@ fn entry(choice: &Choice) -> Entry {
     Entry::new(revealed(&choice.label), revealed(&choice.description))
 }
 
-fn heading(topic: Topic) -> &'static str {
-    match topic {
-        Topic::Model => "Model",
-        Topic::Thinking => "Thinking level",
-        Topic::Context => "Context window",
-        Topic::Tier => "Service tier",
-        Topic::Speed => "Speed",
-        Topic::Approval => "Approval mode",
-        Topic::GrantToRemove => "Remove a permission",
-        Topic::PromptSet => "Prompt set",
-        Topic::PromptAttachment => "Prompt attachment",
-    }
-}
-
 fn approval(ApprovalAsk { call, invocation, diff, concern }: &ApprovalAsk) -> (Form, Vec<Option<Answer>>) {
     let verbatim = |mark, text: &str| Paragraph::each_line(mark, Style::PLAIN, &revealed(text));
     let (question, mut body) = match invocation {
@@ -90,9 +75,9 @@ fn approval(ApprovalAsk { call, invocation, diff, concern }: &ApprovalAsk) -> (F
             (question.into(), verbatim(accent("  $ "), command))
         }
         Invocation::Extension { name, arguments } => {
-            (format!("Call {}?", title(name)), verbatim(spaces(4), &format!("{arguments:#}")))
+            (format!("Call {}?", words::tool(name)), verbatim(spaces(4), &format!("{arguments:#}")))
         }
-        _ => (format!("{} {}?", title(&call.name), invocation.subject().replace('\n', "<U+000A>")), Vec::new()),
+        _ => (format!("{} {}?", words::tool(&call.name), invocation.subject().replace('\n', "<U+000A>")), Vec::new()),
     };
     body.extend(diff.iter().flat_map(|diff| diff::paragraphs(diff, revealed)));
     if !body.is_empty() {
@@ -105,25 +90,16 @@ fn approval(ApprovalAsk { call, invocation, diff, concern }: &ApprovalAsk) -> (F
     // The choices that are not always on offer come last, so that a number never changes its meaning.
     let mut entries = vec![Entry::new("Yes", ""), Entry::new("No", ""), Entry::new("No, and say why…", "")];
     let mut answers = vec![Some(Answer::Allow(Lasting::Once)), Some(Answer::Deny(None)), None];
-    if !concern.grants.is_empty() {
-        let name = |grant: &Grant| if *grant == Grant::Edits { "edits".into() } else { format!("`{grant}`") };
-        let scope = concern.grants.iter().map(name).collect::<Vec<_>>().join(", ");
-        let scope = revealed(&scope);
-        entries.push(Entry::new(format!("Yes, and allow {scope} for this session"), ""));
-        entries.push(Entry::new(format!("Yes, and always allow {scope} in this workspace"), ""));
-        answers.extend([Lasting::Session, Lasting::Workspace].map(Answer::Allow).map(Some));
+    for (lasting, label) in words::lasting_approvals(&concern.grants) {
+        entries.push(Entry::new(label, ""));
+        answers.push(Some(Answer::Allow(lasting)));
     }
 
     (Form::new(Kind::One, &revealed(&question), entries).with_body(body).with_escape("stops the turn"), answers)
 }
 
 fn trust(directory: &str, changed: bool) -> (Form, Vec<Option<Answer>>) {
-    let reason = if changed {
-        "Its hooks, MCP servers, plugins or external tools have changed since you trusted it."
-    } else {
-        "Crystal will follow its instructions and may run its hooks, MCP servers, plugins and external tools."
-    };
-    let body = vec![Paragraph::indented(accent(&revealed(directory))), Paragraph::indented(dim(reason))];
+    let body = vec![Paragraph::indented(accent(&revealed(directory))), Paragraph::indented(dim(words::trust(changed)))];
     let entries = vec![Entry::new("Yes, trust it", ""), Entry::new("No", "")];
     (Form::new(Kind::One, "Trust this directory?", entries).with_body(body), vec![Some(Answer::Yes), Some(Answer::No)])
 }

@@ -36,6 +36,7 @@ pub struct Engine {
     /// A command that runs once the work that it interrupted has stopped, or the extensions are known.
     pub(crate) deferred: Option<String>,
     close_when_idle: bool,
+    tell_when_settled: bool,
     stage: Stage,
     announced: Announced,
 }
@@ -54,6 +55,7 @@ impl Engine {
             verbose: false,
             deferred: None,
             close_when_idle: false,
+            tell_when_settled: false,
             stage: Stage::Opening { mode },
             announced: Announced::default(),
         };
@@ -94,6 +96,7 @@ impl Engine {
             Action::Answer(id, answer) => errand::answered(self, id, answer),
             Action::Close => self.close(),
             Action::CloseWhenIdle => self.close_when_idle = true,
+            Action::TellWhenSettled => self.tell_when_settled = true,
         }
     }
 
@@ -135,11 +138,19 @@ impl Engine {
             session::save(self);
         }
         announce::changes(self);
+        if self.is_settled() && std::mem::take(&mut self.tell_when_settled) {
+            self.cx.emit(Event::Settled);
+        }
         if self.stage == Stage::Closed {
             let saved = (self.conversation.last > 0).then(|| self.cx.session.clone());
             self.cx.emit(Event::Closed { saved });
         }
         self.cx.take_effects()
+    }
+
+    fn is_settled(&self) -> bool {
+        let waits = !self.errands.is_empty() || !self.cx.queue.is_empty() || self.side_question.is_some();
+        self.stage == Stage::Open && self.work.is_idle() && !waits
     }
 
     /// Takes the next step that waits for no input, and tells whether there was one.

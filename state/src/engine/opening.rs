@@ -1,6 +1,7 @@
 //! From the launch to a session that takes messages: open what was asked for, then settle trust.
 //!
-//! In that order, a session that does not exist is reported before anybody is asked anything.
+//! In that order, a session that does not exist is reported before anybody is asked anything, and an editor has a
+//! session to ask in.
 
 use super::Engine;
 use crate::launch::Opening;
@@ -35,6 +36,9 @@ pub fn proceed(engine: &mut Engine) {
         if let Some(mode) = mode.filter(|mode| *mode != engine.cx.setup.mode) {
             engine.set_mode(mode);
         }
+        if engine.cx.session.0.is_empty() {
+            session::start_fresh(engine);
+        }
         let workspace = engine.cx.setup.workspace.clone();
         let asked = session::with_trust(engine, workspace, |engine, workspace| {
             engine.cx.setup.workspace = workspace;
@@ -43,9 +47,6 @@ pub fn proceed(engine: &mut Engine) {
         asked.unwrap_or_else(|problem| engine.fail(problem));
     } else {
         engine.stage = Stage::Open;
-        if engine.cx.session.0.is_empty() {
-            session::start_fresh(engine);
-        }
         let setup = &engine.cx.setup;
         if setup.settings.sandbox.enabled && !setup.workspace.places.sandbox_available {
             engine.cx.note("This system has no sandbox, so commands run with all your rights.");

@@ -36,6 +36,8 @@ pub enum Event {
     /// Markers handed out so far stand for nothing any more.
     ImageHistoryInvalidated,
     ActivityChanged(Activity),
+    /// Nothing is running, queued or being asked. Sent only after [`Action::TellWhenSettled`](super::Action::TellWhenSettled).
+    Settled,
 
     UserMessageSent(Arc<Message>),
     TurnStarted,

@@ -13,6 +13,8 @@ pub use event::{Activity, Chrome, Clearance, CommandInfo, Ending, Event, ToolInf
 use serde::{Deserialize, Serialize};
 pub use status::{ContextUse, HelperStatus, SandboxStatus, Status};
 
+use crate::Text;
+
 /// The most bytes in one task or paste.
 pub const MESSAGE_LIMIT: usize = 8 << 20;
 
@@ -37,6 +39,8 @@ pub enum Action {
     Close,
     /// Closes once the queued messages have had their turns, and any compaction after them is over.
     CloseWhenIdle,
+    /// Answered by [`Event::Settled`] once all that earlier actions set going is over.
+    TellWhenSettled,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -44,6 +48,8 @@ pub enum Action {
 pub enum ImageSource {
     Clipboard,
     File(PathBuf),
+    /// The content of an image file.
+    Base64(Text),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

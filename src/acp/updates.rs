@@ -1,0 +1,162 @@
+//! The `session/update`s that tell an editor of the engine's events.
+
+use crystal_state::conversation::{Author, Item, MARKER_PREFIX};
+use crystal_state::front_end::{ApprovalAsk, Chrome, CommandInfo, Event};
+use crystal_state::model::Delta;
+use crystal_state::session::Mode;
+use crystal_state::text::count;
+use crystal_state::tool::Todo;
+use crystal_state::usage::UsageReport;
+use serde_json::{Value, json};
+
+use super::calls::{self, Calls};
+use super::markdown::{self, suits_an_editor};
+
+#[derive(Default)]
+pub struct Updates {
+    pub mode: Mode,
+    calls: Calls,
+    last: Said,
+    pending: Vec<Value>,
+}
+
+/// What the editor's message ends with. It joins chunks as they are, so a change of voice needs a blank line.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Said {
+    #[default]
+    Nothing,
+    PartOfAReply,
+    Paragraph,
+}
+
+impl Updates {
+    pub fn take(&mut self) -> Vec<Value> {
+        std::mem::take(&mut self.pending)
+    }
+
+    pub fn adopt(&mut self, chrome: &Chrome) {
+        self.mode = chrome.mode;
+        self.calls.workspace.clone_from(&chrome.workspace);
+    }
+
+    pub fn follow(&mut self, event: &Event) {
+        match event {
+            Event::StreamReceived(Delta::Text(text)) => self.say(text, Said::PartOfAReply),
+            Event::StreamReceived(Delta::Reasoning(text)) => self.chunk("agent_thought_chunk", text),
+            Event::ModelRoundClosed(_) if self.last == Said::PartOfAReply => self.last = Said::Paragraph,
+            Event::RetryScheduled { .. } if self.last == Said::PartOfAReply => {
+                self.remark("That reply broke off and is discarded.");
+                self.follow(event);
+            }
+            Event::ToolCallsIssued(calls) => {
+                for call in calls {
+                    let fields = self.calls.issued(call);
+                    self.push_call(fields);
+                }
+            }
+            Event::ChromeChanged(chrome) => {
+                if chrome.mode != self.mode {
+                    self.push("current_mode_update", json!({ "currentModeId": chrome.mode }));
+                }
+                self.adopt(chrome);
+            }
+            Event::SlashCommandsChanged(commands) => {
+                let commands = Value::from_iter(commands.iter().filter(suits_an_editor).map(command));
+                self.push("available_commands_update", json!({ "availableCommands": commands }));
+            }
+            Event::TodosChanged(todos) => {
+                let entry = |Todo { content, status }: &Todo| json!({ "content": content, "status": status, "priority": "medium" });
+                self.push("plan", json!({ "entries": Value::from_iter(todos.iter().map(entry)) }));
+            }
+            Event::UsageChanged(report) => self.push("usage_update", usage(report)),
+            Event::HistoryReplayed { earlier, items } => self.replay(*earlier, items),
+            event => {
+                self.calls.follow(event).into_iter().for_each(|fields| self.push("tool_call_update", fields));
+                markdown::remark(event).into_iter().for_each(|text| self.remark(&text));
+            }
+        }
+    }
+
+    /// A paragraph of Crystal's own.
+    pub fn remark(&mut self, text: &str) {
+        self.say(text, Said::Paragraph);
+    }
+
+    pub fn end_prompt(&mut self) {
+        self.last = Said::Nothing;
+    }
+
+    /// The call that `ask` is about. It has no id if it is a subagent's, which the editor has not been told of.
+    pub fn approval(&self, ask: &ApprovalAsk) -> Value {
+        self.calls.approval(ask)
+    }
+
+    /// Makes up a tool call, as the protocol asks permission for nothing else. Returns its id.
+    pub fn begin_stand_in(&mut self, mut fields: Value) -> String {
+        let id = self.calls.new_id();
+        fields["toolCallId"] = id.clone().into();
+        self.push_call(fields);
+        id
+    }
+
+    pub fn end_stand_in(&mut self, id: &str, success: bool) {
+        self.push("tool_call_update", json!({ "toolCallId": id, "status": calls::status(success) }));
+    }
+
+    fn replay(&mut self, earlier: u64, items: &[Item]) {
+        if earlier > 0 {
+            self.remark(&format!("{} not shown; /export has them all.", count(earlier as usize, "earlier item")));
+        }
+        for item in items {
+            match item {
+                Item::Message(message) if message.author != Author::Engine => {
+                    self.chunk("user_message_chunk", &message.text.replace(MARKER_PREFIX, ""));
+                    self.end_prompt();
+                }
+                Item::Reply(reply) => {
+                    self.chunk("agent_thought_chunk", &reply.reasoning());
+                    self.remark(&reply.text());
+                    self.follow(&Event::ToolCallsIssued(reply.calls().cloned().collect()));
+                }
+                Item::Result(result) => self.follow(&Event::ToolResultsReceived(vec![result.clone()])),
+                Item::Summary(_) => self.follow(&Event::Compacted { summary: None }),
+                Item::Message(_) | Item::Revision(_) => {}
+            }
+        }
+        self.end_prompt();
+    }
+
+    fn say(&mut self, text: &str, said: Said) {
+        if !text.is_empty() {
+            let joins = self.last == Said::Nothing || (self.last, said) == (Said::PartOfAReply, Said::PartOfAReply);
+            self.chunk("agent_message_chunk", &[if joins { "" } else { "\n\n" }, text].concat());
+            self.last = said;
+        }
+    }
+
+    fn chunk(&mut self, kind: &str, text: &str) {
+        if !text.is_empty() {
+            self.push(kind, json!({ "content": { "type": "text", "text": text } }));
+        }
+    }
+
+    fn push_call(&mut self, fields: Value) {
+        self.last = Said::Nothing;
+        self.push("tool_call", fields);
+    }
+
+    fn push(&mut self, kind: &str, mut fields: Value) {
+        fields["sessionUpdate"] = kind.into();
+        self.pending.push(fields);
+    }
+}
+
+fn command(CommandInfo { name, arguments, summary }: &CommandInfo) -> Value {
+    let input = (!arguments.is_empty()).then(|| json!({ "hint": arguments }));
+    json!({ "name": name, "description": summary, "input": input })
+}
+
+fn usage(report: &UsageReport) -> Value {
+    let cost = report.session.and_then(|usage| usage.cost).map(|amount| json!({ "amount": amount, "currency": "USD" }));
+    json!({ "used": report.context, "size": report.window, "cost": cost })
+}
