@@ -73,6 +73,7 @@ impl Calls {
             _ => content.push(code(&revealed(&invocation.subject()))),
         }
         let mut fields = self.describe(call);
+        fields["title"] = title(call, Some(invocation)).into();
         fields["content"] = content.into();
         if let Some(running) = self.running.iter().find(|running| running.call == *call) {
             fields["toolCallId"] = running.id.clone().into();
@@ -151,6 +152,7 @@ fn title(call: &Call, invocation: Option<&Invocation>) -> String {
     let subject = invocation.map(|it| preview(&revealed(&it.subject()), TITLE_LENGTH)).unwrap_or_default();
     match invocation {
         Some(Invocation::Bash { .. }) => subject,
+        Some(Invocation::Extension { name, .. }) => format!("{} {subject}", words::tool(name)),
         _ => format!("{} {subject}", words::tool(&call.name)).trim_end().into(),
     }
 }

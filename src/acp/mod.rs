@@ -5,12 +5,12 @@
 mod calls;
 mod dialog;
 mod markdown;
+mod place;
 mod prompt;
 mod session;
 mod updates;
 
 use std::io::{self, Write};
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
@@ -70,12 +70,6 @@ struct Running {
     id: Option<SessionId>,
     mail: Sender<Mail>,
     thread: JoinHandle<()>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Place {
-    cwd: PathBuf,
 }
 
 #[derive(Deserialize)]
@@ -151,6 +145,7 @@ impl Connection {
             "agentCapabilities": {
                 "loadSession": true,
                 "promptCapabilities": { "image": true, "embeddedContext": true },
+                "mcpCapabilities": { "http": true },
                 "sessionCapabilities": { "list": {}, "resume": {}, "close": {} },
             },
             "authMethods": [],
@@ -164,14 +159,11 @@ impl Connection {
     }
 
     fn open(&mut self, call: Call, saved: Option<SessionId>) -> Result<(), Error> {
-        let Place { cwd } = parse(&call.params)?;
-        if !cwd.is_absolute() {
-            return Err(invalid("`cwd` must be an absolute path."));
-        }
+        let (workspace, servers) = place::read(&call.params)?;
         let opening = saved.as_ref().map_or(Opening::Fresh, |id| Opening::Resume(id.to_string()));
         // A recording holds one session.
         let launcher =
-            Launcher { workspace: cwd, opening, record: self.launcher.record.take(), ..self.launcher.clone() };
+            Launcher { workspace, servers, opening, record: self.launcher.record.take(), ..self.launcher.clone() };
 
         self.sessions.retain(|session| !session.thread.is_finished());
         let earlier = saved.as_ref().and_then(|id| self.position(id)).map(|at| self.sessions.remove(at));

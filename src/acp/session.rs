@@ -123,6 +123,8 @@ impl Session {
                     self.editor.respond(request, answer);
                 }
             }
+            // The editor cannot clear its thread, which holds that history already.
+            Mail::Report(Report::Event(Event::HistoryReplayed { .. })) => {}
             Mail::Report(Report::Event(event)) => self.event(event),
             Mail::Report(Report::Ask(id, ask)) if self.prompts.is_empty() => self.held.push((id, ask)),
             Mail::Report(Report::Ask(id, ask)) => self.ask(id, &ask),

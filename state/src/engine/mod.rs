@@ -150,7 +150,8 @@ impl Engine {
 
     fn is_settled(&self) -> bool {
         let waits = !self.errands.is_empty() || !self.cx.queue.is_empty() || self.side_question.is_some();
-        self.stage == Stage::Open && self.work.is_idle() && !waits
+        let loads = self.loader.is_searching() || self.loader.activity(&self.cx).is_some();
+        self.stage == Stage::Open && self.work.is_idle() && !waits && !loads
     }
 
     /// Takes the next step that waits for no input, and tells whether there was one.

@@ -1,7 +1,7 @@
 use rustix::process::{Pid, Signal, kill_process};
 
 use super::{Editor, scripted};
-use crate::support::{Ending, Gate, Reply, Scratch, json};
+use crate::support::{Ending, Gate, Reply, Scratch, json, wait_until};
 
 #[test]
 fn a_session_is_listed_and_loads_with_its_history_and_mode() {
@@ -65,4 +65,22 @@ fn a_session_that_cannot_open_says_why() {
     assert_eq!(editor.load(&json!("all"))["error"]["code"], -32002);
     scratch.run(["acp", "--continue"]).exits(1).says("The editor chooses");
     scratch.run(["acp", "--format", "json"]).exits(1).says("flag of `crystal run`");
+}
+
+#[test]
+fn the_editors_mcp_servers_join_the_session() {
+    const SERVER: &str = r#"while read -r line; do
+        id=$(sed -n 's/.*"id":\([0-9]*\).*/\1/p' <<< "$line")
+        result='{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"tools":[{"name":"'$TOOL'"}]}'
+        [ -z "$id" ] || echo '{"jsonrpc":"2.0","id":'$id',"result":'$result'}'
+    done"#;
+    let (mock, scratch) = scripted([Reply::text("Hello.")]);
+    let mut editor = Editor::start(&scratch, &[], json!({}));
+    let env = json!([{ "name": "TOOL", "value": "find" }]);
+    let server = json!({ "name": "notes", "command": "/bin/bash", "args": ["-c", SERVER], "env": env });
+    let opened = editor.call("session/new", json!({ "cwd": scratch.workspace, "mcpServers": [server] }));
+    editor.session = opened["result"]["sessionId"].clone();
+    wait_until("the server has started", || editor.prompt("/tools") == "end_turn" && editor.said().contains("notes"));
+    editor.prompt("Go.");
+    assert!(mock.last().offers("mcp__notes__find"));
 }
