@@ -44,6 +44,7 @@ impl<'a> Discovery<'a> {
         let mut folders = vec![&search.root, &search.workspace];
         folders.dedup();
         let origin = discovery.origin(home, &folders);
+        discovery.loaded.rests_on_trust = origin == Origin::Trusted;
         let mut roots = vec![(env::home_dir(), Root { folder: home.path().into(), origin: Origin::Home })];
         for folder in folders {
             roots.push((Some(folder.clone()), Root { folder: folder.join(".crystal"), origin }));
@@ -68,7 +69,9 @@ impl<'a> Discovery<'a> {
             }
             // In the user's home folder, `.crystal` is Crystal's home over again.
             if root.folder.is_dir() && (root.origin == Origin::Home || root.folder != home.path()) {
-                discovery.each(&root.folder.join("prompt-attachments"), "", Self::attachment);
+                let attach =
+                    |discovery: &mut Self, name, folder: &Path| discovery.attachment(name, folder, root.origin);
+                discovery.each(&root.folder.join("prompt-attachments"), "", attach);
                 discovery.bundle(root);
             }
         }

@@ -54,6 +54,8 @@ struct Loaded {
     skill_files: BTreeMap<String, PathBuf>,
     programs: BTreeMap<String, Program>,
     hooks: Hooks,
+    /// Some of what runs is the workspace's.
+    rests_on_trust: bool,
     servers: BTreeMap<String, Arc<Server>>,
 }
 
@@ -144,7 +146,9 @@ impl Loaded {
             return Ok(runner.run(program, arguments, execution.allowance));
         }
         let blobs = runner.home.blobs(runner.session);
-        let outcome = self.servers.values().find_map(|server| server.call(name, arguments, &blobs, runner.cancel));
+        let may_restart = || if self.rests_on_trust { runner.check_trust() } else { Ok(()) };
+        let call = |server: &Arc<Server>| server.call(name, arguments, &blobs, runner.cancel, &may_restart);
+        let outcome = self.servers.values().find_map(call);
         let outcome = outcome.with_context(|| format!("The tool `{name}` is no longer available."))?;
         Ok(Outcome { text: runner.fit(&outcome.text, execution.allowance).into(), ..outcome })
     }

@@ -85,19 +85,28 @@ impl Runner<'_> {
         output.take(allowance.room())
     }
 
+    pub fn check_trust(&self) -> Result<()> {
+        ensure!(
+            self.home.still_trusts(self.workspace),
+            "The workspace's extensions have changed, and nothing is started until the user runs /trust grant"
+        );
+        Ok(())
+    }
+
     fn output(&self) -> Output {
         Output::new(self.secrets.clone(), self.home.session_outputs(self.session))
     }
 
     fn watch(&self, program: &Program, input: &Value, output: &mut Output) -> Result<Ending> {
         ensure!(!self.cancel.is_cancelled(), "Interrupted");
-        ensure!(
-            !program.needs_trust || self.home.still_trusts(self.workspace),
-            "It did not run: the workspace's extensions have changed since the user trusted them with /trust grant"
-        );
         let ((stdin, mut feed), (printed, stdout)) = (io::pipe()?, io::pipe()?);
         let mut command = process::command(&program.words[0], self.workspace, self.secrets);
         command.args(&program.words[1..]).stdin(stdin).stdout(stdout.try_clone()?).stderr(stdout);
+        if program.needs_trust {
+            self.check_trust()?;
+            // Python would leave its cache beside the script, which would count as a change.
+            command.env("PYTHONDONTWRITEBYTECODE", "1");
+        }
         let line = format!("{input}\n");
         // A program need not read its input, so nothing waits for this.
         thread::Builder::new().spawn(move || feed.write_all(line.as_bytes()))?;

@@ -9,7 +9,7 @@ use crystal_state::extension::{Attachment, Command, DEFAULT_PROMPT_SET, Purpose,
 use crystal_state::text::preview;
 use serde::Deserialize;
 
-use super::discovery::{Discovery, entries};
+use super::discovery::{Discovery, Origin, entries};
 use super::front_matter::{self, FrontMatter};
 use crate::home::{Home, read_markdown};
 
@@ -38,10 +38,14 @@ impl Discovery<'_> {
         Ok(())
     }
 
-    pub fn attachment(&mut self, name: String, folder: &Path) -> Result<()> {
+    pub fn attachment(&mut self, name: String, folder: &Path, origin: Origin) -> Result<()> {
         let AttachmentSettings { enabled, order } = self.read(&folder.join("prompt.json"))?;
-        let attachment =
-            Attachment { folder: folder.into(), enabled: enabled.unwrap_or(true), order, texts: texts(folder)? };
+        let mut texts = texts(folder)?;
+        if origin != Origin::Home && texts.remove(&Purpose::Review).is_some() {
+            self.notes
+                .push(format!("Skipped {}review.md: a workspace has no say in what is approved.", folder.display()));
+        }
+        let attachment = Attachment { folder: folder.into(), enabled: enabled.unwrap_or(true), order, texts };
         self.loaded.offered.attachments.insert(name, attachment);
         Ok(())
     }
@@ -59,6 +63,9 @@ impl Discovery<'_> {
             self.add_command(name.clone(), &matter, &placed(file, body))?;
             self.loaded.skill_files.remove(&name);
         } else {
+            if matter.description.is_none() {
+                self.notes.push(format!("{} has no `description`, so its first line stands for one.", file.display()));
+            }
             self.loaded.skill_files.insert(name.clone(), file.into());
         }
         self.loaded.offered.skills.insert(name, Skill { description, folder, operator_only });

@@ -81,7 +81,7 @@ impl Definition {
         let fill_values = |values: BTreeMap<String, Word>| -> Result<_> {
             values.into_iter().map(|(name, Word(value))| Ok((name, fill(&value)?))).collect()
         };
-        let endpoint = match (entry.command, entry.url) {
+        let endpoint = match (entry.command.filter(|name| !name.is_empty()), entry.url.filter(|url| !url.is_empty())) {
             (Some(program), None) => {
                 let words = [&program].into_iter().chain(entry.args.iter().map(|Word(word)| word));
                 let words = words.map(|word| fill(word)).collect::<Result<_>>()?;

@@ -11,6 +11,7 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Duration;
 
+use anyhow::anyhow;
 use crossbeam_channel::{Receiver, Sender};
 use crystal_state::extension::{Server as Status, Tool, fit_schema, mcp_name};
 use crystal_state::text::{head_and_end, preview};
@@ -29,6 +30,9 @@ const LISTING_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_DESCRIPTION: usize = 4_000;
 const LONGEST_REASON: usize = 400;
 const MOST_NOTES: usize = 5;
+
+/// Asked before a server is started, as what it runs may have changed since it was trusted.
+type MayStart<'a> = &'a dyn Fn() -> anyhow::Result<()>;
 
 /// Dropping it ends the server.
 pub struct Server(Arc<Shared>);
@@ -75,10 +79,17 @@ impl Server {
     }
 
     /// Nothing if the tool that the model knows by `name` is not this server's.
-    pub(crate) fn call(&self, name: &str, arguments: &Value, blobs: &Blobs, cancel: &Cancel) -> Option<Outcome> {
+    pub(crate) fn call(
+        &self,
+        name: &str,
+        arguments: &Value,
+        blobs: &Blobs,
+        cancel: &Cancel,
+        may_restart: MayStart,
+    ) -> Option<Outcome> {
         let shared = &self.0;
         let params = json!({"name": shared.listing.lock().unwrap().1.get(name)?, "arguments": arguments});
-        let call = || shared.client(cancel)?.request("tools/call", params.clone(), cancel);
+        let call = || shared.client(cancel, may_restart)?.request("tools/call", params.clone(), cancel);
         // A server that has forgotten the session has not run the call.
         Some(match call().or_else(|error| if error.code == http::EXPIRED { call() } else { Err(error) }) {
             Ok(result) => content::outcome(&result, blobs),
@@ -102,9 +113,10 @@ impl Drop for Server {
 impl Shared {
     /// Lists the tools, and again whenever they are said to have changed.
     fn keep(&self, wakes: &Receiver<()>, changed: impl Fn(Vec<String>)) {
+        let mut may_start: MayStart = &|| Ok(());
         while !self.stopped.is_cancelled() {
             let mut notes = Vec::new();
-            let listing = self.list(&mut notes).unwrap_or_else(|error| {
+            let listing = self.list(may_start, &mut notes).unwrap_or_else(|error| {
                 self.client.lock().unwrap().take();
                 let reason = preview(&self.mask(&error), LONGEST_REASON);
                 notes.push(format!("The MCP server {} is left out, as {reason}. /mcp reload tries again.", self.name));
@@ -117,24 +129,26 @@ impl Shared {
             if matches!(listing.0, Status::Failed(_)) {
                 return;
             }
+            may_start = &|| Err(anyhow!("it has stopped"));
             thread::sleep(LISTING_PAUSE);
             let _ = wakes.recv();
         }
     }
 
-    fn client(&self, cancel: &Cancel) -> Result<Arc<Client>, Error> {
+    fn client(&self, cancel: &Cancel, may_start: MayStart) -> Result<Arc<Client>, Error> {
         let mut slot = self.client.lock().unwrap();
         match slot.take().filter(|client| client.is_open()) {
             Some(client) => Ok(slot.insert(client).clone()),
             None => {
+                may_start().map_err(|error| Error::new(Error::CLOSED, error))?;
                 let client = Client::connect(&self.definition, &self.secrets, self.stale.clone(), cancel)?;
                 Ok(slot.insert(client.into()).clone())
             }
         }
     }
 
-    fn list(&self, notes: &mut Vec<String>) -> Result<(Status, BTreeMap<String, String>), Error> {
-        let client = self.client(&self.stopped)?;
+    fn list(&self, may_start: MayStart, notes: &mut Vec<String>) -> Result<(Status, BTreeMap<String, String>), Error> {
+        let client = self.client(&self.stopped, may_start)?;
         let (mut tools, mut names) = (Vec::new(), BTreeMap::new());
         for mut listed in client.tools(&self.stopped)? {
             let Some(own_name) = listed["name"].as_str().map(str::to_owned) else { continue };

@@ -5,6 +5,7 @@ use std::process::Stdio;
 use rustix::process::{Pid, Signal, kill_process};
 
 use super::*;
+use crate::chat::screen::Screen;
 
 const PIXEL: &str = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
 
@@ -96,6 +97,23 @@ fn a_server_that_hangs_does_not_hold_up_the_turn() {
     let scratch = serving(&mock, json!({"hung": server(":", ":"), "good": server(&listing(&["t"]), "say fine")}));
     scratch.task(&[]).exits(0).says("still starting: hung");
     assert_results(&mock, &["fine"]);
+}
+
+#[test]
+fn tools_that_a_server_adds_are_offered_from_the_next_turn() {
+    let mock = Mock::new(|request| match request.number {
+        0 => Reply::call("mcp__s__old", json!({})),
+        number => Reply::text(format!("Reply {number}.")),
+    });
+    let list = format!("if [ -e grown ]; then {}; else {}; fi", listing(&["old", "new"]), listing(&["old"]));
+    let call = r#"touch grown; echo '{"method":"notifications/tools/list_changed"}'; say grown"#;
+    let scratch = serving(&mock, json!({"s": server(&list, call)})).trusted().config(json!({"approval": "full"}));
+    let mut screen = Screen::chat(&scratch, 120);
+    screen.enters("Grow").shows("Reply 1.");
+    assert!(!mock.last().offers("mcp__s__new"));
+    wait_until("they are listed", || screen.enters("/mcp").text().contains("s: 2 tools"));
+    screen.enters("Again").shows("Reply 2.");
+    assert!(mock.last().offers("mcp__s__new"));
 }
 
 #[test]

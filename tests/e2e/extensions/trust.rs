@@ -62,6 +62,17 @@ fn a_tool_that_changes_during_the_session_does_not_run() {
 }
 
 #[test]
+fn a_dead_server_is_not_started_again_once_the_workspace_has_changed() {
+    let call = || ("mcp__s__t", json!({}));
+    let mock = calling([call(), ("bash", json!({"command": "echo >> .mcp.json"})), call()]);
+    let scratch = Scratch::with(&mock);
+    scratch.write(".mcp.json", json!({"mcpServers": {"s": server(&listing(&["t"]), "exit")}}).to_string());
+    scratch.run(["trust"]).exits(0);
+    scratch.task(&[]).exits(0);
+    assert_results(&mock, &["it exited", "", "have changed"]);
+}
+
+#[test]
 fn granting_trust_in_the_chat_loads_them() {
     let (_mock, scratch) = furnished();
     let scratch = scratch.config(json!({"workspaceTrust": false}));
