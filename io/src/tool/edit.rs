@@ -7,7 +7,7 @@ use anyhow::{Result, bail, ensure};
 use crystal_state::text::count;
 use memchr::memmem;
 
-use super::text_file::{breaks_with_crlf, with_line_breaks};
+use super::text_file::with_line_breaks;
 
 /// The new content, and how many matches were replaced.
 pub fn replace(content: &[u8], old: &str, new: &str, all: bool) -> Result<(Vec<u8>, usize)> {
@@ -38,9 +38,13 @@ pub fn replace(content: &[u8], old: &str, new: &str, all: bool) -> Result<(Vec<u
     let grown = starts.len().saturating_mul(new.len().saturating_sub(old.len()));
     ensure!(grown as u64 <= super::text_file::LARGEST, "the result would be over the limit of 64 MiB");
     let (mut edited, mut copied) = (Vec::with_capacity(content.len() + grown), 0);
+    let (mut line_end, mut crlf) = plain.line_end(first);
     for &start in &starts {
+        if start > line_end {
+            (line_end, crlf) = plain.line_end(start);
+        }
         edited.extend(&content[copied..plain.original(start)]);
-        edited.extend(forms[usize::from(plain.is_crlf_at(start))].as_bytes());
+        edited.extend(forms[usize::from(crlf)].as_bytes());
         copied = plain.original(start + old.len());
     }
     edited.extend(&content[copied..]);
@@ -50,41 +54,31 @@ pub fn replace(content: &[u8], old: &str, new: &str, all: bool) -> Result<(Vec<u
 /// Content with every CRLF turned into LF.
 struct Plain {
     text: Vec<u8>,
-    /// Where each line break is in `text`, and how many CRs were taken out up to and with it.
-    breaks: Vec<(u32, u32)>,
+    /// Where in `text` each LF is that lost its CR.
+    crlfs: Vec<u32>,
 }
 
 impl Plain {
     fn new(content: &[u8]) -> Self {
-        let (mut text, mut breaks, mut removed) = (Vec::with_capacity(content.len()), Vec::new(), 0);
-        for line in content.split_inclusive(|&byte| byte == b'\n') {
-            let crlf = breaks_with_crlf(line);
-            text.extend(&line[..line.len() - crlf.map_or(0, |crlf| 1 + usize::from(crlf))]);
-            if let Some(crlf) = crlf {
-                removed += u32::from(crlf);
-                breaks.push((text.len() as u32, removed));
-                text.push(b'\n');
-            }
+        let (mut text, mut crlfs, mut copied) = (Vec::with_capacity(content.len()), Vec::new(), 0);
+        for at in memmem::find_iter(content, "\r\n") {
+            text.extend(&content[copied..at]);
+            crlfs.push(text.len() as u32);
+            copied = at + 1;
         }
-        Self { text, breaks }
-    }
-
-    fn line_of(&self, offset: usize) -> usize {
-        self.breaks.partition_point(|&(at, _)| (at as usize) < offset)
-    }
-
-    fn removed_before(&self, line: usize) -> usize {
-        self.breaks[..line].last().map_or(0, |&(_, removed)| removed as usize)
+        text.extend(&content[copied..]);
+        Self { text, crlfs }
     }
 
     fn original(&self, offset: usize) -> usize {
-        offset + self.removed_before(self.line_of(offset))
+        offset + self.crlfs.partition_point(|&at| (at as usize) < offset)
     }
 
-    /// Whether the line at `offset` ends with CRLF. A last line with no break goes by the one before.
-    fn is_crlf_at(&self, offset: usize) -> bool {
-        let next = (self.line_of(offset) + 1).min(self.breaks.len());
-        next > 0 && self.removed_before(next) > self.removed_before(next - 1)
+    /// Where the line at `offset` ends, and whether with CRLF. A last line with no break goes by the one before.
+    fn line_end(&self, offset: usize) -> (usize, bool) {
+        let end = memchr::memchr(b'\n', &self.text[offset..]).map(|at| offset + at);
+        let model = end.or_else(|| memchr::memrchr(b'\n', &self.text));
+        (end.unwrap_or(self.text.len()), model.is_some_and(|at| self.crlfs.binary_search(&(at as u32)).is_ok()))
     }
 }
 
