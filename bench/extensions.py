@@ -26,7 +26,7 @@ def furnish(home: Path) -> None:
 def first_key(on: Stage) -> float:
     """Milliseconds from the launch until a key is drawn."""
     began = time.perf_counter()
-    with chat(on) as screen:
+    with chat(on, ready="┃") as screen:
         screen.send("α", until="α")
         return (time.perf_counter() - began) * 1000
 

@@ -132,7 +132,7 @@ class Chat:
 
 
 @contextmanager
-def chat(on: Stage, columns: int = 120, rows: int = 40) -> Iterator[Chat]:
+def chat(on: Stage, columns: int = 120, rows: int = 40, ready: str = "CTX") -> Iterator[Chat]:
     process, terminal = pty.fork()
     if process == 0:
         termios.tcsetwinsize(0, (rows, columns))
@@ -141,7 +141,7 @@ def chat(on: Stage, columns: int = 120, rows: int = 40) -> Iterator[Chat]:
     os.set_blocking(terminal, False)
     try:
         screen = Chat(process, terminal)
-        screen.send("", until="CTX")
+        screen.send("", until=ready)
         yield screen
     finally:
         os.close(terminal)
