@@ -31,14 +31,18 @@ pub fn check_message(
         return Ok(());
     }
     cx.emit(Event::DraftReturned(message.text.to_string()));
-    let reason = prompt_too_large(cx, prompt).unwrap_or_else(|| {
-        format!(
-            "This message, of about {size} tokens, does not fit in a window of {} and was not sent. \
-             Shorten it, put the bulk in a file and name that, or use a model with a larger window.",
-            window.size
-        )
-    });
-    Err(Stop::because(Ending::ContextOverflow, reason))
+    Err(Stop::because(
+        Ending::ContextOverflow,
+        prompt_too_large(cx, prompt).unwrap_or_else(|| message_too_long(cx, size)),
+    ))
+}
+
+fn message_too_long(cx: &Context, size: Tokens) -> String {
+    format!(
+        "This message, of about {size} tokens, does not fit in a window of {} and was left out. \
+         Shorten it, put the bulk in a file and name that, or use a model with a larger window.",
+        cx.setup.window().size
+    )
 }
 
 fn prompt_too_large(cx: &Context, prompt: &Prompt) -> Option<String> {
@@ -81,6 +85,9 @@ pub fn give_up(cx: &mut Context, conversation: &mut Conversation, prompt: &Promp
         cx.record(conversation, Item::Revision(Revision::Withdraw { from }));
     }
     let reason = prompt_too_large(cx, prompt).unwrap_or_else(|| {
+        if conversation.transcript.is_empty() {
+            return message_too_long(cx, size.saturating_sub(prompt.tokens()));
+        }
         format!(
             "The conversation, of about {size} tokens, no longer fits in a window of {}. Try /compact again, \
              choose a larger window with /model or /context, go back with /rewind, or start afresh with /clear.",

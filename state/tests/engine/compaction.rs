@@ -269,7 +269,7 @@ fn a_tail_that_cannot_fit_keeps_its_heads_and_ends_and_valid_arguments() {
 fn a_message_that_cannot_fit_stays_out_of_the_transcript() {
     let mut bench = bench();
     let long = words(14_000);
-    bench.turn("Hello.", "Hi.").submit(&long).ends(Ending::ContextOverflow).says("was not sent");
+    bench.turn("Hello.", "Hi.").submit(&long).ends(Ending::ContextOverflow).says("was left out");
     assert!(bench.saw(&Event::DraftReturned(long.clone())));
     bench.submit("Go.").submit(&long).round("ok");
     assert_eq!(texts(&bench.request()).len(), 5);
@@ -306,7 +306,7 @@ fn a_message_that_the_real_window_cannot_hold_is_taken_back() {
         .submit(&words(30_000))
         .refuse(ErrorKind::Overflow { window: Some(16_000), prompt: None })
         .ends(Ending::ContextOverflow);
-    assert_eq!(texts(&bench.submit("Hello.").request()), ["Hello."]);
+    assert_eq!(texts(&bench.says("Shorten it").submit("Hello.").request()), ["Hello."]);
 }
 
 #[test]

@@ -56,8 +56,14 @@ pub fn best(archive: &Archive, scanned: &Scanned, terms: &[String], query: &str)
     }
     passages.sort_by(|a, b| b.score.total_cmp(&a.score).then(b.item.cmp(&a.item)));
     let mut seen = HashSet::new();
-    passages.retain(|passage| seen.insert(passage.text.clone()));
+    passages.retain(|passage| seen.insert(gist(&passage.text, terms)));
     Ok(passages)
+}
+
+/// The lines that hold a term, which are the same however often a text recurs and wherever it was cut.
+fn gist(passage: &str, terms: &[String]) -> String {
+    let lower = passage.to_ascii_lowercase();
+    lower.lines().filter(|line| terms.iter().any(|term| line.contains(term))).collect()
 }
 
 /// BM25's weight for how often a term is in a passage. Passages are of one size, so length plays no part.

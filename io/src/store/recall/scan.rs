@@ -1,5 +1,6 @@
 //! The pass over a whole archive, which parses nothing.
 
+use std::collections::HashMap;
 use std::io;
 use std::ops::ControlFlow;
 use std::thread;
@@ -12,7 +13,9 @@ use crate::store::archive::{Archive, Line};
 
 /// Terms count as being together if they are in the same or neighbouring cells of this many bytes.
 const CELL: usize = 256;
-const CANDIDATES: usize = 96;
+const CANDIDATES: usize = 160;
+/// How many of them may have the same terms, so that a file that was read again and again crowds out nothing.
+const ALIKE: usize = 24;
 /// Less than this is not worth a thread.
 const SMALLEST_SHARE: u64 = 4 << 20;
 
@@ -50,10 +53,17 @@ pub fn scan(archive: &Archive, terms: &[String], cancel: &Cancel) -> io::Result<
         weights.iter().enumerate().filter(|(term, _)| set >> term & 1 == 1).map(|(_, weight)| weight).sum::<f32>()
     };
     let lines = tallies.iter().flat_map(|tally| tally.sets.chunk_by(|a, b| a.0 == b.0));
-    let mut ranked: Vec<(f32, u64)> =
-        lines.map(|sets| (sets.iter().map(|(_, set)| score(*set)).fold(0.0, f32::max), sets[0].0)).collect();
+    let best_sets = lines.filter_map(|sets| {
+        sets.iter().map(|&(offset, set)| (score(set), offset, set)).max_by(|a, b| a.0.total_cmp(&b.0))
+    });
+    let mut ranked: Vec<(f32, u64, Mask)> = best_sets.collect();
     ranked.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1)));
-    Ok(Scanned { candidates: ranked.iter().take(CANDIDATES).map(|(_, offset)| *offset).collect(), weights })
+
+    let mut taken = HashMap::<Mask, usize>::new();
+    let varied = ranked
+        .into_iter()
+        .filter(|(_, _, set)| *taken.entry(*set).and_modify(|lines| *lines += 1).or_default() < ALIKE);
+    Ok(Scanned { candidates: varied.take(CANDIDATES).map(|(_, offset, _)| offset).collect(), weights })
 }
 
 fn tally(archive: &Archive, terms: &[String], start: u64, end: u64, cancel: &Cancel) -> io::Result<Tally> {

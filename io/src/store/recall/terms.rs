@@ -2,7 +2,7 @@
 
 /// Each has a bit in a [`Mask`].
 const MOST_TERMS: usize = Mask::BITS as usize;
-const SUFFIXES: [&str; 9] = ["ations", "ation", "ing", "ies", "ed", "es", "ly", "s", "e"];
+const SUFFIXES: [&str; 11] = ["ations", "ation", "ing", "ies", "ied", "ed", "es", "ly", "s", "e", "y"];
 const SHORTEST_STEM: usize = 4;
 /// These are rare in code and logs, which would make them look telling.
 const FILLERS: [&str; 36] = [
@@ -21,7 +21,8 @@ pub fn of(query: &str) -> Vec<String> {
         let token = token.trim_matches(['.', '-', '/']);
         let words = words(token);
         if words.len() > 1 && token.is_ascii() {
-            terms.push(token.to_ascii_lowercase());
+            // An identifier is often remembered in another case style than it has.
+            terms.extend([token.into(), words.concat(), words.join("_")].map(|form| form.to_ascii_lowercase()));
         }
         for word in words {
             let characters: Vec<char> = word.chars().collect();
@@ -79,7 +80,7 @@ mod tests {
 
     #[test]
     fn a_query_yields_stems_parts_of_identifiers_and_pairs_of_characters() {
-        assert_eq!(of("Why was the parseHeader failing?"), ["parseheader", "pars", "header", "fail"]);
+        assert_eq!(of("Why was the parseHeader failing?"), ["parseheader", "parse_header", "pars", "header", "fail"]);
         assert_eq!(of("数据库 port"), ["数据", "据库", "port"]);
         assert_eq!(of("what is it"), ["what", "is", "it"]);
         assert!(of("?!").is_empty());
