@@ -22,7 +22,7 @@ pub(super) fn apply(revision: Revision, number: ItemNumber, entry: &mut Entry) {
             });
         }
         (Revision::Shorten { keep }, Entry::Round(round)) => shorten(Arc::make_mut(round), number, keep),
-        (Revision::DropImages { through }, entry) if number <= through => drop_images(entry, "left out to save space"),
+        (Revision::DropImages { through }, entry) if number <= through => drop_images(entry),
         (Revision::DropOpaque, entry) => keep_opaque(entry, |_, _| false),
         _ => {}
     }
@@ -61,12 +61,13 @@ pub fn abridge_arguments(arguments: &str, keep: usize, item: ItemNumber) -> Cow<
     value.to_string().into()
 }
 
-pub(super) fn drop_images(entry: &mut Entry, why: &str) {
+fn drop_images(entry: &mut Entry) {
     if entry.images().next().is_none() {
         return;
     }
     let refer = |text: &mut Text, images: &mut Vec<Image>| {
-        let references = images.drain(..).map(|image| format!("\n[{}x{} image: {why}]", image.width, image.height));
+        let references =
+            images.drain(..).map(|image| format!("\n[{}x{} image: left out to save space]", image.width, image.height));
         *text = format!("{text}{}", references.collect::<String>()).into();
     };
     match entry {

@@ -69,15 +69,8 @@ impl Transcript {
         &self.slots[last_round.map_or(0, |index| index + 1)..]
     }
 
-    pub fn entries(&self, with_images: bool) -> Vec<Entry> {
-        let recent = self.slots.iter().map(|slot| {
-            let mut entry = slot.entry.clone();
-            if !with_images {
-                revision::drop_images(&mut entry, "this model cannot see images");
-            }
-            entry
-        });
-        self.summary_entry().into_iter().chain(recent).collect()
+    pub fn to_send(&self) -> Vec<Entry> {
+        self.summary_entry().into_iter().chain(self.slots.iter().map(|slot| slot.entry.clone())).collect()
     }
 
     fn summary_entry(&self) -> Option<Entry> {

@@ -84,6 +84,6 @@ fn ask(cx: &mut Context, copy: &mut Conversation, prompt: &Prompt) -> Result<Pha
     if !cx.setup.window().fits(size) {
         return Err("The side question does not fit in the window. Shorten it, or run /compact first.".into());
     }
-    let request = cx.setup.request(&cx.session, prompt, copy.transcript.entries(cx.setup.model.image_input), size);
+    let request = cx.setup.request(&cx.session, prompt, copy.transcript.to_send(), size);
     Ok(Phase::Asking(Exchange::start(cx, request, Empty::Retry)))
 }

@@ -29,8 +29,7 @@ pub struct Heard {
 
 impl Asking {
     pub fn start(cx: &mut Context, conversation: &Conversation, prompt: &Prompt, size: Tokens) -> Self {
-        let entries = conversation.transcript.entries(cx.setup.model.image_input);
-        let request = cx.setup.request(&cx.session, prompt, entries, size);
+        let request = cx.setup.request(&cx.session, prompt, conversation.transcript.to_send(), size);
         let exchange = Exchange::start(cx, request, Empty::Retry);
         cx.emit(Event::ModelRoundOpened);
         Self { exchange, size, streamed: String::new() }
