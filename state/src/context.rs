@@ -197,7 +197,7 @@ impl Context {
 
     /// Adds an item to a conversation and to its archive. Nothing else adds to either.
     pub fn record(&mut self, conversation: &mut Conversation, item: Item) {
-        let record = Record { number: conversation.last + 1, at: self.now, item };
+        let record = Record { number: conversation.last.saturating_add(1), at: self.now, item };
         conversation.apply(&record);
         if record.number == 1 {
             self.save();

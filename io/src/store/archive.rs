@@ -124,11 +124,13 @@ impl Archive {
 
     /// Applies the items from offset `place` on to `snapshot`, and gathers the newest to show.
     pub fn catch_up(&self, mut snapshot: Snapshot, place: u64) -> io::Result<Saved> {
-        let recent = self.length().saturating_sub(HISTORY_BYTES);
+        let (recent, held) = (self.length().saturating_sub(HISTORY_BYTES), snapshot.last());
         let (mut history, mut damaged) = (VecDeque::new(), usize::from(place > self.length()));
         self.each(place.min(recent), |line| {
             let Some(record) = line.record() else { return damaged += 1 };
-            snapshot.apply(&record);
+            if line.offset >= place && record.number > held {
+                snapshot.apply(&record);
+            }
             if line.offset >= recent {
                 history.push_back(record.item);
                 history.drain(..history.len().saturating_sub(HISTORY_ITEMS));

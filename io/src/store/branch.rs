@@ -45,7 +45,7 @@ impl Store {
         let read = snapshot::read(&self.snapshot_path(from), from);
         let mut archive = self.archive(&main_archive(from))?;
         let (mut snapshot, mut place) = match read {
-            Ok((snapshot, archived)) => (snapshot, archive.own_start() + archived),
+            Ok((snapshot, archived)) => (snapshot, archive.own_start().saturating_add(archived)),
             Err(error) if error.is::<Damaged>() && archive.length() > 0 => (Snapshot::default(), 0),
             Err(error) => return Err(error),
         };

@@ -128,7 +128,7 @@ impl Store {
         ensure!(!snapshot.header.preview.is_empty(), "The session {session} is empty.");
         snapshot.header.id = session.clone();
         let archive = self.archive(&id)?;
-        let saved = archive.catch_up(snapshot, archive.own_start() + archived)?;
+        let saved = archive.catch_up(snapshot, archive.own_start().saturating_add(archived))?;
         self.writers.lock().unwrap().insert(id, writer);
         Ok(saved)
     }

@@ -34,7 +34,7 @@ impl Trail {
         match item {
             Item::Message(message) => self.hear(message),
             Item::Result(result) => result.outcome.facts.iter().for_each(|fact| self.learn(fact)),
-            Item::Summary(_) => self.summaries += 1,
+            Item::Summary(_) => self.summaries = self.summaries.saturating_add(1),
             Item::Reply(_) | Item::Revision(_) => {}
         }
     }
@@ -43,7 +43,7 @@ impl Trail {
         if self.preview.is_empty() || (self.turns == 0 && message.author == Author::User) {
             self.preview = preview(&message.text, PREVIEW_LENGTH).replace(MARKER_PREFIX, "");
         }
-        self.turns += u64::from(message.author == Author::User);
+        self.turns = self.turns.saturating_add(u64::from(message.author == Author::User));
         if message.author != Author::Engine {
             if self.requests.len() >= REQUESTS_KEPT {
                 self.requests.pop_front();

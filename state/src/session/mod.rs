@@ -15,7 +15,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::conversation::{Conversation, Item, Record};
+use crate::conversation::{Conversation, Item, ItemNumber, Record};
 use crate::usage::Usage;
 use crate::{Text, Time};
 
@@ -68,11 +68,13 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    /// Catches up with an archived item, unless the snapshot holds it already.
+    /// The number of the last item that it holds.
+    pub fn last(&self) -> ItemNumber {
+        self.conversation.last
+    }
+
+    /// Catches up with an item that was archived after it was taken.
     pub fn apply(&mut self, record: &Record) {
-        if record.number <= self.conversation.last {
-            return;
-        }
         self.conversation.apply(record);
         if let (Item::Reply(reply), Some(total)) = (&record.item, &mut self.total) {
             total.add(&reply.usage.unwrap_or_default());

@@ -101,7 +101,8 @@ fn name_calls(parts: &mut [Part], conversation: &Conversation) {
         let used = |id: &Text| {
             taken.contains(id) || rounds().flat_map(|round| round.results()).any(|result| result.call == *id)
         };
-        let mut spares = (index..).map(|index| Text::from(format!("call_{}_{index}", conversation.last + 1)));
+        let mut spares =
+            (index..).map(|index| Text::from(format!("call_{}_{index}", conversation.last.saturating_add(1))));
         while call.id.is_empty() || used(&call.id) {
             call.id = spares.next().unwrap_or_default();
         }

@@ -47,7 +47,7 @@ impl Store {
         if let Some(item) = before {
             (records, snapshot.conversation) = (&records[..item as usize - 1], Conversation::default());
         }
-        records.iter().for_each(|record| snapshot.apply(record));
+        records[snapshot.last() as usize..].iter().for_each(|record| snapshot.apply(record));
         snapshot.total = if before.is_some() { total } else { snapshot.total };
         let history = records.iter().skip(records.len().saturating_sub(40)).map(|record| record.item.clone()).collect();
         Saved { snapshot, history, damaged: 0 }
