@@ -165,7 +165,7 @@ impl Flags {
     pub fn for_chat(self, in_space: bool) -> Result<Launcher> {
         ensure!(
             self.task.is_empty(),
-            "The chat takes no task. Use `crystal run TASK`, or type it once the chat is open."
+            "The chat takes no task. Use `crystal run TASK`, with the command first and its flags after it."
         );
         self.refuse_flags_of_run("the chat")?;
         if let (Some(workspace), Some(resumed)) = (&self.workspace, self.resumed_directory()) {

@@ -52,7 +52,8 @@ pub fn run(mut flags: Flags) -> Result<ExitCode> {
     session.send(Action::CloseWhenIdle);
     for report in early.into_iter().chain(reports) {
         answer(&session, &report);
-        if trace.follow(jiff::Timestamp::now(), report).is_err() {
+        if let Err(error) = trace.follow(jiff::Timestamp::now(), report) {
+            cli::complain(&anyhow::Error::from(error).context("Cannot write the output"));
             session.send(Action::Close);
         }
     }

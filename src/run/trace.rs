@@ -67,16 +67,14 @@ pub struct Trace {
     show_thinking: bool,
     session: SessionId,
     calls: HashMap<Text, Call>,
-    /// The text of the replies since the last tool call.
-    answer: String,
     turn: Option<TurnReport>,
     stdout_closed: bool,
 }
 
 impl Trace {
     pub fn new(format: Format, show_thinking: bool) -> Self {
-        let (session, calls, answer) = Default::default();
-        Self { format, show_thinking, session, calls, answer, turn: None, stdout_closed: false }
+        let (session, calls) = Default::default();
+        Self { format, show_thinking, session, calls, turn: None, stdout_closed: false }
     }
 
     pub fn exit(&self) -> Exit {
@@ -115,10 +113,8 @@ impl Trace {
                 if !text.trim().is_empty() {
                     self.print(at, Line::Reply(&text))?;
                 }
-                self.answer.push_str(&text);
             }
             Event::ToolCallsIssued(calls) => {
-                self.answer.clear();
                 self.calls = calls.into_iter().map(|call| (call.id.clone(), call)).collect();
             }
             Event::ToolResultsReceived(results) => {
@@ -156,8 +152,8 @@ impl Trace {
             return stdout.write_all(json::line(at, &self.session, &line).as_bytes());
         }
         let to_stderr = match (self.format, &line) {
-            (Format::Answer, Line::Finished(_)) if !self.answer.trim().is_empty() => {
-                return writeln!(stdout, "{}", printable(&self.answer).trim_end());
+            (Format::Answer, Line::Finished(turn)) if !turn.answer.trim().is_empty() => {
+                return writeln!(stdout, "{}", printable(&turn.answer).trim_end());
             }
             (Format::Answer, Line::Note(_) | Line::Retry { .. } | Line::Stopped { .. }) | (_, Line::Error(_)) => true,
             (Format::Answer, _) => return Ok(()),

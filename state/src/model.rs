@@ -8,8 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::Text;
 use crate::conversation::{Entry, Part};
+use crate::prompt::declaration;
 use crate::session::SessionId;
-use crate::tokens::Tokens;
+use crate::tokens::{Tokens, estimate};
 use crate::tool::ToolSpec;
 use crate::usage::{Price, Usage};
 
@@ -76,6 +77,14 @@ pub struct Request {
     pub thinking: Thinking,
     pub tier: Option<String>,
     pub speed: Option<String>,
+}
+
+impl Request {
+    /// The estimate of all of it.
+    pub fn tokens(&self) -> Tokens {
+        let tools = self.tools.iter().map(|tool| estimate(&declaration(tool)));
+        estimate(&self.system) + tools.chain(self.entries.iter().map(Entry::tokens)).sum::<Tokens>()
+    }
 }
 
 /// A piece of a reply, for showing while it streams.

@@ -96,6 +96,7 @@ pub struct Saved {
 /// A message, and what was done to files after it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Aftermath {
+    /// With those that were added to its turn.
     pub message: Text,
     pub changes: Vec<Change>,
     /// The present content of each of those files that still exists.

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::approval::Grant;
-use crate::compaction::Window;
+use crate::compaction::{Refusals, Window};
 use crate::conversation::{Entry, Message};
 use crate::dial::{self, Dial};
 use crate::extension::Extensions;
 use crate::front_end::{Chrome, HelperStatus};
 use crate::launch::{Budgets, Launch};
-use crate::model::{Model, ModelId, Request, Thinking};
+use crate::model::{ErrorKind, Model, Request, Thinking};
 use crate::prompt::{Prompt, Role};
 use crate::session::{Mode, SessionId};
 use crate::settings::{HelperModel, Settings};
@@ -22,7 +22,10 @@ pub struct Setup {
     pub model: Arc<Model>,
     pub workspace: Workspace,
     pub extensions: Arc<Extensions>,
-    pub mode: Mode,
+    /// The session's own mode, which is the one that is saved.
+    pub saved_mode: Mode,
+    /// What a flag put in its place, until the operator chooses.
+    pub flagged_mode: Option<Mode>,
     pub budgets: Budgets,
     /// What the operator has allowed for this session.
     pub grants: Vec<Grant>,
@@ -30,8 +33,7 @@ pub struct Setup {
     pub prompt: Arc<Prompt>,
     temporary_provider: Option<String>,
     helpers: BTreeMap<Helper, Arc<Model>>,
-    /// The real windows that providers have named in refusals.
-    learned: BTreeMap<ModelId, Tokens>,
+    refusals: Refusals,
 }
 
 /// A job that another model can do in place of the session's.
@@ -72,20 +74,25 @@ impl Setup {
             model: Arc::new(launch.model),
             workspace: launch.workspace,
             extensions: Arc::default(),
-            mode: launch.mode.unwrap_or_default(),
+            saved_mode: Mode::default(),
+            flagged_mode: launch.mode,
             budgets: launch.budgets,
             grants: Vec::new(),
             prompt: Arc::default(),
             temporary_provider: launch.temporary_provider,
             helpers: helpers.into_iter().filter_map(|(helper, model)| Some((helper, Arc::new(model?)))).collect(),
-            learned: BTreeMap::new(),
+            refusals: Refusals::default(),
         };
         setup.rebuild_prompt();
         setup
     }
 
+    pub fn mode(&self) -> Mode {
+        self.flagged_mode.unwrap_or(self.saved_mode)
+    }
+
     pub fn rebuild_prompt(&mut self) {
-        self.prompt = Arc::new(Prompt::build(self, self.mode, Role::Lead));
+        self.prompt = Arc::new(Prompt::build(self, self.mode(), Role::Lead));
     }
 
     /// Whether a later process would know this model's provider.
@@ -93,21 +100,34 @@ impl Setup {
         self.temporary_provider.as_ref() != Some(&model.id.provider)
     }
 
+    /// In estimated tokens, which are the provider's own until it proves to count more.
     pub fn window(&self) -> Window {
         Window::new(self.window_size(&self.model), &self.model, self.settings.compaction_threshold)
     }
 
-    pub fn window_size(&self, model: &Model) -> Tokens {
-        let selected = dial::window(&self.settings, model);
-        self.learned.get(&model.id).map_or(selected, |&learned| learned.min(selected))
+    /// In the provider's tokens, to show.
+    pub fn real_window(&self) -> Window {
+        Window::new(self.real_size(&self.model), &self.model, self.settings.compaction_threshold)
     }
 
-    /// Keeps what a refusal of `sent` tokens says of a model's window, for the rest of this process.
-    pub fn learn_window(&mut self, model: &Model, named: Option<Tokens>, sent: Tokens) -> Tokens {
-        let size = named.filter(|&size| size > 0).unwrap_or(sent / 4 * 3).min(self.window_size(model));
-        self.learned.insert(model.id.clone(), size);
+    pub fn window_size(&self, model: &Model) -> Tokens {
+        (self.real_size(model) as f64 / self.refusals.lesson(&model.id).density) as Tokens
+    }
+
+    fn real_size(&self, model: &Model) -> Tokens {
+        dial::window(&self.settings, model).min(self.refusals.lesson(&model.id).window)
+    }
+
+    /// How many tokens the session's provider counts for each that is estimated.
+    pub fn density(&self) -> f64 {
+        self.refusals.lesson(&self.model.id).density
+    }
+
+    /// Believes a provider that refused a request as too long, and returns its count of that request.
+    pub fn learn(&mut self, request: &Request, refusal: ErrorKind) -> Tokens {
+        let counted = self.refusals.learn(request, refusal);
         self.rebuild_prompt();
-        size
+        counted
     }
 
     pub fn thinking(&self) -> Thinking {
@@ -173,7 +193,7 @@ impl Setup {
     pub fn chrome(&self) -> Chrome {
         Chrome {
             workspace: self.workspace.path.clone(),
-            mode: self.mode,
+            mode: self.mode(),
             model: self.model.id.clone(),
             thinking: self.thinking(),
             tier: Dial::Tier.selected(&self.settings, &self.model),

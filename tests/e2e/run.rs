@@ -162,7 +162,8 @@ fn trust_follows_the_flag_and_is_checked_before_a_session_exists() {
 fn a_bad_command_line_exits_1_with_the_next_step() {
     let mock = done();
     let scratch = Scratch::with(&mock).trusted();
-    let cases: [(&[&str], &str); 17] = [
+    let cases: [(&[&str], &str); 18] = [
+        (&["run", "--record", ".git/HEAD", "Go."], "is not a recording"),
         (&["run"], "There is no task"),
         (&["run", "/model other"], "not a slash command"),
         (&["run", "--aproval", "full", "Go."], "Did you mean --approval?"),

@@ -181,7 +181,7 @@ impl Driver {
     /// Tells the front end itself, as the last save comes after the engine has stopped listening.
     fn stored(&mut self, result: Result<()>) {
         if let (Err(error), false) = (&result, self.unsaved) {
-            let advice = "The session goes on, and is saved once there is room or permission to.";
+            let advice = "The session goes on, but what is said from here is lost if you leave it before there is room or permission.";
             self.reports.push(Report::Event(Event::ErrorWritten(format!("{error:#}. {advice}"))));
         }
         self.unsaved = result.is_err();

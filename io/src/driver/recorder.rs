@@ -1,11 +1,11 @@
 //! `--record`: each input is written before the engine sees it, so a recording survives the crash that it shows.
 
 use std::fs::File;
-use std::io::Write;
+use std::io::{Read, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use crystal_state::launch::Launch;
 use crystal_state::recording::{Opening, Step, VERSION};
 use crystal_state::{Input, Time};
@@ -21,6 +21,10 @@ pub struct Recorder {
 
 impl Recorder {
     pub fn create(path: &Path, secrets: Secrets, at: Time, launch: &Launch) -> Result<Self> {
+        let mut start = Vec::new();
+        let _ = crate::file::open(path).and_then(|file| file.take(32).read_to_end(&mut start));
+        let replaceable = start.is_empty() || start.starts_with(br#"{"crystal_recording""#);
+        ensure!(replaceable, "{} exists and is not a recording. Give --record another file.", path.display());
         let file = File::options().write(true).create(true).truncate(true).mode(0o600).open(path);
         let file = file.with_context(|| format!("Cannot create the recording {}", path.display()))?;
         let mut recorder = Self { file, path: path.into(), secrets };

@@ -113,7 +113,10 @@ impl Providers {
         let current_routes = current.is_some_and(|name| name == "openrouter" || !self.catalogue.is_hosted(name));
         if let Some((provider, name)) = model.split_once('/')
             && let Ok(provider) = self.known(provider)
-            && !(current_routes && self.requires_key(provider) && !self.keys.has_key(provider))
+            && !(current_routes
+                && self.catalogue.is_hosted(provider)
+                && self.requires_key(provider)
+                && !self.keys.has_key(provider))
         {
             return Some((provider, name));
         }

@@ -61,7 +61,11 @@ impl Store {
         }
     }
 
+    /// Refuses one that is behind its conversation, as a branch or an export of it would quietly lack the rest.
     fn archive(&self, id: &ArchiveId) -> Result<Archive> {
+        if let Some(writer) = self.writers.lock().unwrap().get_mut(id).filter(|writer| writer.is_behind()) {
+            writer.flush().context("Part of this session has not been saved yet")?;
+        }
         let bases = if id.child.is_none() { self.bases(&id.session) } else { Vec::new() };
         Archive::open(bases, &self.archive_path(id))
             .with_context(|| format!("Cannot read the archive of {}", id.session))

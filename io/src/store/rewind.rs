@@ -38,19 +38,24 @@ impl Store {
         let Some((offset, Item::Message(message))) = archive.item(message)? else {
             bail!("That message is missing from the archive.");
         };
-        let mut changes = Vec::new();
-        archive.each(offset, |line| {
-            if let Some(Record { item: Item::Result(result), .. }) = line.record() {
+        let (mut changes, mut texts, mut turns) = (Vec::new(), vec![message.text.clone()], 0);
+        archive.each(offset, |line| match line.record().map(|record| record.item) {
+            Some(Item::Message(later)) if later.author == Author::User => turns += 1,
+            Some(Item::Message(later)) if later.author == Author::FollowUp && turns == 1 => {
+                texts.push(later.text.clone())
+            }
+            Some(Item::Result(result)) => {
                 for fact in &result.outcome.facts {
                     if let Fact::Changed(change) = fact {
                         changes.push(Change { diff: Diff::default(), ..change.clone() });
                     }
                 }
             }
+            _ => {}
         })?;
         let paths: BTreeSet<_> = changes.iter().map(|change| &change.path).collect();
         let current = paths.into_iter().filter_map(|path| Some((path.clone(), content(path)?))).collect();
-        Ok(Aftermath { message: message.text.clone(), changes, current })
+        Ok(Aftermath { message: texts.join("\n\n").into(), changes, current })
     }
 
     /// Returns a message for each file that was not restored.

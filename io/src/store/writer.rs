@@ -74,7 +74,11 @@ impl Writer {
         self.flush()
     }
 
-    fn flush(&mut self) -> Result<()> {
+    pub fn is_behind(&self) -> bool {
+        !self.backlog.is_empty()
+    }
+
+    pub fn flush(&mut self) -> Result<()> {
         self.write_backlog().with_context(|| format!("Cannot write {}", self.path.display()))
     }
 

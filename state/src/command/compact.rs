@@ -3,6 +3,7 @@
 use super::{Done, first_word, helper, refuse_if_busy, remember, toggle};
 use crate::Engine;
 use crate::compaction::Compaction;
+use crate::engine::Work;
 use crate::setup::Helper;
 
 pub fn compact(engine: &mut Engine, argument: &str) -> Done {
@@ -10,7 +11,7 @@ pub fn compact(engine: &mut Engine, argument: &str) -> Done {
     let (title, on) = match form.to_lowercase().as_str() {
         "" => {
             refuse_if_busy(engine, "compact")?;
-            engine.work = Compaction::now(&mut engine.cx, &mut engine.conversation).into();
+            engine.work = Work::compaction(Compaction::now(&mut engine.cx, &mut engine.conversation), None);
             return Ok(());
         }
         "model" => return helper::model(engine, Helper::Summariser, rest),

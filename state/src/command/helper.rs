@@ -13,24 +13,16 @@ fn title(helper: Helper) -> &'static str {
     }
 }
 
-const NONE_CHOSEN: &str = "None has been chosen yet. Put a PROVIDER/MODEL after `model`.";
-
 /// Shows the helper's model, turns it `on` or `off`, or names it.
 pub fn model(engine: &mut Engine, helper: Helper, argument: &str) -> Done {
-    let setting = helper.setting_mut(&mut engine.cx.setup.settings);
     match argument.to_lowercase().as_str() {
         "" => {}
         "off" => {
-            setting.enabled = false;
+            helper.setting_mut(&mut engine.cx.setup.settings).enabled = false;
             remember(engine, &[helper.key(), "enabled"], Some(false));
         }
         "on" => {
-            let saved = format!(
-                "{} {}",
-                setting.provider.as_deref().unwrap_or_default(),
-                setting.model.as_ref().ok_or(NONE_CHOSEN)?
-            );
-            return model::find(engine, &saved, move |engine, model| appoint(engine, helper, model));
+            return model::find(engine, &chosen(engine, helper)?, move |engine, model| appoint(engine, helper, model));
         }
         _ => return model::find(engine, argument, move |engine, model| appoint(engine, helper, model)),
     }
@@ -52,17 +44,31 @@ fn appoint(engine: &mut Engine, helper: Helper, model: Model) -> Done {
     Ok(())
 }
 
+/// Shows or sets the helper's level, whether it is on or not.
 pub fn thinking(engine: &mut Engine, helper: Helper, level: &str) -> Done {
-    if !level.is_empty() {
-        let setup = &mut engine.cx.setup;
-        let model =
-            setup.helper(helper).ok_or(format!("The {} is off. Choose one first.", title(helper).to_lowercase()))?;
-        let level = Dial::Thinking.parse(model, if level.eq_ignore_ascii_case("on") { "default" } else { level })?;
-        helper.setting_mut(&mut setup.settings).thinking_effort.clone_from(&level);
-        remember(engine, &[helper.key(), "thinkingEffort"], level);
+    let level = if level.eq_ignore_ascii_case("on") { "default" } else { level }.to_owned();
+    if level.is_empty() {
+        show(engine, helper);
+        return Ok(());
     }
-    show(engine, helper);
-    Ok(())
+    let set = move |engine: &mut Engine, model: Model| {
+        let level = Dial::Thinking.parse(&model, &level)?;
+        helper.setting_mut(&mut engine.cx.setup.settings).thinking_effort.clone_from(&level);
+        remember(engine, &[helper.key(), "thinkingEffort"], level);
+        show(engine, helper);
+        Ok(())
+    };
+    match engine.cx.setup.helper(helper) {
+        Some(model) => set(engine, Model::clone(model)),
+        None => model::find(engine, &chosen(engine, helper)?, set),
+    }
+}
+
+/// The provider and model in the settings, as an argument of `model` would name them.
+fn chosen(engine: &Engine, helper: Helper) -> Result<String, String> {
+    let setting = helper.setting(&engine.cx.setup.settings);
+    let model = setting.model.as_ref().ok_or("None has been chosen yet. Put a PROVIDER/MODEL after `model`.")?;
+    Ok(format!("{} {model}", setting.provider.as_deref().unwrap_or_default()))
 }
 
 fn show(engine: &mut Engine, helper: Helper) {

@@ -186,6 +186,11 @@ pub(crate) fn first_word(text: &str) -> (&str, &str) {
     text.split_once(char::is_whitespace).map_or((text, ""), |(word, rest)| (word, rest.trim_start()))
 }
 
+/// A path without the quotes that a shell would have needed.
+pub(crate) fn unquoted(path: &str) -> &str {
+    ['"', '\''].into_iter().find_map(|quote| path.strip_prefix(quote)?.strip_suffix(quote)).unwrap_or(path)
+}
+
 /// `on` or `off`; with neither, the opposite of what it is `now`.
 fn toggle(argument: &str, now: bool) -> Result<bool, String> {
     match argument.to_lowercase().as_str() {
@@ -203,7 +208,7 @@ fn remember(engine: &mut Engine, key: &[&str], value: Option<impl Into<Value>>) 
 }
 
 fn plan(engine: &mut Engine, argument: &str) -> Done {
-    let plan = toggle(argument, engine.cx.setup.mode == Mode::Plan)?;
+    let plan = toggle(argument, engine.cx.setup.mode() == Mode::Plan)?;
     engine.set_mode(if plan { Mode::Plan } else { Mode::Work });
     Ok(())
 }
@@ -215,7 +220,7 @@ fn verbose(engine: &mut Engine, argument: &str) -> Done {
 }
 
 fn attach(engine: &mut Engine, path: &str) -> Done {
-    let path = path.trim_matches(['"', '\'']);
+    let path = unquoted(path);
     engine::attach(engine, if path.is_empty() { ImageSource::Clipboard } else { ImageSource::File(path.into()) })
 }
 

@@ -94,7 +94,7 @@ fn pick(engine: &mut Engine, dial: Dial) -> Done {
 fn show(engine: &mut Engine, dial: Dial, hint: &str) {
     let setup = &engine.cx.setup;
     let value = match dial {
-        Dial::Context => format!("{} tokens", setup.window().size),
+        Dial::Context => format!("{} tokens", setup.real_window().size),
         _ => dial.selected(&setup.settings, &setup.model).unwrap_or("the default".into()),
     };
     engine.cx.note(format!("The {} is {value}.{hint}", dial.noun()));

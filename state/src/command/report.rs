@@ -55,7 +55,7 @@ pub fn status(engine: &mut Engine, _: &str) -> Done {
 
 /// The estimated parts, scaled so that they add up to the size that the status bar shows.
 fn context_use(Engine { cx, conversation, work, .. }: &Engine) -> ContextUse {
-    let (window, prompt, transcript) = (cx.setup.window(), &cx.setup.prompt, &conversation.transcript);
+    let (window, prompt, transcript) = (cx.setup.real_window(), &cx.setup.prompt, &conversation.transcript);
     let used = work.usage(cx, conversation).context.min(window.size);
     let scale = used as f64 / (prompt.tokens() + transcript.tokens()) as f64;
     let [system, tools, summary] = [prompt.system_tokens, prompt.tool_tokens, transcript.summary_tokens()]

@@ -40,7 +40,7 @@ impl Cut {
         Self::at(transcript.slots(), transcript.latest_turn())
     }
 
-    fn at(slots: &[Slot], head: usize) -> Self {
+    pub fn at(slots: &[Slot], head: usize) -> Self {
         let turn = slots.iter().take(head + 1).rposition(Slot::starts_turn).unwrap_or(0);
         let pinned = slots[turn..head].iter().filter(|slot| slot.is_operators());
         let cost = |slot: &Slot| slot.tokens;

@@ -21,10 +21,18 @@ const DETAILS: [Detail; 5] = [
     Detail { reasoning: false, result: 100, said: 200 },
 ];
 
+const LEAST: Detail = DETAILS[DETAILS.len() - 1];
+
 pub struct History {
     pub text: String,
     /// More was left out than the middles of long results.
     pub squeezed: bool,
+}
+
+/// How many slots of the head can be shown at all.
+pub fn longest(earlier: Option<&str>, head: &[Slot], budget: Tokens) -> usize {
+    let lengths: Vec<usize> = (1..=head.len()).collect();
+    lengths.partition_point(|&length| estimate(&write(earlier, &head[..length], LEAST, length)) <= budget)
 }
 
 /// Nothing if it cannot fit, as the operator's words and the earlier summary never give way.
@@ -35,10 +43,9 @@ pub fn render(earlier: Option<&str>, head: &[Slot], budget: Tokens) -> Option<Hi
     {
         return Some(History { text, squeezed: level > 0 });
     }
-    let least = DETAILS[DETAILS.len() - 1];
     let counts: Vec<usize> = (1..=head.len()).collect();
-    let omitted = counts.get(counts.partition_point(|&omitted| attempt(least, omitted).is_none()))?;
-    Some(History { text: attempt(least, *omitted)?, squeezed: true })
+    let omitted = counts.get(counts.partition_point(|&omitted| attempt(LEAST, omitted).is_none()))?;
+    Some(History { text: attempt(LEAST, *omitted)?, squeezed: true })
 }
 
 /// Of the first `omitted` slots only the operator's messages are shown.

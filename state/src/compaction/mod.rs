@@ -6,6 +6,7 @@ mod cut;
 mod history;
 mod ledger;
 mod prune;
+mod refusals;
 mod summary;
 mod trim;
 mod window;
@@ -13,7 +14,9 @@ mod window;
 use std::sync::Arc;
 
 use cut::Cut;
+pub(crate) use refusals::Refusals;
 use summary::Summarising;
+pub(crate) use trim::IMAGE_BYTES;
 pub use window::Window;
 
 use crate::Input;
@@ -22,11 +25,13 @@ use crate::conversation::{Conversation, Item, Revision, Summary};
 use crate::front_end::Event;
 use crate::prompt::Prompt;
 use crate::settings::MicroCompaction;
+use crate::tokens::estimate;
 
 pub(crate) struct Compaction {
     prompt: Arc<Prompt>,
     cause: Cause,
-    cut: Cut,
+    /// How many slots were to be folded.
+    head: usize,
     pruned: bool,
     summarising: Summarising,
 }
@@ -52,15 +57,16 @@ pub(crate) fn tidy(cx: &mut Context, conversation: &mut Conversation) {
     if micro.enabled {
         revise(cx, prune::plan(&conversation.transcript, &micro), conversation);
     }
-    if trim::image_bytes(&conversation.transcript) > trim::IMAGE_BYTES {
-        revise(cx, trim::keep_images(&conversation.transcript, trim::IMAGE_BYTES / 2), conversation);
-    }
+    revise(cx, trim::excess_images(&conversation.transcript), conversation);
 }
 
 /// Halves the bytes of a conversation's images, and tells whether it had any.
 pub(crate) fn shed_images(cx: &mut Context, conversation: &mut Conversation) -> bool {
-    let transcript = &conversation.transcript;
-    revise(cx, trim::keep_images(transcript, trim::image_bytes(transcript) / 2), conversation)
+    let shed = revise(cx, trim::halve_images(&conversation.transcript), conversation);
+    if shed {
+        cx.note("The provider found the request too large, so its oldest images are left out.");
+    }
+    shed
 }
 
 fn revise(cx: &mut Context, revision: Option<Revision>, conversation: &mut Conversation) -> bool {
@@ -71,7 +77,7 @@ impl Compaction {
     /// Compacts if the next request has outgrown the trigger.
     pub fn if_due(cx: &mut Context, conversation: &mut Conversation, prompt: &Arc<Prompt>) -> Start {
         let window = cx.setup.window();
-        let size = conversation.size(&cx.setup.model.id, prompt);
+        let size = conversation.size(&cx.setup, prompt);
         if size <= window.trigger {
             return Start::Over(Ok(()));
         }
@@ -102,7 +108,7 @@ impl Compaction {
         }
         match Summarising::start(cx, &conversation.transcript, cut.head) {
             Ok(summarising) => {
-                Start::Running(Box::new(Self { prompt: prompt.clone(), cause, cut, pruned, summarising }))
+                Start::Running(Box::new(Self { prompt: prompt.clone(), cause, head: cut.head, pruned, summarising }))
             }
             Err(why) => Start::Over(Err(fail(cx, pruned, &why))),
         }
@@ -123,16 +129,16 @@ impl Compaction {
     }
 
     fn store(&self, cx: &mut Context, conversation: &mut Conversation, text: &str) -> Result<(), String> {
-        let transcript = &conversation.transcript;
-        let replaced = self.cut.freed + transcript.summary_tokens();
-        if self.cause == Cause::Size && crate::tokens::estimate(text) >= replaced.max(cx.setup.window().summary()) {
+        let (transcript, cut) = (&conversation.transcript, &self.summarising.cut);
+        let replaced = cut.freed + transcript.summary_tokens();
+        if self.cause == Cause::Size && estimate(text) >= replaced.max(cx.setup.window().summary()) {
             return Err("the summary was no shorter than what it would replace.".into());
         }
         let summary = Summary {
             text: text.into(),
             ledger: ledger::write(cx, conversation).into(),
-            tail: transcript.slots()[self.cut.head].number,
-            pinned: self.cut.pinned.clone(),
+            tail: transcript.slots()[cut.head].number,
+            pinned: cut.pinned.clone(),
         };
         let shown = match self.cause {
             Cause::Operator => cx.setup.settings.show_compaction_summary,
@@ -140,7 +146,9 @@ impl Compaction {
         };
         cx.emit(Event::Compacted { summary: shown.then(|| summary.whole().into()) });
         cx.record(conversation, Item::Summary(summary));
-        fit_tail(cx, conversation, &self.prompt);
+        if cut.head == self.head {
+            fit_tail(cx, conversation, &self.prompt);
+        }
         cx.save();
         Ok(())
     }
@@ -148,7 +156,7 @@ impl Compaction {
 
 /// Shortens results and arguments if the request is still over the usable window, and tells whether it did.
 fn fit_tail(cx: &mut Context, conversation: &mut Conversation, prompt: &Prompt) -> bool {
-    let excess = conversation.size(&cx.setup.model.id, prompt).saturating_sub(cx.setup.window().usable());
+    let excess = conversation.size(&cx.setup, prompt).saturating_sub(cx.setup.window().usable());
     excess > 0 && revise(cx, trim::shorten(&conversation.transcript, excess), conversation)
 }
 

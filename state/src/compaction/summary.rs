@@ -1,6 +1,6 @@
 //! Asking a model for the summary.
 
-use super::{Window, history};
+use super::{Cut, Window, history};
 use crate::Input;
 use crate::context::Context;
 use crate::conversation::Transcript;
@@ -18,13 +18,14 @@ const SLACK: Tokens = 16;
 
 pub struct Summarising {
     exchange: Exchange,
-    head: usize,
+    /// It may fold less than was asked for.
+    pub cut: Cut,
     sent: Tokens,
     shrinks: u32,
 }
 
 impl Summarising {
-    /// Summarises the first `head` slots, with the earlier summary.
+    /// Summarises the first `head` slots, with the earlier summary, or as many of them as one request can hold.
     pub fn start(cx: &mut Context, transcript: &Transcript, head: usize) -> Result<Self, String> {
         Self::within(cx, transcript, head, Tokens::MAX)
     }
@@ -41,8 +42,12 @@ impl Summarising {
         let fixed = estimate(&system) + estimate(&closing) + SLACK;
         let budget = window.usable().min(most).saturating_sub(fixed);
         let earlier = transcript.summary().map(|summary| &*summary.text);
-        let history = history::render(earlier, &transcript.slots()[..head], budget)
-            .ok_or(format!("your own messages do not fit in a summary request of {} tokens.", budget + fixed))?;
+        let slots = transcript.slots();
+        let cut = Cut::at(slots, history::longest(earlier, &slots[..head], budget));
+        let history = history::render(earlier, &slots[..cut.head], budget).filter(|_| cut.freed > 0).ok_or(format!(
+            "a message of yours does not fit in a summary request of {} tokens. Use a model with a larger window for it.",
+            budget + fixed
+        ))?;
 
         let sent = fixed + estimate(&history.text);
         let request =
@@ -50,7 +55,7 @@ impl Summarising {
         if history.squeezed {
             cx.note("The history was shortened to fit the summary request. `recall` still has all of it.");
         }
-        Ok(Self { exchange: Exchange::start(cx, request, Empty::Accept), head, sent, shrinks: 0 })
+        Ok(Self { exchange: Exchange::start(cx, request, Empty::Accept), cut, sent, shrinks: 0 })
     }
 
     /// The summary's text, or why there is none.
@@ -60,18 +65,17 @@ impl Summarising {
         transcript: &Transcript,
         input: &Input,
     ) -> Option<Result<String, String>> {
-        let (window, counted) = match self.exchange.result(cx, input)? {
+        let refusal = match self.exchange.result(cx, input)? {
             Ok(completion) => return Some(read(&completion)),
-            Err(error) if self.shrinks == SHRINKS => return Some(Err(error.message)),
-            Err(ModelError { kind: ErrorKind::Overflow { window, prompt }, .. }) => (window, prompt),
-            Err(ModelError { kind: ErrorKind::TooLarge, .. }) => (None, None),
+            Err(ModelError { kind: kind @ (ErrorKind::Overflow { .. } | ErrorKind::TooLarge), .. })
+                if self.shrinks < SHRINKS =>
+            {
+                kind
+            }
             Err(error) => return Some(Err(error.message)),
         };
-        let counted = counted.unwrap_or(self.sent).max(1);
-        let window = cx.setup.learn_window(&self.exchange.request.model, window, counted);
-        // The provider may count more than was estimated, so the next try scales by its own figures.
-        let share = (window as f64 / counted as f64).min(1.0) * 0.75;
-        match Self::within(cx, transcript, self.head, (self.sent as f64 * share) as Tokens) {
+        cx.setup.learn(&self.exchange.request, refusal);
+        match Self::within(cx, transcript, self.cut.head, self.sent / 4 * 3) {
             Ok(smaller) => *self = Self { shrinks: self.shrinks + 1, ..smaller },
             Err(why) => return Some(Err(why)),
         }

@@ -24,14 +24,25 @@ fn image_bytes_of(slot: &Slot) -> u64 {
     slot.entry.images().map(|image| image.bytes).sum()
 }
 
-pub fn image_bytes(transcript: &Transcript) -> u64 {
-    transcript.slots().iter().map(image_bytes_of).sum()
+fn image_bytes(slots: &[Slot]) -> u64 {
+    slots.iter().map(image_bytes_of).sum()
+}
+
+/// Over the limit, images give way down to half of it, so that the cache lasts a while. Unseen ones do so last.
+pub fn excess_images(transcript: &Transcript) -> Option<Revision> {
+    let slots = Some(transcript.slots()).filter(|slots| image_bytes(slots) > IMAGE_BYTES)?;
+    let unseen = image_bytes(&slots[slots.len().saturating_sub(transcript.unanswered().len() + 1)..]);
+    keep_images(slots, unseen.clamp(IMAGE_BYTES / 2, IMAGE_BYTES))
+}
+
+pub fn halve_images(transcript: &Transcript) -> Option<Revision> {
+    keep_images(transcript.slots(), image_bytes(transcript.slots()) / 2)
 }
 
 /// Turns the oldest images into references, so that at most `bytes` of them remain.
-pub fn keep_images(transcript: &Transcript, bytes: u64) -> Option<Revision> {
+fn keep_images(slots: &[Slot], bytes: u64) -> Option<Revision> {
     let mut kept = 0;
-    let newest_dropped = transcript.slots().iter().rfind(|slot| {
+    let newest_dropped = slots.iter().rfind(|slot| {
         kept += image_bytes_of(slot);
         kept > bytes
     })?;

@@ -26,6 +26,7 @@ pub(crate) use transcript::{Slot, Transcript};
 use crate::Time;
 use crate::model::ModelId;
 use crate::prompt::Prompt;
+use crate::setup::Setup;
 use crate::tokens::Tokens;
 use crate::tool::Outcome;
 
@@ -139,23 +140,25 @@ impl Conversation {
         self.binding.as_ref().is_some_and(|binding| binding.model == *model && binding.prompt == prompt.hash)
     }
 
-    /// The size of the next request: the provider's last count, and an estimate of only what came since.
-    pub(crate) fn size(&self, model: &ModelId, prompt: &Prompt) -> Tokens {
-        match self.count.filter(|_| self.is_bound(model, prompt)) {
-            Some(count) => count.counted.saturating_add(self.transcript.tokens().saturating_sub(count.estimated)),
+    /// The size of the next request, to hold against [`Setup::window`]: the provider's last count, and an estimate of
+    /// only what came since.
+    pub(crate) fn size(&self, setup: &Setup, prompt: &Prompt) -> Tokens {
+        match self.count.filter(|_| self.is_bound(&setup.model.id, prompt)) {
+            Some(Count { counted, estimated }) => ((counted as f64 / setup.density()) as Tokens)
+                .saturating_add(self.transcript.tokens().saturating_sub(estimated)),
             None => prompt.tokens() + self.transcript.tokens(),
         }
     }
 
     /// The size to show, which moves with the provider's reports and with tool batches but not with a new message.
-    pub(crate) fn shown_size(&self, model: &ModelId, prompt: &Prompt) -> Tokens {
-        let size = self.size(model, prompt);
-        match self.count.filter(|_| self.is_bound(model, prompt)) {
-            Some(count) => {
-                let unanswered = self.transcript.unanswered().iter().map(|slot| slot.tokens).sum();
-                size.saturating_sub(unanswered).max(count.counted)
+    pub(crate) fn shown_size(&self, setup: &Setup, prompt: &Prompt) -> Tokens {
+        let real = |estimated: Tokens| (estimated as f64 * setup.density()) as Tokens;
+        match self.count.filter(|_| self.is_bound(&setup.model.id, prompt)) {
+            Some(Count { counted, estimated }) => {
+                let unanswered: Tokens = self.transcript.unanswered().iter().map(|slot| slot.tokens).sum();
+                counted.saturating_add(real((self.transcript.tokens() - unanswered).saturating_sub(estimated)))
             }
-            None => size,
+            None => real(self.size(setup, prompt)),
         }
     }
 

@@ -43,7 +43,7 @@ pub struct Engine {
 
 impl Engine {
     pub fn start(now: Time, launch: Launch) -> (Self, Vec<Effect>) {
-        let (opening, mode) = (launch.opening.clone(), launch.mode);
+        let opening = launch.opening.clone();
         let mut engine = Self {
             cx: Context::new(now, launch.seed, Setup::new(launch)),
             conversation: Conversation::default(),
@@ -56,7 +56,7 @@ impl Engine {
             deferred: None,
             close_when_idle: false,
             tell_when_settled: false,
-            stage: Stage::Opening { mode },
+            stage: Stage::Opening,
             announced: Announced::default(),
         };
         opening::begin(&mut engine, opening);
@@ -89,7 +89,9 @@ impl Engine {
             Action::Submit(text) => draft::submit(self, text),
             Action::Enqueue(text) => draft::enqueue(self, &text),
             Action::Interrupt => self.interrupt(),
-            Action::TogglePlan => self.set_mode(if self.cx.setup.mode == Mode::Plan { Mode::Work } else { Mode::Plan }),
+            Action::TogglePlan => {
+                self.set_mode(if self.cx.setup.mode() == Mode::Plan { Mode::Work } else { Mode::Plan })
+            }
             Action::SetVerbose(verbose) => self.verbose = verbose,
             Action::DraftChanged { images } => self.attachments.keep(&images),
             Action::Attach(source) => draft::attach(self, source).unwrap_or_else(|problem| self.cx.error(problem)),
@@ -101,7 +103,7 @@ impl Engine {
     }
 
     pub(crate) fn set_mode(&mut self, mode: Mode) {
-        self.cx.setup.mode = mode;
+        (self.cx.setup.saved_mode, self.cx.setup.flagged_mode) = (mode, None);
         self.cx.setup.rebuild_prompt();
     }
 
@@ -123,7 +125,7 @@ impl Engine {
 
     /// Reports the failure of a command. During the launch, there is no session to carry on in.
     pub(crate) fn fail(&mut self, problem: String) {
-        if matches!(self.stage, Stage::Opening { .. } | Stage::Trusting) {
+        if matches!(self.stage, Stage::Opening | Stage::Trusting) {
             self.cx.emit(Event::LaunchFailed(problem));
             self.stage = Stage::Closing;
         } else {
@@ -175,7 +177,7 @@ impl Engine {
                 self.stage = Stage::Closed;
             }
             _ if !self.errands.is_empty() => return false,
-            Stage::Opening { .. } | Stage::Trusting => opening::proceed(self),
+            Stage::Opening | Stage::Trusting => opening::proceed(self),
             Stage::Open if self.deferred.is_some() && self.loader.is_searching() => return false,
             Stage::Open if let Some(line) = self.deferred.take() => command::run(self, &line),
             Stage::Open if self.loader.activity(&self.cx).is_some() => return false,

@@ -5,14 +5,11 @@
 
 use super::Engine;
 use crate::launch::Opening;
-use crate::session::{self, Mode};
+use crate::session;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Stage {
-    /// `mode` is the one that a flag asked for.
-    Opening {
-        mode: Option<Mode>,
-    },
+    Opening,
     Trusting,
     Open,
     /// Waiting for the work in hand to stop.
@@ -31,11 +28,8 @@ pub fn begin(engine: &mut Engine, opening: Opening) {
 }
 
 pub fn proceed(engine: &mut Engine) {
-    if let Stage::Opening { mode } = engine.stage {
+    if engine.stage == Stage::Opening {
         engine.stage = Stage::Trusting;
-        if let Some(mode) = mode.filter(|mode| *mode != engine.cx.setup.mode) {
-            engine.set_mode(mode);
-        }
         if engine.cx.session.0.is_empty() {
             session::start_fresh(engine);
         }

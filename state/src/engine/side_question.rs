@@ -7,6 +7,7 @@ use crate::context::{Context, Scope};
 use crate::conversation::{Conversation, Item, Message, Part};
 use crate::exchange::{Empty, Exchange};
 use crate::front_end::Event;
+use crate::model::{ErrorKind, ModelError};
 use crate::prompt::{Prompt, SIDE_QUESTION};
 use crate::{Input, Text};
 
@@ -16,6 +17,8 @@ pub struct SideQuestion {
     /// The session's own, tools and all, so that the provider's cache serves the copy too.
     prompt: Arc<Prompt>,
     phase: Phase,
+    /// It has been refused as too long once already.
+    resent: bool,
 }
 
 enum Phase {
@@ -29,15 +32,9 @@ impl SideQuestion {
         let phase = cx.within(Scope::Private, |cx| {
             let text = format!("{SIDE_QUESTION}\n{question}").into();
             cx.record(&mut copy, Item::Message(Arc::new(Message { text, ..Message::default() })));
-            copy.bind(&cx.setup.model.id, &prompt);
-            if copy.size(&cx.setup.model.id, &prompt) > cx.setup.window().usable()
-                && let Start::Running(compaction) = Compaction::if_due(cx, &mut copy, &prompt)
-            {
-                return Ok(Phase::Compacting(compaction));
-            }
-            ask(cx, &mut copy, &prompt)
+            prepare(cx, &mut copy, &prompt)
         })?;
-        Ok(Self { question: question.into(), copy, prompt, phase })
+        Ok(Self { question: question.into(), copy, prompt, phase, resent: false })
     }
 
     /// Tells whether it is over.
@@ -60,6 +57,13 @@ impl SideQuestion {
             }
             Phase::Asking(exchange) => {
                 let Some(result) = exchange.result(cx, input) else { return Ok(None) };
+                if let Err(ModelError { kind: kind @ ErrorKind::Overflow { .. }, .. }) = result
+                    && !std::mem::replace(&mut self.resent, true)
+                {
+                    self.copy.recount(cx.setup.learn(&exchange.request, kind));
+                    self.phase = prepare(cx, &mut self.copy, &self.prompt)?;
+                    return Ok(None);
+                }
                 let answer: String =
                     result.map_err(|error| error.message)?.parts.iter().filter_map(Part::text).collect();
                 if answer.trim().is_empty() {
@@ -78,9 +82,20 @@ impl SideQuestion {
     }
 }
 
+/// The copy is summarised only if it must be.
+fn prepare(cx: &mut Context, copy: &mut Conversation, prompt: &Arc<Prompt>) -> Result<Phase, String> {
+    copy.bind(&cx.setup.model.id, prompt);
+    if copy.size(&cx.setup, prompt) > cx.setup.window().usable()
+        && let Start::Running(compaction) = Compaction::if_due(cx, copy, prompt)
+    {
+        return Ok(Phase::Compacting(compaction));
+    }
+    ask(cx, copy, prompt)
+}
+
 fn ask(cx: &mut Context, copy: &mut Conversation, prompt: &Prompt) -> Result<Phase, String> {
     copy.bind(&cx.setup.model.id, prompt);
-    let size = copy.size(&cx.setup.model.id, prompt);
+    let size = copy.size(&cx.setup, prompt);
     if !cx.setup.window().fits(size) {
         return Err("The side question does not fit in the window. Shorten it, or run /compact first.".into());
     }

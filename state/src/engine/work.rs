@@ -1,7 +1,6 @@
 //! The one thing at a time that may add to the session's conversation.
 
 use super::shell::Shell;
-use crate::Input;
 use crate::compaction::{self, Compaction, Start};
 use crate::context::{Context, TurnAccount};
 use crate::conversation::Conversation;
@@ -9,22 +8,21 @@ use crate::front_end::{Activity, Ending, Event, TurnReport};
 use crate::prompt::Prompt;
 use crate::turn::{Stop, Turn};
 use crate::usage::UsageReport;
+use crate::{Input, Time};
 
 pub enum Work {
     Idle,
     Turn(Box<Turn>),
-    /// Between turns, by `/compact` or by itself.
-    Compaction(Box<Compaction>),
+    /// Between turns, by `/compact` or by itself, and then within the time that the turn had left.
+    Compaction(Box<Compaction>, Option<Time>),
     Shell(Shell),
 }
 
-impl From<Start> for Work {
-    fn from(start: Start) -> Self {
-        if let Start::Running(compaction) = start { Self::Compaction(compaction) } else { Self::Idle }
-    }
-}
-
 impl Work {
+    pub fn compaction(start: Start, deadline: Option<Time>) -> Self {
+        if let Start::Running(compaction) = start { Self::Compaction(compaction, deadline) } else { Self::Idle }
+    }
+
     /// Starts a turn with the first queued message.
     pub fn turn(cx: &mut Context, conversation: &mut Conversation) -> Self {
         cx.account.turn = TurnAccount::default();
@@ -40,7 +38,8 @@ impl Work {
         let ended = match self {
             Self::Idle => false,
             Self::Turn(turn) => return turn.handle(cx, conversation, input),
-            Self::Compaction(compaction) => compaction.handle(cx, conversation, input).is_some(),
+            Self::Compaction(_, Some(deadline)) if cx.now >= *deadline => return self.stop(cx, conversation),
+            Self::Compaction(compaction, _) => compaction.handle(cx, conversation, input).is_some(),
             Self::Shell(shell) => shell.handle(cx, conversation, input),
         };
         if ended {
@@ -52,7 +51,7 @@ impl Work {
         match self {
             Self::Idle => {}
             Self::Turn(turn) => turn.stop(cx, conversation, Stop::INTERRUPTED),
-            Self::Compaction(compaction) => {
+            Self::Compaction(compaction, _) => {
                 compaction.cancel(cx);
                 *self = Self::Idle;
             }
@@ -69,13 +68,20 @@ impl Work {
         }
         let TurnAccount { model_calls, tool_calls, denied, .. } = cx.account.turn;
         let usage = usage(cx, conversation, turn.prompt());
-        cx.emit(Event::TurnFinished(TurnReport { ending, denied, model_calls, tool_calls, usage }));
+        cx.emit(Event::TurnFinished(TurnReport {
+            ending,
+            answer: turn.answer().into(),
+            denied,
+            model_calls,
+            tool_calls,
+            usage,
+        }));
         cx.save();
 
         // After any other ending, nobody wants more spent; the next turn checks before it asks.
         *self = if ending == Ending::Completed && !turn.compaction_failed() {
             compaction::tidy(cx, conversation);
-            Compaction::if_due(cx, conversation, &cx.setup.prompt.clone()).into()
+            Self::compaction(Compaction::if_due(cx, conversation, &cx.setup.prompt.clone()), turn.deadline)
         } else {
             Self::Idle
         };
@@ -86,7 +92,7 @@ impl Work {
         match self {
             Self::Idle => None,
             Self::Turn(turn) => Some(turn.activity()),
-            Self::Compaction(_) => Some(Activity::Compacting),
+            Self::Compaction(..) => Some(Activity::Compacting),
             Self::Shell(_) => Some(Activity::RunningTools),
         }
     }
@@ -97,8 +103,8 @@ impl Work {
 }
 
 fn usage(cx: &Context, conversation: &Conversation, prompt: &Prompt) -> UsageReport {
-    let window = cx.setup.window().size;
-    let context = conversation.shown_size(&cx.setup.model.id, prompt);
+    let window = cx.setup.real_window().size;
+    let context = conversation.shown_size(&cx.setup, prompt);
     let percent = crate::usage::percent(context, window).unwrap_or(100);
     UsageReport { context, window, percent, turn: cx.account.turn.usage, session: cx.account.total }
 }

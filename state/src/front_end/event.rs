@@ -155,6 +155,8 @@ pub enum Clearance {
 pub struct TurnReport {
     /// For all but `Completed` and `Interrupted`, an [`Event::ErrorWritten`] has just said why.
     pub ending: Ending,
+    /// The model's final reply, if it got that far.
+    pub answer: Text,
     /// The operator denied a call or dismissed a question.
     pub denied: bool,
     pub model_calls: u64,

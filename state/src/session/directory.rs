@@ -1,6 +1,6 @@
 //! Trusting a directory, and moving the session into it.
 
-use crate::command::Done;
+use crate::command::{Done, unquoted};
 use crate::effect::Preference;
 use crate::front_end::{Answer, Ask};
 use crate::query::{Meanings, Query};
@@ -40,8 +40,18 @@ pub fn move_to(engine: &mut Engine, workspace: Workspace) {
     engine.loader.reload();
 }
 
+/// A new session starts from `AGENTS.md` as it is now.
+pub fn reread_instructions(engine: &mut Engine) {
+    let _ =
+        engine.query(Query::Workspace(engine.cx.setup.workspace.path.clone()), |engine, workspace: Box<Workspace>| {
+            engine.cx.setup.workspace.instructions = workspace.instructions;
+            engine.cx.setup.rebuild_prompt();
+            Ok(())
+        });
+}
+
 pub fn change_directory(engine: &mut Engine, path: &str) -> Done {
-    let (word, base) = (path.to_owned(), engine.cx.setup.workspace.path.clone());
+    let (word, base) = (unquoted(path).to_owned(), engine.cx.setup.workspace.path.clone());
     if word.is_empty() {
         engine.cx.note(format!("Workspace: {}", base.display()));
         return Ok(());

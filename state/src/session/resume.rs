@@ -6,7 +6,7 @@ use super::directory::{move_to, with_trust};
 use super::switch::{Leaving, enter_saved, leave, save};
 use super::{Header, SessionId};
 use crate::Engine;
-use crate::command::{Done, first_word};
+use crate::command::{Done, first_word, unquoted};
 use crate::front_end::{Ask, Event};
 use crate::query::{ExportFormat, Meanings, Query, Saved};
 use crate::workspace::Workspace;
@@ -30,7 +30,7 @@ pub fn resume(engine: &mut Engine, argument: &str) -> Done {
             trusted(engine, header.workspace, |engine, workspace| open(engine, header.id, Some(workspace)))
         });
     }
-    let word = argument.to_owned();
+    let word = unquoted(argument).to_owned();
     let query = Query::Meanings { word: word.clone(), base: here(engine) };
     engine.query(query, move |engine, Meanings { directory, session }| match (directory, session) {
         (Some(_), Some(_)) => {
@@ -146,6 +146,7 @@ pub fn export(engine: &mut Engine, argument: &str) -> Done {
         return Err("There is nothing to export yet.".into());
     }
     let (word, rest) = first_word(argument);
+    let (argument, rest) = (unquoted(argument), unquoted(rest));
     let (format, path) = match word.to_lowercase().as_str() {
         "markdown" => (ExportFormat::Markdown, rest),
         "json" => (ExportFormat::Json, rest),

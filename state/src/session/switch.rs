@@ -1,6 +1,7 @@
 //! Saving the session, and leaving it for another.
 
-use super::{Header, SessionId, Snapshot};
+use super::directory::reread_instructions;
+use super::{Header, Mode, SessionId, Snapshot};
 use crate::command::Done;
 use crate::context::{Account, Jobs};
 use crate::conversation::{Conversation, Item};
@@ -27,7 +28,7 @@ pub fn save(Engine { cx, conversation, .. }: &mut Engine) {
         preview: conversation.trail.preview.clone(),
         turns: conversation.trail.turns,
     };
-    let (mode, system, total) = (cx.setup.mode, cx.setup.prompt.system.clone(), cx.account.total);
+    let (mode, system, total) = (cx.setup.saved_mode, cx.setup.prompt.system.clone(), cx.account.total);
     cx.effect(Effect::Save(Box::new(Snapshot { header, mode, system, conversation: conversation.clone(), total })));
 }
 
@@ -72,6 +73,9 @@ pub fn leave(engine: &mut Engine, leaving: Leaving) {
 }
 
 fn enter(engine: &mut Engine, id: SessionId, conversation: Conversation, total: Option<Usage>) {
+    if !engine.cx.session.0.is_empty() {
+        reread_instructions(engine);
+    }
     engine.conversation = conversation;
     engine.cx.account = Account { total, ..Account::default() };
     engine.cx.session = id.clone();
@@ -85,7 +89,8 @@ pub fn enter_saved(engine: &mut Engine, saved: Saved, show: bool) {
         engine.cx.emit(Event::ConversationCleared);
     }
     let earlier = conversation.last.saturating_sub(history.len() as u64);
-    engine.set_mode(mode);
+    engine.cx.setup.saved_mode = mode;
+    engine.cx.setup.rebuild_prompt();
     enter(engine, header.id, conversation, total);
 
     let Engine { cx, conversation, .. } = engine;
@@ -94,6 +99,9 @@ pub fn enter_saved(engine: &mut Engine, saved: Saved, show: bool) {
     }
     if show {
         cx.emit(Event::HistoryReplayed { earlier, items: history });
+    }
+    if show && mode == Mode::Plan && cx.setup.flagged_mode.is_none() {
+        cx.note("This session is in Plan mode, so nothing will be changed. /plan or --work leaves it.");
     }
     if damaged > 0 {
         cx.note(format!("{} of this session's archive could not be read. The rest is intact.", count(damaged, "line")));

@@ -146,7 +146,7 @@ impl Run {
             // It is still an extension tool, which somebody must approve.
             Invocation::Extension { name, .. } if setup.extensions.suits_plan(name) => Mode::Work,
             _ if self.planning => Mode::Plan,
-            _ => setup.mode,
+            _ => setup.mode(),
         };
         let situation = Situation {
             mode,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Stop, Turn};
 use crate::context::{Context, Scope};
-use crate::conversation::{Call, Conversation, Entry, Message};
+use crate::conversation::{Call, Conversation, Message};
 use crate::front_end::Ending;
 use crate::prompt::{Prompt, Role};
 use crate::session::Mode;
@@ -40,10 +40,9 @@ impl Child {
 
     pub fn outcome(&self, allowance: Allowance) -> Option<Outcome> {
         let stop = self.turn.outcome()?;
-        let last_round = self.conversation.entries().rev().find_map(Entry::round);
-        let answer = last_round.map(|round| round.reply().text()).unwrap_or_default();
+        let answer = self.turn.answer();
         let outcome = if stop.ending == Ending::Completed {
-            Outcome::success(allowance.fit(&answer))
+            Outcome::success(allowance.fit(answer))
         } else {
             let why = stop.reason.as_deref().unwrap_or("It was interrupted.");
             Outcome::failure(allowance.fit(format!("The subagent did not finish. {why}\n{answer}").trim_end()))

@@ -29,7 +29,7 @@ const CUT_OFFS: u32 = 2;
 pub struct Turn {
     course: Course,
     phase: Phase,
-    deadline: Option<Time>,
+    pub deadline: Option<Time>,
 }
 
 enum Phase {
@@ -63,6 +63,8 @@ struct Course {
     /// A compaction has failed, and this turn makes no other attempt.
     compaction_failed: bool,
     cut_offs: u32,
+    /// What the model has said since its last call.
+    answer: String,
     /// The refusals that this round has been mended for already.
     mended: Vec<mem::Discriminant<ErrorKind>>,
 }
@@ -73,7 +75,8 @@ impl Turn {
         if let Some(deadline) = deadline {
             cx.effect(Effect::Wake(deadline));
         }
-        let mut course = Course { prompt, compaction_failed: false, cut_offs: 0, mended: Vec::new() };
+        let mut course =
+            Course { prompt, compaction_failed: false, cut_offs: 0, answer: String::new(), mended: Vec::new() };
         let admitted = course.admit(cx, conversation, Message { author: Author::User, ..message });
         cx.emit(Event::TurnStarted);
         let phase = admitted.map_or_else(Phase::Over, |()| course.next_round(cx, conversation));
@@ -130,6 +133,10 @@ impl Turn {
 
     pub fn outcome(&self) -> Option<&Stop> {
         if let Phase::Over(stop) = &self.phase { Some(stop) } else { None }
+    }
+
+    pub fn answer(&self) -> &str {
+        &self.course.answer
     }
 
     pub fn compaction_failed(&self) -> bool {
@@ -199,7 +206,7 @@ impl Course {
 
     fn after_compaction(&mut self, cx: &mut Context, conversation: &mut Conversation) -> Phase {
         // The operator may have written, or switched to a smaller model, while it ran.
-        let size = conversation.size(&cx.setup.model.id, &self.prompt);
+        let size = conversation.size(&cx.setup, &self.prompt);
         let waiting = cx.in_session() && !cx.queue.is_empty();
         if waiting || !cx.setup.window().fits(size) {
             self.prepare(cx, conversation)
@@ -210,7 +217,7 @@ impl Course {
 
     fn ask(&mut self, cx: &mut Context, conversation: &mut Conversation) -> Phase {
         self.bind(cx, conversation);
-        let size = conversation.size(&cx.setup.model.id, &self.prompt);
+        let size = conversation.size(&cx.setup, &self.prompt);
         if !cx.setup.window().fits(size) {
             return Phase::Over(overflow::give_up(cx, conversation, &self.prompt, None));
         }
@@ -225,7 +232,8 @@ impl Course {
         completion: Completion,
     ) -> Phase {
         let finish = completion.finish;
-        let Heard { calls, unfinished } = asking.keep(cx, conversation, completion);
+        let Heard { text, calls, unfinished } = asking.keep(cx, conversation, completion);
+        self.answer = if unfinished { String::new() } else { mem::take(&mut self.answer) + &text };
         match finish {
             Finish::Length => self.cut_off(cx, conversation, unfinished),
             Finish::Filtered => Phase::Over(Stop::because(
@@ -246,7 +254,7 @@ impl Course {
     }
 
     fn cut_off(&mut self, cx: &mut Context, conversation: &mut Conversation, unfinished: bool) -> Phase {
-        let window_is_full = conversation.size(&cx.setup.model.id, &self.prompt) > cx.setup.window().trigger;
+        let window_is_full = conversation.size(&cx.setup, &self.prompt) > cx.setup.window().trigger;
         let advice = match (unfinished, window_is_full && !self.compaction_failed) {
             (true, _) => Some(
                 "Your last reply was cut off by the output limit, so no call in it ran. \
@@ -284,7 +292,7 @@ impl Course {
             ErrorKind::StaleReasoning if !again => cx.record(conversation, Item::Revision(Revision::DropOpaque)),
             ErrorKind::TooLarge if compaction::shed_images(cx, conversation) => drop(self.mended.pop()),
             ErrorKind::Overflow { .. } | ErrorKind::TooLarge => {
-                overflow::learn(cx, conversation, asking, error.kind);
+                overflow::learn(cx, conversation, asking.request(), error.kind);
                 if again {
                     return Phase::Over(overflow::give_up(cx, conversation, &self.prompt, Some(&error.message)));
                 }

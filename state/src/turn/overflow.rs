@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use super::Stop;
-use super::round::Asking;
+use crate::compaction::IMAGE_BYTES;
 use crate::context::Context;
 use crate::conversation::{Author, Conversation, Entry, Item, Message, Revision};
 use crate::extension::Purpose;
 use crate::front_end::{Ending, Event};
-use crate::model::ErrorKind;
+use crate::model::{ErrorKind, Request};
 use crate::prompt::{self, Prompt};
 use crate::tokens::{Tokens, estimate};
 
@@ -27,14 +27,19 @@ pub fn check_message(
 
     let summary = if transcript.is_empty() { 0 } else { window.summary() };
     let compact = estimate(&prompt::text(&cx.setup, Purpose::Compact));
-    if window.fits(prompt.tokens() + summary + words) && compact + window.summary() + words <= window.usable() {
+    let unseen = transcript.unanswered().iter().flat_map(|slot| slot.entry.images());
+    let reason = if unseen.chain(&message.images).map(|image| image.bytes).sum::<u64>() > IMAGE_BYTES {
+        format!(
+            "The images of one request can be {} MiB at most, so this message was left out. Send fewer at a time.",
+            IMAGE_BYTES >> 20
+        )
+    } else if window.fits(prompt.tokens() + summary + words) && compact + window.summary() + words <= window.usable() {
         return Ok(());
-    }
+    } else {
+        prompt_too_large(cx, prompt).unwrap_or_else(|| message_too_long(cx, size))
+    };
     cx.emit(Event::DraftReturned(message.text.to_string()));
-    Err(Stop::because(
-        Ending::ContextOverflow,
-        prompt_too_large(cx, prompt).unwrap_or_else(|| message_too_long(cx, size)),
-    ))
+    Err(Stop::because(Ending::ContextOverflow, reason))
 }
 
 fn message_too_long(cx: &Context, size: Tokens) -> String {
@@ -61,17 +66,20 @@ fn prompt_too_large(cx: &Context, prompt: &Prompt) -> Option<String> {
 }
 
 /// Believes a provider that refused a request as too long.
-pub fn learn(cx: &mut Context, conversation: &mut Conversation, asking: &Asking, refusal: ErrorKind) {
-    let (named, counted) =
-        if let ErrorKind::Overflow { window, prompt } = refusal { (window, prompt) } else { (None, None) };
-    let size = cx.setup.learn_window(asking.model(), named, counted.unwrap_or(asking.size));
-    conversation.recount(counted.unwrap_or(asking.size.max(size.saturating_add(1))));
-    cx.note(format!("The provider found the request too long, so the window is now taken to be {size} tokens."));
+pub fn learn(cx: &mut Context, conversation: &mut Conversation, request: &Request, refusal: ErrorKind) {
+    let believed = cx.setup.real_window().size;
+    conversation.recount(cx.setup.learn(request, refusal));
+    cx.note(match cx.setup.real_window().size {
+        size if size < believed => {
+            format!("The provider found the request too long, so the window is now taken to be {size} tokens.")
+        }
+        _ => "The provider found the request too long, so more room is left from now on.".into(),
+    });
 }
 
 /// Ends the turn. Messages that no model has seen are handed back, so that they cannot block the next turn.
 pub fn give_up(cx: &mut Context, conversation: &mut Conversation, prompt: &Prompt, refusal: Option<&str>) -> Stop {
-    let size = conversation.size(&cx.setup.model.id, prompt);
+    let size = conversation.size(&cx.setup, prompt);
     let transcript = &conversation.transcript;
     let this_turn = transcript.slots().get(transcript.latest_turn()).map_or(0, |slot| slot.number);
     let pinned = |number| transcript.summary().is_some_and(|summary| number < summary.tail);

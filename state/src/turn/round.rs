@@ -7,7 +7,7 @@ use crate::context::Context;
 use crate::conversation::{Call, Content, Conversation, Entry, Item, Part, Reply};
 use crate::exchange::{Empty, Exchange, Progress};
 use crate::front_end::Event;
-use crate::model::{Completion, Delta, Finish, Model, ModelError};
+use crate::model::{Completion, Delta, Finish, ModelError, Request};
 use crate::prompt::Prompt;
 use crate::tokens::Tokens;
 use crate::usage::Usage;
@@ -15,15 +15,14 @@ use crate::{Input, Text};
 
 pub struct Asking {
     exchange: Exchange,
-    /// The estimate of the request.
-    pub size: Tokens,
     streamed: String,
 }
 
 pub struct Heard {
+    pub text: String,
     /// The calls to run.
     pub calls: Vec<Call>,
-    /// The reply was cut off in a call, or before it said anything.
+    /// The reply is no answer: it made or began a call, or said nothing.
     pub unfinished: bool,
 }
 
@@ -32,11 +31,11 @@ impl Asking {
         let request = cx.setup.request(&cx.session, prompt, conversation.transcript.to_send(), size);
         let exchange = Exchange::start(cx, request, Empty::Retry);
         cx.emit(Event::ModelRoundOpened);
-        Self { exchange, size, streamed: String::new() }
+        Self { exchange, streamed: String::new() }
     }
 
-    pub fn model(&self) -> &Model {
-        &self.exchange.request.model
+    pub fn request(&self) -> &Request {
+        &self.exchange.request
     }
 
     pub fn is_backing_off(&self) -> bool {
@@ -73,7 +72,8 @@ impl Asking {
         }
         name_calls(&mut parts, conversation);
         let reply = self.close(cx, conversation, parts, usage);
-        Heard { calls: reply.calls().cloned().collect(), unfinished: has_calls || reply.text().trim().is_empty() }
+        let text = reply.text();
+        Heard { calls: reply.calls().cloned().collect(), unfinished: has_calls || text.trim().is_empty(), text }
     }
 
     fn close(
@@ -83,7 +83,7 @@ impl Asking {
         parts: Vec<Part>,
         usage: Option<Usage>,
     ) -> Arc<Reply> {
-        let reply = Arc::new(Reply { model: self.model().id.clone(), parts, usage });
+        let reply = Arc::new(Reply { model: self.request().model.id.clone(), parts, usage });
         if reply.parts.iter().any(Part::says_something) {
             cx.record(conversation, Item::Reply(reply.clone()));
         }

@@ -92,11 +92,6 @@ pub fn texts(request: &Request) -> Vec<String> {
     request.entries.iter().flat_map(of_entry).collect()
 }
 
-pub fn size(request: &Request) -> Tokens {
-    let tools = request.tools.iter().map(|tool| estimate(&json!(tool).to_string()));
-    estimate(&request.system) + tools.chain(request.entries.iter().map(Entry::tokens)).sum::<Tokens>()
-}
-
 pub struct Bench {
     engine: Engine,
     pub now: Time,

@@ -66,7 +66,7 @@ fn a_switch_of_model_takes_effect_at_the_next_round_and_voids_the_count() {
     assert!(matches!(bench.ask(), Ask::Choice { current: Some(0), .. }));
     let request = bench.answer(Answer::Chose(1)).finish(Outcome::success("ok")).request();
     assert_eq!((&*request.model.id.name, &request.tier, &request.thinking), ("plain", &None, &Thinking::Omitted));
-    assert_eq!(bench.usage.context, size(&request));
+    assert_eq!(bench.usage.context, request.tokens());
     bench.golden("command/model");
 }
 

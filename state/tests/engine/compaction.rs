@@ -179,7 +179,7 @@ fn a_failed_summary_folds_nothing_and_the_turn_goes_on_until_it_overflows() {
         while !bench.requests.is_empty() {
             assert!(
                 texts(&bench.request())[2].starts_with("shard 1 ")
-                    && size(&bench.request()) + bench.request().max_tokens <= 16_000
+                    && bench.request().tokens() + bench.request().max_tokens <= 16_000
             );
             bench.round(&words(1_000));
         }
@@ -197,7 +197,7 @@ fn a_summary_is_retried_like_a_round_and_counts_in_the_total() {
     let mut bench = bench();
     fill(bench.submit(TASK)).refuse(TRANSIENT).wait(Duration::from_secs(3)).reply(counted(text("Summary."), 5_000, 70));
     assert_eq!(bench.usage.session.unwrap().total(), 5_070);
-    assert_eq!(bench.usage.context, size(&bench.request()));
+    assert_eq!(bench.usage.context, bench.request().tokens());
     bench.golden("compaction/retried");
 }
 
@@ -262,7 +262,7 @@ fn a_tail_that_cannot_fit_keeps_its_heads_and_ends_and_valid_arguments() {
     let content = arguments["content"].as_str().unwrap();
     assert!(content.starts_with("FIRST") && content.contains("recall item 2") && content.ends_with("LAST"));
     assert!(sent[2].starts_with("TOP") && sent[2].contains("recall item 3") && sent[2].ends_with("BOTTOM"));
-    assert!(size(&request) <= 14_000 && summaries(&bench) == 0);
+    assert!(request.tokens() <= 14_000 && summaries(&bench) == 0);
 }
 
 #[test]
@@ -283,12 +283,12 @@ fn a_refusal_teaches_the_real_window_and_the_round_is_sent_again_once() {
     bench.submit(TASK).round(&words(6_000)).round(&words(6_000)).round(&words(1_000));
     bench.refuse(overflow(Some(16_000), Some(16_500))).says("16000 tokens");
     let request = bench.reply(text("Summary.")).request();
-    assert!(bench.usage.window == 16_000 && size(&request) + request.max_tokens <= 16_000);
+    assert!(bench.usage.window == 16_000 && request.tokens() + request.max_tokens <= 16_000);
     bench.refuse(overflow(Some(16_000), None)).ends(Ending::ContextOverflow).says("The provider says no.");
     bench.golden("compaction/overflow");
 
     let mut bench = Bench::new(launch(200_000));
-    let sent = size(&bench.submit(TASK).round(&words(30_000)).round(&words(30_000)).request());
+    let sent = bench.submit(TASK).round(&words(30_000)).round(&words(30_000)).request().tokens();
     assert!(bench.refuse(overflow(None, None)).is_summarising() && bench.usage.window < sent);
 }
 
@@ -318,9 +318,9 @@ fn after_a_switch_to_a_smaller_model_all_gives_way_but_the_users_words() {
     bench.submit("/model small").find(Found::Model(model("small", 8_000).into())).submit(TASK).says("shortened to fit");
     let request = bench.request();
     let asked = &texts(&request)[0];
-    assert!(size(&request) <= 7_000 && asked.contains("left out: the agent can recall them"));
+    assert!(request.tokens() <= 7_000 && asked.contains("left out: the agent can recall them"));
     assert!((0..140).all(|number| asked.contains(&format!("Request {number}."))));
-    assert!(size(&bench.reply(text("Summary.")).request()) <= 7_000);
+    assert!(bench.reply(text("Summary.")).request().tokens() <= 7_000);
 }
 
 #[test]
@@ -329,9 +329,9 @@ fn a_summary_request_that_is_refused_as_too_long_is_shrunk() {
     for _ in 0..20 {
         bench.turn("More.", &words(1_000));
     }
-    let first = size(&bench.submit("/compact").request());
+    let first = bench.submit("/compact").request().tokens();
     bench.refuse(ErrorKind::Overflow { window: Some(8_000), prompt: Some(first) });
-    assert!(first > 19_000 && size(&bench.request()) <= 4_000);
+    assert!(first > 19_000 && bench.request().tokens() <= 4_000);
     assert_eq!(bench.reply(text("Summary.")).status().compactions, 1);
 }
 
@@ -441,7 +441,7 @@ fn the_summariser_has_its_own_window_and_outlasts_a_switch_of_model() {
     bench.submit("/model other").find(Found::Model(thinker("other", 200_000, true).into()));
     assert_eq!(bench.status().compaction_model.unwrap().model.name, "cheap");
     let request = bench.turn("One.", &words(9_000)).turn("Two.", "2").submit("/compact").request();
-    assert!(request.model.id.name == "cheap" && size(&request) <= 4_000 && request.max_tokens <= 1_000);
+    assert!(request.model.id.name == "cheap" && request.tokens() <= 4_000 && request.max_tokens <= 1_000);
     assert_eq!((bench.usage.window, &request.thinking), (200_000, &Thinking::Effort("low".into())));
 
     bench.reply(text("Summary.")).forget().submit("/compact model off").turn("Three.", "3").submit("/compact");
@@ -476,4 +476,74 @@ fn the_summary_for_a_side_question_is_neither_stored_nor_shown() {
     assert!(
         !json!(bench.events().collect::<Vec<_>>()).to_string().contains("ompact") && bench.status().compactions == 0
     );
+}
+
+#[test]
+fn messages_that_are_too_much_for_one_summary_are_folded_over_several() {
+    let mut bench = Bench::new(launch(200_000));
+    for number in 0..3 {
+        bench.turn(&format!("Request {number}.{}", words(9_000)), "Done.");
+    }
+    bench.submit("/model small").find(Found::Model(model("small", 16_000).into())).submit(TASK);
+    for number in 0..2 {
+        assert!(
+            texts(&bench.request())[0].contains(&format!("Request {number}.")) && bench.request().tokens() <= 14_000
+        );
+        bench.reply(text("Summary."));
+    }
+    bench.reply(text("Done.")).ends(Ending::Completed);
+}
+
+#[test]
+fn a_provider_that_counts_twice_the_estimate_refuses_only_once() {
+    let mut bench =
+        Bench::new(Launch { budgets: Budgets { model_calls: Some(20), ..Budgets::default() }, ..launch(16_000) });
+    let (read, mut refusals) = (("read", json!({ "path": "big" })), 0);
+    bench.submit(TASK);
+    while !bench.requests.is_empty() {
+        let prompt = bench.request().tokens() * 2;
+        if prompt > 16_000 {
+            refusals += 1;
+            bench.refuse(ErrorKind::Overflow { window: Some(16_000), prompt: Some(prompt) });
+        } else if bench.is_summarising() {
+            bench.reply(text("Summary."));
+        } else {
+            bench.reply(counted(calls(&[read.clone(), read.clone()]), prompt, 40));
+            while !bench.tools.is_empty() {
+                bench.finish(Outcome::success(words(bench.execution().allowance.tokens)));
+            }
+        }
+    }
+    assert_eq!((refusals, bench.ends(Ending::ModelCallLimit).usage.window), (1, 16_000));
+}
+
+#[test]
+fn the_compaction_after_a_turn_keeps_to_the_turns_time() {
+    let mut bench = Bench::new(Launch {
+        budgets: Budgets { duration: Some(Duration::from_secs(9)), ..Budgets::default() },
+        ..launch(16_000)
+    });
+    bench.submit(TASK).round(&words(3_500)).round(&words(3_400)).reply(counted(text("Done."), 13_000, 9));
+    assert_eq!(bench.wait(Duration::from_secs(8)).activity, Activity::Compacting);
+    assert!(bench.wait(Duration::from_secs(1)).ends(Ending::Completed).requests.is_empty());
+}
+
+#[test]
+fn a_side_question_learns_the_window_too() {
+    let mut bench = Bench::new(launch(200_000));
+    bench
+        .turn("One.", &words(20_000))
+        .submit("/btw What?")
+        .refuse(ErrorKind::Overflow { window: Some(16_000), prompt: None });
+    assert!(bench.reply(text("Private.")).request().tokens() < 16_000);
+}
+
+#[test]
+fn the_level_of_a_summariser_that_is_off_can_be_set() {
+    let mut launch = launch(16_000);
+    launch.settings.compaction_model =
+        HelperModel { provider: Some("test".into()), model: Some("s".into()), ..HelperModel::default() };
+    let mut bench = Bench::new(launch);
+    bench.submit("/compact thinking low").find(Found::Model(thinker("s", 8_000, true).into()));
+    assert_eq!(bench.saved_settings(), [("compactionModel.thinkingEffort".into(), Some(json!("low")))]);
 }

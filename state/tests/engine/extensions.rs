@@ -77,7 +77,7 @@ fn trust_and_switches_start_a_new_search_and_void_the_old_one() {
 fn the_fixed_prompt_stays_small_however_many_tools_there_are() {
     for (tools, most) in [(0, 2_500), (14, 4_500), (200, 5_000), (5_000, 5_000)] {
         let mut bench = with(serving(ready(tools)), 200_000);
-        let tokens = size(&bench.submit("Go.").request());
+        let tokens = bench.submit("Go.").request().tokens();
         assert!(tokens <= most && offers_mcp(&bench) == (tools > 0), "{tools} tools: {tokens} tokens");
     }
     let mut small = with(serving(ready(200)), 6_000);

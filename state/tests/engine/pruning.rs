@@ -73,7 +73,7 @@ fn the_decision_after_a_rewrite_uses_the_estimate() {
     ));
     let request = bench.submit(&words(100)).request();
     assert!(!bench.is_summarising());
-    assert_eq!(bench.usage.context, size(&request));
+    assert_eq!(bench.usage.context, request.tokens());
 }
 
 #[test]
@@ -105,4 +105,22 @@ fn old_images_become_references_when_their_bytes_add_up() {
     assert_eq!(images(bench.refuse(ErrorKind::TooLarge)), 1);
     assert!(texts(&bench.request())[2].ends_with("[9x9 image: left out to save space]"));
     bench.golden("prune/images");
+}
+
+#[test]
+fn images_that_the_model_has_not_seen_are_never_dropped_quietly() {
+    let mut bench = Bench::new(launch(200_000));
+    for number in 1..=4 {
+        let image = Image {
+            blob: Fingerprint(number.to_string()),
+            media_type: "image/png".into(),
+            width: 9,
+            height: 9,
+            bytes: 4 << 20,
+        };
+        bench.act(Action::Attach(ImageSource::Clipboard)).find(Found::Image(image));
+    }
+    assert!(bench.submit(&[1, 2, 3, 4].map(marker).concat()).says("12 MiB at most").requests.is_empty());
+    let request = bench.turn(&marker(4), "Seen.").submit(&[1, 2, 3].map(marker).concat()).request();
+    assert_eq!([0, 2].map(|index| request.entries[index].images().count()), [0, 3]);
 }

@@ -249,12 +249,34 @@ fn export_takes_a_format_a_path_or_both() {
     bench.submit("/export").says("nothing to export").turn("One.", "1");
     let cases = [
         ("json out.txt", ExportFormat::Json, "out.txt"),
-        ("a b.json", ExportFormat::Json, "a b.json"),
+        ("'a b.json'", ExportFormat::Json, "a b.json"),
         ("", ExportFormat::Markdown, ".md"),
     ];
     for (argument, wanted, ending) in cases {
         let query = bench.submit(&format!("/export {argument}")).queries.values().next().unwrap();
         assert!(matches!(query, Query::Export { format, path, .. } if *format == wanted && path.ends_with(ending)));
         bench.find(Found::Path("/project/out".into())).says("Exported to /project/out");
+    }
+}
+
+#[test]
+fn a_mode_that_a_flag_set_holds_for_its_process_alone() {
+    let mut bench = Bench::new(Launch { mode: Some(Mode::Plan), ..launch(200_000) });
+    assert_eq!(bench.turn("One.", "1").submit("/fork").status().chrome.mode, Mode::Plan);
+    bench.launch.mode = None;
+    assert_eq!(bench.relaunch(Opening::Continue).status().chrome.mode, Mode::Work);
+}
+
+#[test]
+fn a_new_session_reads_the_instructions_again() {
+    for command in ["/clear", "/fork"] {
+        let mut bench = bench();
+        let instructions = vec![Instructions { path: "/project/AGENTS.md".into(), text: "New rules.".into() }];
+        bench
+            .turn("One.", "1")
+            .store
+            .directories
+            .insert("/project".into(), Workspace { instructions, ..workspace("/project") });
+        assert!(bench.submit(command).submit("Two.").request().system.contains("New rules."));
     }
 }

@@ -59,7 +59,9 @@ impl Store {
                 directory: Some(base.join(word)).filter(|path| self.directories.contains_key(path)),
                 session: Some(SessionId(word.as_str().into())).filter(|id| self.is_saved(id)),
             }),
-            Query::Workspace(path) => Found::Workspace(self.directories.get(path)?.clone().into()),
+            Query::Workspace(path) => {
+                Found::Workspace(self.directories.get(path).cloned().unwrap_or(workspace("/project")).into())
+            }
             Query::Sessions(workspace) => {
                 let headers = self.snapshots.values().map(|snapshot| snapshot.header.clone());
                 let mut headers: Vec<_> =

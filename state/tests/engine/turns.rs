@@ -275,6 +275,9 @@ fn a_cut_off_call_never_runs_and_smaller_pieces_are_asked_for_twice() {
     bench.submit("Talk.").reply(cut_off(text("The answer is"))).ends(Ending::OutputLimit);
     bench.submit("Again.").reply(Completion { finish: Finish::Filtered, ..bash("make") }).ends(Ending::ContentFiltered);
     assert!(bench.tools.is_empty());
+    let mut abandoned = bash("make");
+    abandoned.parts.extend(text("I will.").parts);
+    assert_eq!(&*bench.submit("Last.").reply(cut_off(abandoned)).reply(text("Final.")).report().answer, "Final.");
     bench.golden("retry/cut_off");
 }
 
@@ -303,7 +306,7 @@ fn usage_adds_up_for_the_turn_and_the_session_but_context_is_never_a_sum() {
 fn context_is_estimated_for_a_server_that_reports_no_usage() {
     let mut bench = bench();
     let request = bench.submit("Go.").round(&words(900)).request();
-    assert_eq!(bench.usage.context, size(&request));
+    assert_eq!(bench.usage.context, request.tokens());
 }
 
 #[test]

@@ -29,7 +29,8 @@ pub fn of(query: &str) -> Vec<String> {
             if characters.len() > 1 && is_unspaced(characters[0]) {
                 terms.extend(characters.windows(2).map(String::from_iter));
             } else if word.is_ascii() {
-                terms.push(stem(&word.to_ascii_lowercase()).into());
+                let word = word.to_ascii_lowercase();
+                terms.extend([stem(&word).into(), word]);
             } else {
                 let lower = word.to_lowercase();
                 let capital = lower.chars().take(1).flat_map(char::to_uppercase).chain(lower.chars().skip(1)).collect();
@@ -37,7 +38,7 @@ pub fn of(query: &str) -> Vec<String> {
             }
         }
     }
-    let is_filler = |term: &String| FILLERS.iter().any(|filler| stem(filler) == term);
+    let is_filler = |term: &String| FILLERS.iter().any(|filler| stem(filler) == stem(term));
     let only_fillers = terms.iter().all(is_filler);
     let mut distinct = Vec::new();
     for term in terms.into_iter().filter(|term| only_fillers || !is_filler(term)) {
@@ -80,7 +81,10 @@ mod tests {
 
     #[test]
     fn a_query_yields_stems_parts_of_identifiers_and_pairs_of_characters() {
-        assert_eq!(of("Why was the parseHeader failing?"), ["parseheader", "parse_header", "pars", "header", "fail"]);
+        assert_eq!(
+            of("Why was the parseHeader failing?"),
+            ["parseheader", "parse_header", "pars", "parse", "header", "fail", "failing"]
+        );
         assert_eq!(of("数据库 port"), ["数据", "据库", "port"]);
         assert_eq!(of("what is it"), ["what", "is", "it"]);
         assert!(of("?!").is_empty());

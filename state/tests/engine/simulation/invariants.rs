@@ -124,7 +124,7 @@ impl Checker {
 fn check_request(request: &Request) {
     assert!(request.max_tokens > 0 && request.max_tokens < request.window);
     // The engine may go by the server's count, which is up to a fifth under the estimate.
-    let size = size(request);
+    let size = request.tokens();
     assert!(size * 4 / 5 <= request.window, "a request of {size} is over the window of {}", request.window);
 
     let is_summary =

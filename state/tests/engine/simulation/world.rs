@@ -39,7 +39,7 @@ impl World {
             minimum_tokens: window / 16,
         };
         let served = if random.u8(..4) == 0 { (window / 2).max(8_000) } else { window };
-        let skew = 0.8 + random.f64_inclusive() * 0.4;
+        let skew = 0.8 + random.f64_inclusive() * 0.8;
         let bench = Bench::new(launch);
         Self { checker: Checker::default(), bench, random, served, skew, one_process: false, said: 0 }
     }
@@ -190,7 +190,7 @@ impl World {
             return;
         }
         let request = self.bench.requests.remove(&id).unwrap();
-        let prompt = (size(&request) as f64 * self.skew) as Tokens;
+        let prompt = (request.tokens() as f64 * self.skew) as Tokens;
         let refusal = match self.random.u8(..100) {
             _ if prompt > self.served => Some(ErrorKind::Overflow {
                 window: self.chance(70).then_some(self.served),
