@@ -6,7 +6,8 @@ use crate::support::{Ending, Gate, Reply, Scratch, json, wait_until};
 #[test]
 fn a_session_is_listed_and_loads_with_its_history_and_mode() {
     let (mock, scratch) = scripted([Reply::call("list", json!({})), Reply::text("Empty."), Reply::text("Yes.")]);
-    let mut first = Editor::open(&scratch, &["--plan"]);
+    let mut first = Editor::open(&scratch, &[]);
+    first.call("session/set_mode", json!({ "modeId": "plan" }));
     first.prompt("What is here?");
     let mut editor = Editor::start(&scratch, &[], json!({}));
     assert!(editor.load(&first.session)["error"].is_object());
