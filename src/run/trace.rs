@@ -9,7 +9,7 @@ use std::time::Duration;
 use crystal_state::Text;
 use crystal_state::conversation::{Call, ToolResult};
 use crystal_state::front_end::{Ending, Event, Report, TurnReport};
-use crystal_state::session::SessionId;
+use crystal_state::session::{Mode, SessionId};
 use jiff::Timestamp;
 
 use super::{json, text};
@@ -68,13 +68,14 @@ pub struct Trace {
     session: SessionId,
     calls: HashMap<Text, Call>,
     turn: Option<TurnReport>,
+    resumed: bool,
     stdout_closed: bool,
 }
 
 impl Trace {
     pub fn new(format: Format, show_thinking: bool) -> Self {
         let (session, calls) = Default::default();
-        Self { format, show_thinking, session, calls, turn: None, stdout_closed: false }
+        Self { format, show_thinking, session, calls, turn: None, resumed: false, stdout_closed: false }
     }
 
     pub fn exit(&self) -> Exit {
@@ -104,6 +105,13 @@ impl Trace {
     fn event(&mut self, at: Timestamp, event: Event) -> io::Result<()> {
         match event {
             Event::SessionStarted(id) => self.session = id,
+            Event::HistoryReplayed { .. } => self.resumed = true,
+            Event::ChromeChanged(chrome) if self.resumed && chrome.mode == Mode::Plan => {
+                self.print(
+                    at,
+                    Line::Note("This session is in Plan mode, so nothing will be changed. --work leaves it."),
+                )?;
+            }
             Event::TurnStarted => self.print(at, Line::Started)?,
             Event::ModelRoundClosed(reply) => {
                 let (reasoning, text) = (reply.reasoning(), reply.text());

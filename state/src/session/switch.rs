@@ -1,7 +1,7 @@
 //! Saving the session, and leaving it for another.
 
 use super::directory::reread_instructions;
-use super::{Header, Mode, SessionId, Snapshot};
+use super::{Header, SessionId, Snapshot};
 use crate::command::Done;
 use crate::context::{Account, Jobs};
 use crate::conversation::{Conversation, Item};
@@ -99,9 +99,6 @@ pub fn enter_saved(engine: &mut Engine, saved: Saved, show: bool) {
     }
     if show {
         cx.emit(Event::HistoryReplayed { earlier, items: history });
-    }
-    if show && mode == Mode::Plan && cx.setup.flagged_mode.is_none() {
-        cx.note("This session is in Plan mode, so nothing will be changed. /plan or --work leaves it.");
     }
     if damaged > 0 {
         cx.note(format!("{} of this session's archive could not be read. The rest is intact.", count(damaged, "line")));
