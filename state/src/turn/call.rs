@@ -202,8 +202,6 @@ impl Run {
         ruling: Ruling,
     ) -> Step {
         match ruling {
-            // Plan mode may have been turned on meanwhile.
-            Ruling::Allow if let Verdict::Refuse(reason) = self.judge(cx, &understood) => failed(reason),
             Ruling::Allow => self.execute(cx, conversation, understood, Clearance::Reviewer),
             Ruling::Deny(reason) => failed(format!("The reviewer denied this call: {reason}")),
             Ruling::Undecided(why) => {
@@ -257,6 +255,12 @@ impl Run {
         understood: Understood,
         clearance: Clearance,
     ) -> Step {
+        // Plan mode may have been turned on while somebody was deciding.
+        if clearance != Clearance::Policy
+            && let Verdict::Refuse(reason) = self.judge(cx, &understood)
+        {
+            return failed(reason);
+        }
         cx.emit(Event::CallStarted { call: self.call.id.clone(), clearance });
         let allowance = self.allowance;
         let stage = match understood.invocation {

@@ -135,6 +135,12 @@ fn plan_mode_refuses_side_effects_even_while_they_are_still_offered() {
 }
 
 #[test]
+fn plan_mode_refuses_a_call_that_was_waiting_for_approval() {
+    let mut bench = bench(ApprovalMode::Default);
+    assert!(bench.reply(bash("make")).act(Action::TogglePlan).answer(Answer::Allow(Lasting::Once)).tools.is_empty());
+}
+
+#[test]
 fn a_question_is_answered_or_dismissed() {
     let question = || calls(&[("question", json!({ "questions": [{ "question": "Which?" }] }))]);
     let mut bench = bench(ApprovalMode::Default);

@@ -8,7 +8,9 @@ use fastrand::Rng;
 use super::invariants::{Checker, signature};
 use crate::bench::*;
 
-const WINDOWS: [Tokens; 8] = [8_000, 8_192, 12_000, 16_000, 32_000, 64_000, 200_000, 1_000_000];
+const WINDOWS: [Tokens; 6] = [8_000, 8_192, 10_000, 12_000, 16_000, 32_000];
+/// These take long to fill, so only the first three seeds of each hundred have them.
+const LARGE_WINDOWS: [Tokens; 3] = [1_000_000, 200_000, 64_000];
 /// No turn of at most `MODEL_CALLS` rounds needs more answers than this.
 const MOST_STEPS_TO_SETTLE: usize = 3_000;
 const MODEL_CALLS: u64 = 25;
@@ -27,7 +29,7 @@ pub struct World {
 impl World {
     pub fn new(seed: u64) -> Self {
         let mut random = Rng::with_seed(seed);
-        let window = random.choice(WINDOWS).unwrap();
+        let window = LARGE_WINDOWS.get(seed as usize % 100).copied().unwrap_or(random.choice(WINDOWS).unwrap());
         let mut launch = Launch { seed, ..launch(window) };
         launch.budgets =
             Budgets { model_calls: Some(MODEL_CALLS), tool_calls: Some(60), duration: Some(Duration::from_secs(900)) };
