@@ -1,16 +1,14 @@
 #!/usr/bin/env python3
-"""How fast the chat answers a key under load, and how its drawing scales.
-
-Run it from the project's root after `cargo build --release`. Name workloads to run only those.
-"""
+"""How fast the chat answers a key under load, and how its drawing scales. Name workloads to run only those."""
 
 import itertools
 import statistics
-import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from stage import Chat, Reply, chat, stage
+from stage import chat, run_chosen, stage
+from terminal import Terminal
+from wire import Reply
 
 MEGABYTE = 1 << 20
 HUGE_WINDOW = 100_000_000
@@ -24,7 +22,7 @@ SHAPES = {
 }
 
 
-def echoes(screen: Chat, until: Callable[[int], bool]) -> str:
+def echoes(screen: Terminal, until: Callable[[int], bool]) -> str:
     times: list[float] = []
     while not until(len(times)):
         probe = next(PROBES)
@@ -35,9 +33,9 @@ def echoes(screen: Chat, until: Callable[[int], bool]) -> str:
     return f"median {median:.2f} ms, p99 {high:.2f} ms, worst {times[-1]:.2f} ms, of {len(times)} keys"
 
 
-def drawing_milliseconds(screen: Chat) -> float:
+def drawing_milliseconds(screen: Terminal) -> float:
     """CPU time of the main thread, which reads keys and draws."""
-    return int(Path(f"/proc/{screen.process}/schedstat").read_text().split()[0]) / 1e6
+    return int(Path(f"/proc/{screen.process.pid}/schedstat").read_text().split()[0]) / 1e6
 
 
 def reply(shape: str, size: int, pause: float = 0.0) -> Reply:
@@ -100,6 +98,4 @@ def scaling() -> None:
 
 
 if __name__ == "__main__":
-    for workload in (streaming, flood, long_session, paste, completion, scaling):
-        if workload.__name__ in sys.argv or len(sys.argv) == 1:
-            workload()
+    run_chosen(streaming, flood, long_session, paste, completion, scaling)

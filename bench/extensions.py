@@ -1,15 +1,13 @@
 #!/usr/bin/env python3
-"""What extensions cost the chat's first key.
-
-Run it from the project's root after `cargo build --release`.
-"""
+"""What extensions cost the chat's first key."""
 
 import json
 import statistics
 import time
 from pathlib import Path
 
-from stage import Reply, Stage, chat, stage
+from stage import Stage, chat, stage
+from wire import Reply
 
 LAUNCHES = 100
 

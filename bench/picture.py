@@ -10,7 +10,10 @@ from dataclasses import dataclass
 import pyte
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 from pyte.screens import Char
-from stage import Chat, Reply, chat, stage
+
+from stage import chat, stage
+from terminal import Terminal
+from wire import Reply
 
 FONT_SIZE, CELL_WIDTH, CELL_HEIGHT, BORDER = 20, 12, 24, 24
 COLOR_NAMES = ("red", "green", "brown", "blue", "magenta", "cyan")
@@ -22,7 +25,7 @@ class Theme:
     foreground: str
     colors: tuple[str, ...]  # in the order of COLOR_NAMES
 
-    def tell(self, screen: Chat) -> None:
+    def tell(self, screen: Terminal) -> None:
         """Answers the chat's question about the background."""
         channels = "/".join(f"{channel:02x}" * 2 for channel in ImageColor.getrgb(self.background))
         screen.send(f"\x1b]11;rgb:{channels}\x1b\\", until=";48;2;")
@@ -88,7 +91,7 @@ REPLIES = [
 
 def main() -> None:
     size = (88, 50)
-    with stage(REPLIES, approval="edit") as on, chat(on, *size) as screen:
+    with stage(REPLIES, approval="edit") as on, chat(on, size=size) as screen:
         (on.workspace / "retry.py").write_text(SOURCE)
         (on.workspace / "test_retry.py").write_text(TEST)
         DARK.tell(screen)

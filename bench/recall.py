@@ -2,7 +2,7 @@
 """How well and how fast `recall` finds facts that compaction has folded away.
 
 200 facts are planted in this project's source and in command output, and each is asked for once, in other words.
-The facts and the queries are model-written. Run it from the project's root after `cargo build --release`.
+The facts and the queries are model-written. Run it from the project's root.
 """
 
 import json
@@ -14,7 +14,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from stage import RUN, Reply, stage
+from stage import RUN, stage
+from wire import Reply, Request
 
 SUBJECTS = (
     "billing ledger search mailer gateway thumbnail session catalogue scheduler checkout "
@@ -83,18 +84,17 @@ def main() -> None:
     waits: list[float] = []
     summaries, asked = 0, 0.0
 
-    def script(request: bytes) -> Reply:
+    def script(request: Request) -> Reply:
         nonlocal summaries, asked
-        arrived, body = time.perf_counter(), json.loads(request)
-        if "tools" not in body:
+        if not request.tools:
             summaries += 1
             return Reply("The work goes on.")
         if asked:
-            answers.append(body["messages"][-1]["content"])
-            waits.append((arrived - asked) * 1000)
+            answers.append(request.items[-1].text)
+            waits.append((request.arrived - asked) * 1000)
         if unread:
             return Reply(calls=[("bash", {"command": f"cat page{unread.pop()}"})])
-        asked = time.perf_counter() if unasked else 0.0
+        asked = time.monotonic() if unasked else 0.0
         return Reply(calls=[("recall", {"query": unasked.pop(0).query})]) if unasked else Reply("Done.")
 
     with stage(script, window=48_000) as on:

@@ -1,17 +1,15 @@
 #!/usr/bin/env python3
-"""Many sessions, a huge session, and a long one.
-
-Run it from the project's root after `cargo build --release`. Name workloads to run only those.
-"""
+"""Many sessions, a huge session, and a long one. Name workloads to run only those."""
 
 import json
 import statistics
-import sys
 import time
 import uuid
 from collections.abc import Callable
 
-from stage import RUN, Reply, Stage, peak_megabytes, stage
+from processes import peak_megabytes
+from stage import RUN, Stage, run_chosen, stage
+from wire import Reply, Request
 
 GIGABYTE = 1 << 30
 
@@ -50,13 +48,13 @@ def huge() -> None:
     peaks: list[float] = []
     running: list[int] = []
 
-    def script(_: bytes) -> Reply:
-        arrivals.append(time.perf_counter())
+    def script(request: Request) -> Reply:
+        arrivals.append(request.arrived)
         peaks.extend(map(peak_megabytes, running))
         return Reply(calls=[("bash", {"command": "seq -f 'line %g of a long log' 1500"})]) if len(arrivals) < 9 else Reply("Done.")
 
     def first_request(*flags: str) -> float:
-        began, process = time.perf_counter(), on.start(*RUN, *flags, "Go on.")
+        began, process = time.monotonic(), on.launch(*RUN, *flags, "Go on.")
         running[:] = [process.pid]
         assert process.wait() == 0
         return (arrivals[-1] - began) * 1000
@@ -72,28 +70,23 @@ def huge() -> None:
 
 def long() -> None:
     """`todowrite` starts no process, so a round of it is the engine, the encoder and the archive."""
-    rounds, gaps, peaks = 10_000, [], []
-    answered = time.perf_counter()
+    rounds, gaps, peaks = 10_000, list[float](), list[float]()
 
-    def script(request: bytes) -> Reply:
-        nonlocal answered
-        if b'"tools":' not in request:
+    def script(request: Request) -> Reply:
+        if not request.tools:
             return Reply("The work goes on. " * 100)
-        gaps.append((time.perf_counter() - answered) * 1000)
+        gaps.append((request.arrived - on.model.requests[0].answered) * 1000)
         peaks.append(peak_megabytes(process.pid))
         todos = [{"content": f"Step {len(gaps)}: " + "check one more thing; " * 40, "status": "pending"}]
-        answered = time.perf_counter()
         return Reply(calls=[("todowrite", {"todos": todos})]) if len(gaps) < rounds else Reply("Done.")
 
     with stage(script, window=32_000) as on:
-        process = on.start(*RUN, "Go.")
+        process = on.launch(*RUN, "Go.")
         assert process.wait() == 0
     for end in (1_000, 5_000, 10_000):
         gap = statistics.median(gaps[end - 1_000 : end])
-        print(f"the 1,000 rounds up to {end:,}: {gap:.2f} ms a round with the server's share, {peaks[end - 1]:.1f} MB")
+        print(f"the 1,000 rounds up to {end:,}: {gap:.2f} ms a round, {peaks[end - 1]:.1f} MB")
 
 
 if __name__ == "__main__":
-    for workload in (listing, huge, long):
-        if workload.__name__ in sys.argv[1:] or len(sys.argv) == 1:
-            workload()
+    run_chosen(listing, huge, long)

@@ -56,7 +56,7 @@ impl Trail {
         match fact {
             Fact::Read { path, content } => drop(self.seen.insert(path.clone(), content.clone())),
             Fact::Changed(Change { path, before, after, .. }) => {
-                let earlier = self.changes.iter().position(|change| change.path == *path);
+                let earlier = self.changes.iter().rposition(|change| change.path.as_os_str() == path.as_os_str());
                 let before = earlier.map_or_else(|| before.clone(), |index| self.changes.remove(index).before);
                 self.changes.push(Change { path: path.clone(), before, after: after.clone(), diff: Diff::default() });
                 self.seen.insert(path.clone(), after.clone());

@@ -123,7 +123,9 @@ mod tests {
     fn nesting_is_limited() {
         let nested = |depth: usize| format!("{{\"x\": {}{}}}", "[".repeat(depth - 1), "]".repeat(depth - 1));
         assert!(parse(&nested(128)).is_ok());
-        assert_eq!(parse(&nested(129)).unwrap_err().to_string(), "it is nested more than 128 deep");
+        for depth in [129, 100_000] {
+            assert_eq!(parse(&nested(depth)).unwrap_err().to_string(), "it is nested more than 128 deep");
+        }
         assert!(parse(&nested(1_000_000)).is_err());
     }
 }

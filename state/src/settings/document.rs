@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::fmt;
 
 use jsonc_parser::ParseOptions;
+use jsonc_parser::errors::ParseErrorKind;
 use serde::de::value::{MapAccessDeserializer, MapDeserializer, SeqDeserializer};
 use serde::de::{self, DeserializeOwned, IntoDeserializer, Visitor};
 use serde_json::{Map, Value};
@@ -60,14 +61,12 @@ pub fn syntax() -> ParseOptions {
 
 /// Keys and named values ignore case, and `null` is the same as no key. Each unknown key adds a note.
 pub fn parse<T: DeserializeOwned>(text: &str, notes: &mut Vec<String>) -> Result<T, Invalid> {
-    let value = match jsonc_parser::parse_to_serde_value(text, &syntax()).map_err(de::Error::custom)? {
-        Value::Null => Value::Object(Map::new()),
-        value => value,
-    };
-    if depth(&value) > MAX_DEPTH {
-        return Err(de::Error::custom(format_args!("it is nested more than {MAX_DEPTH} deep")));
+    match jsonc_parser::parse_to_serde_value(text, &syntax()) {
+        Ok(Value::Null) => read(&Value::Object(Map::new()), notes),
+        Ok(value) if depth(&value) <= MAX_DEPTH => read(&value, notes),
+        Err(error) if !matches!(error.kind(), ParseErrorKind::NestingDepthExceeded) => Err(de::Error::custom(error)),
+        _ => Err(de::Error::custom(format_args!("it is nested more than {MAX_DEPTH} deep"))),
     }
-    read(&value, notes)
 }
 
 /// As [`parse`], for a part of a file that stands or falls by itself.

@@ -1,0 +1,315 @@
+#!/usr/bin/env python3
+"""The tools and commands, through each front end, on a small input, a large one, and one ten times larger again.
+
+Each figure is one run, less the server's share. It fails if the last tenfold step costs far more than ten times the
+CPU or memory. Name workloads to run only those.
+"""
+
+import random
+import resource
+import struct
+import sys
+import time
+import uuid
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+
+from front_ends import FRONT_ENDS, FrontEnd, Say
+from model import in_order
+from processes import Footprint, footprint
+from stage import RUN, Stage, run_chosen, stage
+from wire import Call, Reply, Request
+
+SCALES = (1, 100, 1_000)
+# A tenfold step may cost this many times as much, plus the slack. A quadratic one costs a hundred times.
+MOST_GROWTH, SLACK = 20, Footprint(megabytes=10, milliseconds=100)
+HUGE_WINDOW = 100_000_000
+END = "THE END"
+MCP_SERVER = """
+import json, sys
+for request in map(json.loads, sys.stdin):
+    text = request.get("params", {}).get("arguments", {}).get("text", "")
+    result = {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "tools": [{"name": "echo"}]}
+    result["content"] = [{"type": "text", "text": text}]
+    if "id" in request:
+        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": result}), flush=True)
+"""
+too_steep: list[str] = []
+
+
+@dataclass(frozen=True)
+class Cost:
+    milliseconds: float
+    own: Footprint  # with no memory where the process had gone before it could be read
+
+
+def report(name: str, costs: list[Cost]) -> None:
+    large, largest = (cost.own for cost in costs[-2:])
+    steep = any(last > MOST_GROWTH * first + slack for first, last, slack in zip(large, largest, SLACK, strict=True))
+    too_steep.extend([name] * steep)
+    peaks = "".join(f"{cost.own.megabytes:7.1f}" for cost in costs if cost.own.megabytes)
+    times = "".join(f"{cost.milliseconds:9.1f}" for cost in costs)
+    print(f"{name:52}{times} ms{peaks and peaks + ' MB'}{'  TOO STEEP' * steep}")
+
+
+def timed(on: Stage, work: Callable[[], object]) -> float:
+    began, busy = time.perf_counter(), on.model.busy
+    work()
+    return (time.perf_counter() - began - (on.model.busy - busy)) * 1000
+
+
+def cost_of_saying(on: Stage, say: Say, text: str, until: str) -> Cost:
+    before = footprint(on.process)
+    milliseconds = timed(on, lambda: say(text, until))
+    after = footprint(on.process)
+    return Cost(milliseconds, Footprint(after.megabytes, after.milliseconds - before.milliseconds))
+
+
+def cost_of_running(on: Stage, *arguments: str) -> Cost:
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    milliseconds = on.run(*arguments)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return Cost(
+        milliseconds, Footprint(0, (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime) * 1000)
+    )
+
+
+def lines(count: int, word: str = "value") -> str:
+    return "".join(f"let {word}_{number} = compute({number}, &mut state);\n" for number in range(count))
+
+
+def png(width: int, height: int) -> bytes:
+    """Noise, which no encoder can shrink."""
+
+    def chunk(content: bytes) -> bytes:
+        return struct.pack(">I", len(content) - 4) + content + struct.pack(">I", zlib.crc32(content))
+
+    chance = random.Random(1)
+    pixels = zlib.compress(b"".join(b"\0" + chance.randbytes(3 * width) for _ in range(height)), 1)
+    parts = [b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0), b"IDAT" + pixels, b"IEND"]
+    return b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, parts))
+
+
+@dataclass(frozen=True)
+class Turn:
+    replies: list[Reply]
+    task: str = "Go."
+    # Some result must hold this, so that a call which fails early is not taken for a fast one.
+    proof: str = ""
+
+
+def calling(proof: str, *calls: Call) -> Turn:
+    return Turn([Reply(calls=[call], piece=4096) for call in calls], proof=proof)
+
+
+def turns(on: Stage, scale: int) -> dict[str, Callable[[], Turn]]:
+    """Each prepares the workspace and gives the model's part. Its name has the size at a scale of one."""
+
+    def file(content: str | bytes, name: str = "a.rs") -> str:
+        (on.workspace / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return name
+
+    def tree(folders: int = 100) -> str:
+        for number in range(20 * scale):
+            (on.workspace / f"tree/{number % folders}").mkdir(parents=True, exist_ok=True)
+            file(lines(5), f"tree/{number % folders}/{number}.rs")
+        return "tree"
+
+    def edit(old: str, new: str, everywhere: bool = False) -> Call:
+        return "edit", {
+            "path": file(lines(100 * scale)),
+            "old_string": old,
+            "new_string": new,
+            "replace_all": everywhere,
+        }
+
+    def skills() -> str:
+        for number in range(scale):
+            on.write(f".crystal/skills/s{number}/SKILL.md", f"---\ndescription: Does {number}.\n---\n{lines(50)}")
+        return "s0"
+
+    def settings() -> Turn:
+        on.settle(passEnvironment=[f"VARIABLE_{number}" for number in range(100 * scale)])
+        return Turn([])
+
+    def external() -> Call:
+        on.write(
+            ".crystal/tools/count/tools.json",
+            {"runner": "exec", "description": "Counts.", "command": ["sh", "-c", "wc -c && echo counted"]},
+        )
+        return "count", {"text": lines(50 * scale)}
+
+    def served() -> Call:
+        server = {"command": sys.executable, "args": ["-c", MCP_SERVER]}
+        on.write(".crystal/mcp.json", {"mcpServers": {"notes": server}})
+        return "mcp__notes__echo", {"text": lines(50 * scale)}
+
+    todos = [{"content": f"Step {number}", "status": "pending"} for number in range(scale)]
+    missing = lines(3).replace("compute", "computed")
+    return {
+        "task, 100 lines": lambda: Turn([], task=lines(100 * scale)),
+        "settings, 100 values": settings,
+        "reply, 100 lines": lambda: Turn([Reply(lines(100 * scale), [("list", {})], piece=1024)]),
+        "reply in one event, 100 lines": lambda: Turn([Reply(lines(100 * scale), [("list", {})], piece=1 << 30)]),
+        "batch, 1 read": lambda: Turn([Reply(calls=[("read", {"path": file(lines(5))})] * scale)], proof="value_4"),
+        "read the end, 1,000 lines": lambda: calling(
+            f"({1000 * scale - 1},", ("read", {"path": file(lines(1000 * scale)), "offset": 1000 * scale - 9})
+        ),
+        "read an image, 1,000 pixels": lambda: calling("image", ("read", {"path": file(png(1000, scale), "a.png")})),
+        "shrink an image, 4,000 pixels": lambda: calling("image", ("read", {"path": file(png(4000, scale), "a.png")})),
+        "list, 20 files": lambda: calling(".rs", ("list", {"path": tree(folders=1) + "/0"})),
+        "glob, 20 files": lambda: calling(".rs", ("glob", {"pattern": "**/*.rs", "path": tree()})),
+        "grep, 20 files": lambda: calling("value_4", ("grep", {"pattern": r"value_4\b", "path": tree()})),
+        "write, 100 lines": lambda: calling("b.rs", ("write", {"path": "b.rs", "content": lines(100 * scale)})),
+        "edit one of 100 lines": lambda: calling("Edited", edit("value_7 =", "seven =")),
+        "edit all of 100 lines": lambda: calling("Edited", edit("compute", "work_out", everywhere=True)),
+        "edit that misses, 100 lines": lambda: calling("value_1", edit(missing, "")),
+        "bash, 10,000 lines of output": lambda: calling(
+            f"\n{10_000 * scale}", ("bash", {"command": f"seq {10_000 * scale}"})
+        ),
+        "bash, 2 commands": lambda: calling("done", ("bash", {"command": "true a b; " * 2 * scale + "echo done"})),
+        "job, 10,000 lines of output": lambda: calling(
+            f"{10_000 * scale}",
+            ("bash", {"command": f"seq {10_000 * scale}; touch over", "background": True}),
+            ("bash", {"command": "until [ -e over ]; do sleep 0.01; done"}),
+            ("job", {"id": 1}),
+        ),
+        "todowrite, 1 item": lambda: calling(f"{scale}", ("todowrite", {"todos": todos})),
+        "recall, 100 lines": lambda: Turn(
+            [Reply(lines(100 * scale), [("recall", {"query": "value_77"})], piece=4096)], proof="value_77"
+        ),
+        "skill, among 1": lambda: calling("value_49", ("skill", {"name": skills()})),
+        "external tool, 50 lines": lambda: calling("counted", external()),
+        "MCP tool, 50 lines each way": lambda: calling("value_0", served()),
+        "agent, an answer of 100 lines": lambda: Turn(
+            [Reply(calls=[("agent", {"task": "Look."})]), Reply(lines(100 * scale), piece=4096)], proof="value_0"
+        ),
+    }
+
+
+def take_turn(name: str, front_end: FrontEnd, scale: int) -> Cost:
+    footprints = []
+
+    def end(_: Request) -> Reply:
+        footprints.append(footprint(on.process))
+        return Reply(END)
+
+    with stage([Reply()], HUGE_WINDOW) as on:
+        on.offer({"imageInput": True})
+        turn = turns(on, scale)[name]()
+        on.model.script = in_order(*turn.replies, end)
+        with front_end(on, None) as say:
+            milliseconds = timed(on, lambda: say(turn.task, END))
+            results = "".join(on.model.requests[-1].results)
+            assert turn.proof in results, f"{name}: {results[:300]}"
+            return Cost(milliseconds, footprint(on.process) if on.process.poll() is None else footprints[-1])
+
+
+def tools() -> None:
+    with stage([Reply()]) as on:
+        names = list(turns(on, 1))
+    for name in names:
+        for label, front_end in FRONT_ENDS.items():
+            report(f"{name} ({label})", [take_turn(name, front_end, scale) for scale in SCALES])
+
+
+@contextmanager
+def history(scale: int) -> Iterator[tuple[Stage, str]]:
+    """A recorded session whose last turn wrote `scale` files, among `scale` other sessions."""
+    writes = [("write", {"path": f"{number}.rs", "content": lines(50)}) for number in range(scale)]
+    batches = [Reply(calls=writes[at : at + 20], piece=4096) for at in range(0, scale, 20)]
+    with stage([Reply("Hello."), *batches, Reply(END)], HUGE_WINDOW) as on:
+        dials = {"thinking": True, "thinkingEfforts": ["low", "high"], "serviceTiers": ["flex"], "speeds": ["fast"]}
+        on.offer({**dials, "contextWindows": [HUGE_WINDOW // 2, HUGE_WINDOW], "imageInput": True})
+        on.write(".crystal/promptsets/brief/work.md", "Be brief.")
+        on.write(".crystal/prompt-attachments/style/work.md", "Use tabs.")
+        (on.workspace / "a.png").write_bytes(png(64, 64))
+        on.run(*RUN, "Hello.")
+        snapshot = next(on.sessions.glob("*.json"))
+        for name in (uuid.uuid4() for _ in range(scale)):
+            (on.sessions / f"{name}.json").write_bytes(snapshot.read_bytes())
+            (on.sessions / f"{name}.jsonl").touch()
+        on.run(*RUN, "--resume", snapshot.stem, "--record", "recording", "Write them.")
+        yield on, snapshot.stem
+
+
+def subcommands() -> None:
+    commands = ["--version", "--help", "completions bash", "models", "trust", "sessions", "sessions all --format json"]
+    commands += ["sessions export ID", "sessions export ID --format json", "replay recording", "sessions delete ID"]
+    costs: dict[str, list[Cost]] = {command: [] for command in commands}
+    for scale in SCALES:
+        with history(scale) as (on, session):
+            for command in commands:
+                costs[command].append(cost_of_running(on, *command.replace("ID", session).split()))
+    for command in commands:
+        report(f"crystal {command}", costs[command])
+
+
+# In the order in which they are entered, each with something that it shows when it is done.
+SLASH_COMMANDS = {
+    "/help": "Toggle Plan",
+    "/status": "compacts at",
+    "/sessions all": "Hello.",
+    "/todos": "No todos",
+    "/tools": "todowrite",
+    "/skills": "kills",
+    "/mcp": "MCP",
+    "/plugins": "lugins",
+    "/permissions": "allowed nothing",
+    "/trust grant": "is trusted",
+    "/approval edit": "Approval: edit",
+    "/verbose off": "is off",
+    "/thinking high": "is high",
+    "/context 50000000": "window is",
+    "/tier flex": "is flex",
+    "/speed fast": "is fast",
+    "/model bench/second": "Model: bench/second",
+    "/promptset brief": "Prompt set: brief",
+    "/promptattach style": "attachment style is",
+    "/btw What for?": END,
+    "/export markdown": "Exported",
+    "/export json": "Exported",
+    "/fork": "Forked",
+    "/cd .": "Now working",
+    "/compact": "Earlier context",
+}
+ONLY_IN_THE_CHAT = {
+    "!echo $((6 * 7))th": "42th",
+    "/plan on": "Plan",
+    "/clear": "is closed",
+    "/resume ID": END,
+    "/space": "Now working",
+    "/attach ~/project/a.png": "[Image #1]",
+}
+
+
+def slash_commands() -> None:
+    for label, commands in {"chat": SLASH_COMMANDS | ONLY_IN_THE_CHAT, "acp": SLASH_COMMANDS}.items():
+        costs: dict[str, list[Cost]] = {}
+        for scale in SCALES:
+            with history(scale) as (on, session), ExitStack() as opened:
+                began = time.perf_counter()
+                say = opened.enter_context(FRONT_ENDS[label](on, session))
+                costs.setdefault("resume", []).append(Cost((time.perf_counter() - began) * 1000, footprint(on.process)))
+                for command, shown in commands.items():
+                    cost = cost_of_saying(on, say, command.replace("ID", session), shown)
+                    costs.setdefault(command, []).append(cost)
+        for command, figures in costs.items():
+            report(f"{command} ({label})", figures)
+
+
+def undo() -> None:
+    """Through an editor, whose answer to the question about files needs no pause."""
+    costs = []
+    for scale in SCALES:
+        with history(scale) as (on, session), FRONT_ENDS["acp"](on, session) as say:
+            costs.append(cost_of_saying(on, say, "/undo", f"Restored {scale} file"))
+    report("/undo (acp)", costs)
+
+
+if __name__ == "__main__":
+    print(f"{'at a scale of':52}" + "".join(f"{scale:9,}" for scale in SCALES))
+    run_chosen(tools, subcommands, slash_commands, undo)
+    raise SystemExit(f"These grow too fast: {'; '.join(too_steep)}" if too_steep else 0)
