@@ -66,7 +66,8 @@ fn is_vowel(letter: char) -> bool {
 fn wide(character: char) -> Tokens {
     match character {
         ..'\u{800}' => 30,
-        '\u{3040}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}' => 84,
+        '\u{3040}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}' => 78,
+        '\u{3000}'..='\u{303f}' | '\u{ff00}'..='\u{ff20}' => 100,
         ..'\u{10000}' => 120,
         _ => 200,
     }
