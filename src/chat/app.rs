@@ -119,7 +119,8 @@ impl App {
             let mut wake_at = Some(due);
             if now >= due {
                 self.terminal.paint(self.view.frame())?;
-                (next_frame, wake_at) = (now + FRAME, self.view.next_change());
+                // What a key brings about should not wait a frame behind the key's own echo.
+                (next_frame, wake_at) = (if has_input { now } else { now + FRAME }, self.view.next_change());
             }
             if !self.inbox.is_empty() || self.is_closed {
                 wake_at = Some(steady_at);

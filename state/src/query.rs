@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Text;
-use crate::conversation::{Image, Item, ItemNumber};
+use crate::conversation::{Image, Item, ItemNumber, Message};
 use crate::front_end::{ImageSource, RewindPoint};
 use crate::model::Model;
 use crate::session::{Header, SessionId, Snapshot};
@@ -96,8 +96,8 @@ pub struct Saved {
 /// A message, and what was done to files after it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Aftermath {
-    /// With those that were added to its turn.
-    pub message: Text,
+    /// It, and those that were added to its turn.
+    pub messages: Vec<Arc<Message>>,
     pub changes: Vec<Change>,
     /// The present content of each of those files that still exists.
     pub current: BTreeMap<PathBuf, Fingerprint>,

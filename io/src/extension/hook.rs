@@ -1,5 +1,7 @@
 //! Hooks: before a call, after it, and when a turn ends.
 
+use std::path::PathBuf;
+
 use anyhow::{Context, Result};
 use crystal_state::extension::TurnEnd;
 use crystal_state::text::preview;
@@ -17,6 +19,8 @@ pub struct Hooks {
     pub before_call: Vec<Hook>,
     pub after_call: Vec<Hook>,
     pub turn_end: Vec<Hook>,
+    /// A file that was to vet calls and cannot be read. Like any guard that fails, it allows nothing.
+    pub broken_guard: Option<PathBuf>,
 }
 
 pub struct Hook {
@@ -52,6 +56,12 @@ impl Hooks {
 
     /// Runs `serve` only if every hook before the call succeeds, and adds what those after it print.
     pub fn around(&self, execution: &Execution, runner: &Runner, serve: impl FnOnce() -> Outcome) -> Outcome {
+        if let Some(file) = &self.broken_guard {
+            let file = file.display();
+            return Outcome::failure(format!(
+                "{file} was to vet this call, but is broken. The user must mend it and restart."
+            ));
+        }
         if self.before_call.is_empty() && self.after_call.is_empty() {
             return serve();
         }

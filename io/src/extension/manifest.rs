@@ -145,6 +145,14 @@ impl Discovery<'_> {
     }
 
     pub fn hooks(&mut self, file: &Path, origin: Origin) -> Result<()> {
+        self.read_hooks(file, origin).inspect_err(|_| {
+            if read_text(file).ok().flatten().is_some_and(|text| text.to_lowercase().contains("beforecall")) {
+                self.loaded.hooks.broken_guard = Some(file.into());
+            }
+        })
+    }
+
+    fn read_hooks(&mut self, file: &Path, origin: Origin) -> Result<()> {
         let HooksFile { before_call, after_call, turn_end } = self.read(file)?;
         let hook = |entry: HookEntry| {
             let timeout = seconds(entry.timeout_seconds)?.unwrap_or(HOOK_TIME);

@@ -11,6 +11,7 @@ use crystal_state::tool::{Allowance, Outcome};
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::home::KEEP_PYTHON_TIDY;
 use crate::home::{Home, expand_tilde};
 use crate::process::{self, Ending, Process};
 use crate::tool::Output;
@@ -104,8 +105,7 @@ impl Runner<'_> {
         command.args(&program.words[1..]).stdin(stdin).stdout(stdout.try_clone()?).stderr(stdout);
         if program.needs_trust {
             self.check_trust()?;
-            // Python would leave its cache beside the script, which would count as a change.
-            command.env("PYTHONDONTWRITEBYTECODE", "1");
+            command.envs([KEEP_PYTHON_TIDY]);
         }
         let line = format!("{input}\n");
         // A program need not read its input, so nothing waits for this.

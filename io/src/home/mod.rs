@@ -12,6 +12,7 @@ use anyhow::{Context, Result, ensure};
 use crystal_state::session::SessionId;
 use crystal_state::settings::{Edit, Settings};
 pub(crate) use json_file::{JsonFile, read_text};
+pub(crate) use trust::KEEP_PYTHON_TIDY;
 pub(crate) use trust::executable_configuration;
 pub(crate) use workspace::read_markdown;
 

@@ -105,6 +105,10 @@ fn trust_covers_the_repository_until_what_it_runs_changes() {
         scratch.home.trust(&part).unwrap();
         assert_eq!(trust(), Trust::Trusted, "{name}");
     }
+    std::os::unix::fs::symlink("nowhere", scratch.root.join("repository/.crystal/tools/a/link")).unwrap();
+    assert_eq!(trust(), Trust::Trusted);
+    scratch.write("repository/.crystal/tools/a/nowhere", "");
+    assert_eq!(trust(), Trust::Changed);
     scratch.home.distrust(&part).unwrap();
     assert_eq!(trust(), Trust::Never);
 }

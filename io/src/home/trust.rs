@@ -16,6 +16,9 @@ use super::{Home, unicode};
 
 const TRUSTED: &str = "trusted.json";
 
+/// Python would leave its cache beside a script, which would count as a change.
+pub const KEEP_PYTHON_TIDY: (&str, &str) = ("PYTHONDONTWRITEBYTECODE", "1");
+
 /// What a workspace can make Crystal run.
 const EXECUTABLE: [&str; 6] =
     [".crystal/tools", ".crystal/plugins", ".crystal/mcp.json", ".crystal/hooks.json", ".crystal/hooks", ".mcp.json"];
@@ -90,7 +93,11 @@ fn configuration(folder: &Path) -> Result<Option<String>> {
         let walk =
             WalkBuilder::new(start).standard_filters(false).follow_links(true).sort_by_file_name(Ord::cmp).build();
         for entry in walk {
-            let entry = entry?;
+            let entry = match entry {
+                // A link that leads nowhere runs nothing, and the hash changes once it leads somewhere.
+                Err(error) if error.io_error().is_some_and(|error| error.kind() == io::ErrorKind::NotFound) => continue,
+                entry => entry?,
+            };
             files += 1;
             if entry.path().is_file() {
                 let length = io::copy(&mut File::open(entry.path())?.take(MAX_BYTES + 1 - bytes), &mut hash)?;

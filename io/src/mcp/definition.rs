@@ -1,5 +1,6 @@
 //! An entry of `mcpServers`.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::env;
 use std::path::{Path, PathBuf};
@@ -37,6 +38,8 @@ pub struct Definition {
     pub folder: PathBuf,
     /// For each request.
     pub timeout: Duration,
+    /// What `${NAME}` stood for anywhere in it, but for paths.
+    substituted: Vec<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -56,7 +59,7 @@ struct Entry {
 
 impl Definition {
     pub fn new(endpoint: Endpoint, folder: PathBuf) -> Self {
-        Self { endpoint, folder, timeout: REQUEST_TIME }
+        Self { endpoint, folder, timeout: REQUEST_TIME, substituted: Vec::new() }
     }
 
     /// Nothing if it is disabled.
@@ -77,7 +80,11 @@ impl Definition {
             !entry.r#type.eq_ignore_ascii_case("sse"),
             "Crystal does not speak the old `sse` transport. Use the server's streamable HTTP address, often /mcp"
         );
-        let fill = |text: &str| fill(text, |name| variable(name, secrets));
+        let substituted = RefCell::new(Vec::new());
+        let keep = |value: &Option<String>| {
+            substituted.borrow_mut().extend(value.clone().filter(|value| !value.starts_with('/')))
+        };
+        let fill = |text: &str| fill(text, |name| variable(name, secrets).inspect(keep));
         let fill_values = |values: BTreeMap<String, Word>| -> Result<_> {
             values.into_iter().map(|(name, Word(value))| Ok((name, fill(&value)?))).collect()
         };
@@ -91,13 +98,17 @@ impl Definition {
             _ => bail!("it needs either `command` or `url`"),
         };
         let folder = workspace.join(expand_tilde(fill(&entry.cwd)?.as_ref())).components().collect();
-        Ok(Some(Self { endpoint, folder, timeout: seconds(entry.timeout_seconds)?.unwrap_or(REQUEST_TIME) }))
+        let timeout = seconds(entry.timeout_seconds)?.unwrap_or(REQUEST_TIME);
+        Ok(Some(Self { endpoint, folder, timeout, substituted: substituted.into_inner() }))
     }
 
-    /// The values of its variables or headers, each word by itself, as a token follows `Bearer`.
+    /// The values of its variables, headers and substitutions, each word by itself, as a token follows `Bearer`.
     pub(super) fn secrets(&self) -> Secrets {
         let (Endpoint::Command { variables: values, .. } | Endpoint::Http { headers: values, .. }) = &self.endpoint;
-        Secrets::new(values.values().flat_map(|value| value.split(' ')).map(str::to_owned).collect(), Vec::new())
+        Secrets::new(
+            values.values().chain(&self.substituted).flat_map(|value| value.split(' ')).map(str::to_owned).collect(),
+            Vec::new(),
+        )
     }
 }
 
@@ -126,6 +137,14 @@ fn fill(mut text: &str, variable: impl Fn(&str) -> Result<Option<String>>) -> Re
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_value_filled_into_an_argument_is_masked() {
+        let entry = serde_json::json!({ "command": "serve", "args": ["--token=${CARGO_PKG_DESCRIPTION}"] });
+        let definition =
+            Definition::read(entry, Path::new("/"), &Secrets::default(), &mut Vec::new()).unwrap().unwrap();
+        assert_eq!(definition.secrets().mask("bad providers,"), "bad [secret hidden]");
+    }
 
     #[test]
     fn variables_are_filled_in_once() {

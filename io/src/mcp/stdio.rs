@@ -12,6 +12,7 @@ use crossbeam_channel::Sender;
 
 use super::client::{Link, hear};
 use crate::Secrets;
+use crate::home::KEEP_PYTHON_TIDY;
 use crate::jsonrpc::{self, Error, Message, Peer};
 use crate::process::{self, Process};
 
@@ -33,7 +34,7 @@ pub fn open(
     let (program, arguments) = words.split_first().context("it has no command")?;
     let ((stdin, mut input), (output, stdout), (log, stderr)) = (io::pipe()?, io::pipe()?, io::pipe()?);
     let mut command = process::command(program, folder, secrets);
-    command.args(arguments).envs(variables).stdin(stdin).stdout(stdout).stderr(stderr);
+    command.envs([KEEP_PYTHON_TIDY]).args(arguments).envs(variables).stdin(stdin).stdout(stdout).stderr(stderr);
 
     // A thread writes, so that a server which has stopped reading blocks nothing.
     let (outbox, unsent) = crossbeam_channel::bounded::<Message>(MOST_UNREAD_MESSAGES);

@@ -38,12 +38,10 @@ impl Store {
         let Some((offset, Item::Message(message))) = archive.item(message)? else {
             bail!("That message is missing from the archive.");
         };
-        let (mut changes, mut texts, mut turns) = (Vec::new(), vec![message.text.clone()], 0);
+        let (mut changes, mut messages, mut turns) = (Vec::new(), vec![message], 0);
         archive.each(offset, |line| match line.record().map(|record| record.item) {
             Some(Item::Message(later)) if later.author == Author::User => turns += 1,
-            Some(Item::Message(later)) if later.author == Author::FollowUp && turns == 1 => {
-                texts.push(later.text.clone())
-            }
+            Some(Item::Message(later)) if later.author == Author::FollowUp && turns == 1 => messages.push(later),
             Some(Item::Result(result)) => {
                 for fact in &result.outcome.facts {
                     if let Fact::Changed(change) = fact {
@@ -55,7 +53,7 @@ impl Store {
         })?;
         let paths: BTreeSet<_> = changes.iter().map(|change| &change.path).collect();
         let current = paths.into_iter().filter_map(|path| Some((path.clone(), content(path)?))).collect();
-        Ok(Aftermath { message: texts.join("\n\n").into(), changes, current })
+        Ok(Aftermath { messages, changes, current })
     }
 
     /// Returns a message for each file that was not restored.

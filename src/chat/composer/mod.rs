@@ -154,9 +154,12 @@ impl Composer {
         if text.len() > MESSAGE_LIMIT {
             return self.errands.push(Errand::Complain(too_long("message")));
         }
+        // A `!` or `/` that is hidden in a folded paste was not meant as a command.
+        let is_command = |text: &str| text.trim_start().starts_with(['!', '/']);
+        let hides_a_command = is_command(&text) && !is_command(self.draft.text());
         self.draft.set(String::new());
         let remembered = text.replace(MARKER_PREFIX, "");
-        self.errands.push(Action::Submit(text).into());
+        self.errands.push(if hides_a_command { Action::Enqueue(text) } else { Action::Submit(text) }.into());
         self.history.add(remembered.clone());
         if !remembered.is_empty() {
             self.errands.push(Errand::Remember(remembered));

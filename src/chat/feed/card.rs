@@ -5,7 +5,7 @@ use crystal_state::Text;
 use crystal_state::conversation::Call;
 use crystal_state::front_end::{Clearance, Event};
 use crystal_state::text::count;
-use crystal_state::tool::{Fact, Invocation, Outcome};
+use crystal_state::tool::{Diff, Fact, Invocation, Outcome};
 
 use super::diff;
 use crate::chat::layout::{Paragraph, clip, last_rows, rows};
@@ -110,9 +110,14 @@ impl Card {
 
     /// With `whole`, nothing of the result is left out.
     pub fn finished_rows(&self, outcome: &Outcome, whole: bool, width: usize) -> Vec<Line> {
-        let (mut note, mut body) = (Line::default(), None);
+        let (mut note, mut body, mut files) = (Line::default(), None, Vec::new());
         for fact in &outcome.facts {
             match fact {
+                // A subagent's changes come as a list, without their diffs.
+                Fact::Changed(change) if change.diff == Diff::default() && self.name == "Agent" => {
+                    let verb = if change.before.is_some() { "  changed " } else { "  created " };
+                    files.extend(Paragraph::hanging(dim(verb), plain(&change.path.to_string_lossy())).rows(width));
+                }
                 Fact::Changed(change) => {
                     note += diff::counts(&change.diff);
                     let mut lines = diff::paragraphs(&change.diff, printable);
@@ -140,7 +145,7 @@ impl Card {
             note += dim(" · reviewed");
         }
         let mark = if outcome.success { styled(GOOD, "● ") } else { styled(BAD, "✗ ") };
-        self.heading(mark, note, width).into_iter().chain(body).collect()
+        self.heading(mark, note, width).into_iter().chain(body).chain(files).collect()
     }
 
     fn heading(&self, mark: Line, note: Line, width: usize) -> Vec<Line> {

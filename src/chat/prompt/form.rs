@@ -58,7 +58,7 @@ pub struct Form {
     listed: Vec<usize>,
     /// An index into `listed`.
     selected: usize,
-    /// Enter chooses nothing until an arrow has been pressed.
+    /// Neither Enter nor a digit chooses anything until an arrow has been pressed.
     needs_an_arrow: bool,
     field: Draft,
     /// What Escape does, in a word.
@@ -93,7 +93,7 @@ impl Form {
         Self { escape, ..self }
     }
 
-    /// For when Enter might be meant for something else.
+    /// For when Enter or a digit might be meant for something else.
     pub fn drop_default(&mut self) {
         self.needs_an_arrow = !self.has_field();
     }
@@ -117,6 +117,7 @@ impl Form {
     /// Whether `key` means anything here.
     pub fn takes(&self, key: Key) -> bool {
         match key {
+            Key::Char(_) if self.needs_an_arrow => false,
             Key::Char(' ') if self.kind == Kind::Several => true,
             Key::Char(digit) if !self.has_field() => self.numbered(digit).is_some(),
             Key::Enter | Key::Escape | Key::Up | Key::Down | Key::PageUp | Key::PageDown | Key::Tab => true,
@@ -145,7 +146,6 @@ impl Form {
             (Key::Char(digit_or_space), Kind::Several) => {
                 self.selected = self.numbered(digit_or_space).unwrap_or(self.selected);
                 self.entries[self.selected].ticked ^= self.selected < last;
-                self.needs_an_arrow = false;
             }
             (key, _) => self.edit(|field| field.edit(key)),
         }
@@ -203,7 +203,7 @@ impl Form {
 
     fn hint(&self) -> String {
         let keys = match self.kind {
-            _ if self.needs_an_arrow => "A number or arrow chooses".into(),
+            _ if self.needs_an_arrow => "An arrow starts choosing".into(),
             Kind::One => "Enter chooses".into(),
             Kind::Several => "Space ticks · Enter sends".into(),
             Kind::Search if self.listed.is_empty() => "Nothing matches".into(),

@@ -172,7 +172,7 @@ impl View {
         self.typed_at = if key == Key::Enter && self.composer.is_empty() { Time(0) } else { self.scene.now };
     }
 
-    /// Text that was not meant for the prompt goes to the draft, after which Enter alone answers nothing.
+    /// Text that was not meant for the prompt goes to the draft, after which only an arrow leads to an answer.
     fn key_at_prompt(&mut self, key: Key) {
         let Some(prompt) = self.prompts.front_mut() else { return };
         let is_armed = prompt.armed_at(self.typed_at) <= self.scene.now;

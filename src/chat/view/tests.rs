@@ -6,7 +6,7 @@ use crystal_state::conversation::{Call, Image, ToolResult, marker};
 use crystal_state::front_end::{Activity, ApprovalAsk, Ask, AskId, CommandInfo, Lasting};
 use crystal_state::model::Delta;
 use crystal_state::session::{Header, SessionId};
-use crystal_state::tool::{Choice, Fingerprint, Invocation, Outcome, Question};
+use crystal_state::tool::{Change, Choice, Fact, Fingerprint, Invocation, Outcome, Question};
 use serde_json::json;
 
 use super::*;
@@ -180,6 +180,36 @@ fn a_large_paste_is_folded_and_can_be_opened() {
     assert_eq!(view.pressed(&[Key::Tab, Key::Backspace, Key::Enter]).actions(), [submitted(&text[..text.len() - 1])]);
     view.paste(&"x".repeat(MESSAGE_LIMIT + 1));
     assert!(view.shown().contains("over the limit of 8 MiB") && view.composer.is_empty());
+}
+
+#[test]
+fn a_folded_paste_is_never_a_command() {
+    let (mut view, text) = (View::sized(80, 24), "![badge]\n".repeat(50) + "rm -rf build");
+    view.paste(&text);
+    assert_eq!(view.typed("\r").actions(), [Action::Enqueue(text)]);
+}
+
+#[test]
+fn a_digit_that_goes_on_a_draft_answers_nothing() {
+    let mut view = View::sized(80, 24);
+    assert_eq!(view.typed("wait ").after(5_000).asked(approval("make")).after(5_000).typed("5").actions(), []);
+    assert!(view.shown().contains("┃ wait 5"));
+    assert_eq!(
+        view.after(5_000).pressed(&[Key::Down]).typed("1").actions(),
+        [Action::Answer(ID, Answer::Allow(Lasting::Once))]
+    );
+}
+
+#[test]
+fn a_subagents_card_shows_its_answer_and_its_files() {
+    let call = Call { id: "1".into(), name: "agent".into(), arguments: json!({ "task": "Tidy" }).to_string().into() };
+    let change =
+        Change { path: "/a.txt".into(), before: None, after: Fingerprint("a".into()), diff: Default::default() };
+    let outcome = Outcome::success("Tidied.").with(Fact::Changed(change));
+    let mut view = View::sized(80, 24);
+    view.event(Event::ToolCallsIssued(vec![call.clone()]));
+    view.event(Event::ToolResultsReceived(vec![Arc::new(ToolResult { call: call.id, name: call.name, outcome })]));
+    assert!(view.shown().contains("│ Tidied.\n  created /a.txt"));
 }
 
 #[test]

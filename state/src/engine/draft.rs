@@ -33,6 +33,25 @@ impl Attachments {
         !std::mem::take(&mut self.images).is_empty()
     }
 
+    fn add(&mut self, image: Image, sent: bool) -> u32 {
+        self.issued += 1;
+        self.images.insert(self.issued, Attachment { image, sent });
+        self.issued
+    }
+
+    /// The text of a message from an archive, with new markers for its images.
+    pub fn reattach(&mut self, message: &Message) -> String {
+        let mut pieces = message.text.split(MARKER_PREFIX);
+        let (mut text, mut images) = (pieces.next().unwrap_or_default().to_owned(), message.images.iter());
+        for piece in pieces {
+            text += &match (images.next(), piece.split_once(']')) {
+                (Some(image), Some((_, rest))) => marker(self.add(image.clone(), true)) + rest,
+                _ => piece.into(),
+            };
+        }
+        text
+    }
+
     /// The message in `text`, with an image for each trusted marker and the prefix stripped from anything else.
     fn message(&mut self, text: &str) -> Message {
         let mut pieces = text.split(MARKER_PREFIX);
@@ -78,7 +97,11 @@ pub fn enqueue(engine: &mut Engine, text: &str) {
             .cx
             .error(format!("A message can be {} MiB at most. Put it in a file, and name that.", MESSAGE_LIMIT >> 20));
     } else if !text.replace(MARKER_PREFIX, "").trim().is_empty() {
-        engine.cx.queue.push(engine.attachments.message(text));
+        let message = engine.attachments.message(text);
+        if message.text.matches("[Image #").count() > message.text.matches(MARKER_PREFIX).count() {
+            engine.cx.note("An [Image #N] in that message is only text. To send the image, attach it again.");
+        }
+        engine.cx.queue.push(message);
     }
 }
 
@@ -96,10 +119,8 @@ pub fn attach(engine: &mut Engine, source: ImageSource) -> command::Done {
     }
     engine.query(Query::Image { session: session.clone(), source, base }, move |engine, image: Image| {
         if engine.cx.session == session {
-            let attachments = &mut engine.attachments;
-            attachments.issued += 1;
-            attachments.images.insert(attachments.issued, Attachment { image: image.clone(), sent: false });
-            engine.cx.emit(Event::ImageAttached { number: attachments.issued, image });
+            let number = engine.attachments.add(image.clone(), false);
+            engine.cx.emit(Event::ImageAttached { number, image });
         }
         Ok(())
     })

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::switch::{Leaving, enter_saved, leave, save};
 use crate::Engine;
 use crate::command::Done;
-use crate::conversation::{ItemNumber, MARKER_PREFIX};
+use crate::conversation::{ItemNumber, Message};
 use crate::front_end::{Answer, Ask, Event, RewindPoint};
 use crate::query::{Aftermath, Query, Saved};
 use crate::text::count;
@@ -36,7 +37,7 @@ fn go_back(engine: &mut Engine, message: ItemNumber) -> Done {
         Query::Aftermath { session: engine.cx.session.clone(), message },
         move |engine, aftermath: Aftermath| {
             let (restorable, changed_since) = sort_changes(&aftermath);
-            let draft = aftermath.message.replace(MARKER_PREFIX, "");
+            let draft = aftermath.messages;
             if restorable.is_empty() && changed_since.is_empty() {
                 return branch(engine, message, draft, Vec::new());
             }
@@ -73,7 +74,7 @@ fn sort_changes(aftermath: &Aftermath) -> (Vec<Change>, Vec<PathBuf>) {
 }
 
 /// Files are restored only once the branch exists, so that a failure leaves them and the conversation in step.
-fn branch(engine: &mut Engine, message: ItemNumber, draft: String, changes: Vec<Change>) -> Done {
+fn branch(engine: &mut Engine, message: ItemNumber, draft: Vec<Arc<Message>>, changes: Vec<Change>) -> Done {
     save(engine);
     let from = engine.cx.session.clone();
     let query = Query::Branch { from: from.clone(), to: engine.cx.new_session_id(), before: Some(message) };
@@ -81,7 +82,8 @@ fn branch(engine: &mut Engine, message: ItemNumber, draft: String, changes: Vec<
         leave(engine, Leaving::ForBranch);
         enter_saved(engine, *saved, true);
         engine.cx.note(format!("Went back to before that message. The whole conversation is still {from}."));
-        engine.cx.emit(Event::DraftReturned(draft));
+        let texts: Vec<_> = draft.iter().map(|message| engine.attachments.reattach(message)).collect();
+        engine.cx.emit(Event::DraftReturned(texts.join("\n\n")));
         if changes.is_empty() {
             return Ok(());
         }

@@ -547,3 +547,29 @@ fn the_level_of_a_summariser_that_is_off_can_be_set() {
     bench.submit("/compact thinking low").find(Found::Model(thinker("s", 8_000, true).into()));
     assert_eq!(bench.saved_settings(), [("compactionModel.thinkingEffort".into(), Some(json!("low")))]);
 }
+
+#[test]
+fn a_tail_that_is_still_too_large_after_a_summary_is_shortened() {
+    let mut bench = bench();
+    bench.submit(TASK).round(&words(3_000)).round(&words(13_000));
+    let request = bench.reply(text("Summary.")).request();
+    assert!(!request.tools.is_empty() && request.tokens() <= 14_000 && texts(&request)[3].contains("recall item 5"));
+}
+
+#[test]
+fn a_long_summary_is_kept_if_it_is_shorter_than_the_head_and_the_summary_that_it_replaces() {
+    for (second, stored) in [(7_000, 2), (11_000, 1)] {
+        let mut bench = bench();
+        fill(bench.submit(TASK)).reply(text(&words(4_000)));
+        assert_eq!(fill(&mut bench).reply(text(&words(second))).status().compactions, stored);
+    }
+}
+
+#[test]
+fn a_note_says_when_the_history_was_squeezed_and_only_then() {
+    for (said, squeezed) in [(5_000, false), (9_000, true)] {
+        let mut bench = Bench::new(launch(200_000));
+        bench.turn("One.", &words(said)).turn("Two.", "2").submit("/context 16k").submit("/compact");
+        assert_eq!(json!(bench.effects).to_string().contains("shortened to fit"), squeezed);
+    }
+}

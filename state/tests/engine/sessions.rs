@@ -280,3 +280,19 @@ fn a_new_session_reads_the_instructions_again() {
         assert!(bench.submit(command).submit("Two.").request().system.contains("New rules."));
     }
 }
+
+#[test]
+fn undo_hands_a_message_back_with_its_image() {
+    let image = Image { blob: Fingerprint("a".into()), media_type: "image/png".into(), width: 9, height: 9, bytes: 9 };
+    let mut bench = bench();
+    bench.act(Action::Attach(ImageSource::Clipboard)).find(Found::Image(image.clone()));
+    let returned = format!("See {} here.", marker(2));
+    assert!(
+        bench
+            .turn(&format!("See {} here.", marker(1)), "Seen.")
+            .submit("/undo")
+            .saw(&Event::DraftReturned(returned.clone()))
+    );
+    assert_eq!(bench.submit(&returned).request().entries[0].images().collect::<Vec<_>>(), [&image]);
+    bench.submit("And [Image #1].").says("is only text");
+}

@@ -92,7 +92,7 @@ impl Store {
                 let mut aftermath = Aftermath { current: files.clone(), ..Aftermath::default() };
                 for record in &self.archive(session)[*message as usize - 1..] {
                     match &record.item {
-                        Item::Message(sent) if record.number == *message => aftermath.message = sent.text.clone(),
+                        Item::Message(sent) if record.number == *message => aftermath.messages.push(sent.clone()),
                         Item::Result(result) => {
                             aftermath.changes.extend(result.outcome.facts.iter().filter_map(|fact| {
                                 if let Fact::Changed(change) = fact { Some(change.clone()) } else { None }

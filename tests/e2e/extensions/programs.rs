@@ -73,6 +73,7 @@ fn a_hook_that_was_to_vet_a_call_and_fails_does_not_allow_it() {
         (json!([{"command": ["sleep", "600"], "timeoutSeconds": 1}]), "Stopped after"),
         (json!([{"command": ["yes"], "timeoutSeconds": 1}]), "Stopped after"),
         (json!([{"command": ["no-such-program"]}]), "Cannot start"),
+        (json!([{"command": "not a list"}]), "is broken"),
     ] {
         let mock = calling([("bash", json!({"command": "touch ran"}))]);
         let scratch = Scratch::with(&mock);

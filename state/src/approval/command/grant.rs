@@ -10,8 +10,9 @@ const NEVER: &str = ". alias bind builtin busybox cd chroot chrt compgen complet
     readarray readonly runuser script set setsid shopt source ssh stdbuf strace su sudo taskset time timeout trap \
     typeset ulimit umask unset unshare wait watch xargs";
 /// These are granted one script or module at a time. A version after the name makes no difference.
-const INTERPRETERS: &str = "ash bash csh dash fish java julia ksh lua luajit node nodejs osascript perl php pwsh pypy \
-    python Rscript ruby sh tclsh tcsh ts-node tsx zsh";
+const INTERPRETERS: &str = "R Rscript ash bash clojure csh dash elixir elvish erl expect fish ghci groovy guile iex ipython \
+    irb java jshell julia kotlin ksh lua luajit node nodejs nu ocaml octave osascript perl php powershell pwsh pypy \
+    python racket raku ruby runghc sbcl scala sh swift tclsh tcsh ts-node tsx xonsh zsh";
 /// What follows these is a command of its own.
 const RUNNERS: &str = "bunx npx uvx bun:run bun:x bundle:exec conda:run deno:run npm:exec npm:run npm:x pdm:run pipenv:run \
     pipx:run pnpm:dlx pnpm:exec pnpm:run poetry:run uv:run yarn:dlx yarn:exec yarn:run";
