@@ -203,7 +203,7 @@ impl Form {
 
     fn hint(&self) -> String {
         let keys = match self.kind {
-            _ if self.needs_an_arrow => "An arrow starts choosing".into(),
+            _ if self.needs_an_arrow => "An arrow and then Enter chooses".into(),
             Kind::One => "Enter chooses".into(),
             Kind::Several => "Space ticks · Enter sends".into(),
             Kind::Search if self.listed.is_empty() => "Nothing matches".into(),

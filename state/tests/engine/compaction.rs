@@ -573,3 +573,15 @@ fn a_note_says_when_the_history_was_squeezed_and_only_then() {
         assert_eq!(json!(bench.effects).to_string().contains("shortened to fit"), squeezed);
     }
 }
+
+#[test]
+fn reasoning_is_shown_to_the_summariser_and_is_the_first_to_give_way() {
+    for (thought, shown) in [(100, true), (9_000, false)] {
+        let mut reply = text(&format!("{}MIDDLE{}", words(2_000), words(2_000)));
+        reply.parts.insert(0, Content::Reasoning(format!("THOUGHT{}", words(thought)).into()).into());
+        let mut bench = Bench::new(launch(200_000));
+        bench.submit("!make").finish(Outcome::success(words(9_000))).submit("One.").reply(reply).turn("Two.", "2");
+        let asked = texts(&bench.submit("/context 16k").submit("/compact").request()).concat();
+        assert!(asked.contains("THOUGHT") == shown && asked.contains("MIDDLE") && asked.contains("[item 1: notice]"));
+    }
+}

@@ -29,7 +29,7 @@ fn typing_ahead_does_not_answer_and_the_draft_is_kept() {
     for typed in 2..6 {
         screen.types("y\r").shows(&format!("┃ {}", "y".repeat(typed)));
     }
-    screen.answers("3").shows("What should it do instead?");
+    screen.answers("\x1b[B3").shows("What should it do instead?");
     screen.types("leave it\r").shows("Left it.").shows("┃ yyyyy");
     assert!(!scratch.exists("made") && mock.last().results()[0].contains("leave it"));
 }
