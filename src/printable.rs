@@ -73,6 +73,17 @@ mod tests {
     use super::*;
 
     #[test]
+    fn no_jumble_of_sequences_leaves_a_control() {
+        let pieces = ["\x1b", "[", "]", "P", "\\", "\x07", "\u{9b}", "\u{9d}", "\r", "\0", "1;", "m", "你", "\u{202e}"];
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..5_000 {
+            let jumble: String = (0..random.u8(..12)).map(|_| random.choice(pieces).unwrap()).collect();
+            let shown = printable(&jumble) + revealed(&jumble);
+            assert!(!shown.contains(|c: char| c == '\u{202e}' || c.is_control() && c != '\n'), "{jumble:?}");
+        }
+    }
+
+    #[test]
     fn sequences_and_controls_are_removed() {
         for (text, expected) in [
             ("plain\ttext\n你好", "plain\ttext\n你好"),

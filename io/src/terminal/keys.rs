@@ -211,6 +211,36 @@ mod tests {
     }
 
     #[test]
+    fn no_jumble_of_sequences_keeps_the_next_key_from_arriving() {
+        let pieces = [
+            "\x1b",
+            "[",
+            "]",
+            "P",
+            "O",
+            "200~",
+            "201~",
+            "11;rgb:",
+            "f/",
+            ";",
+            ":",
+            "1",
+            "99999999999",
+            "u",
+            "~",
+            "\\",
+            "你",
+            "\r",
+        ];
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..5_000 {
+            let jumble: String = (0..random.u8(..12)).map(|_| random.choice(pieces).unwrap()).collect();
+            let (first, second) = jumble.as_bytes().split_at(random.usize(..=jumble.len()));
+            assert!(decoded(&[first, second, b"", b"", b"x"]).ends_with(&keys([Key::Char('x')])), "{jumble:?}");
+        }
+    }
+
+    #[test]
     fn input_may_be_split_anywhere() {
         let bytes = "你\x1b[1;5D\x1b[200~a\x1b[Ab\x1b[201~\x1b]11;rgb:ffff/8080/0000\x1b\\".as_bytes();
         for at in 1..bytes.len() {

@@ -1,7 +1,6 @@
-//! The session loader on files that have been damaged at random. `MUTATIONS=100000` tries more.
+//! The session loader.
 
-use std::path::Path;
-use std::{env, fs, io};
+use std::{fs, io};
 
 use crystal_io::Cancel;
 use crystal_io::home::Home;
@@ -18,20 +17,7 @@ use crystal_state::usage::Usage;
 use crystal_state::{Effect, Engine, Input, Time};
 use fastrand::Rng;
 
-const TOKENS: [&str; 12] = [
-    "0",
-    "1",
-    "18446744073709551615",
-    "9223372036854775807",
-    "null",
-    "[]",
-    "{}",
-    "\"\"",
-    "\"压\"",
-    "-1",
-    "1e999",
-    "\n",
-];
+use crate::{damaged, seeds};
 
 fn items() -> Vec<Item> {
     let message = |author, text: &str| Item::Message(Message { author, text: text.into(), images: Vec::new() }.into());
@@ -45,22 +31,6 @@ fn items() -> Vec<Item> {
     let summary = Summary { text: "Summary.".into(), ledger: "".into(), tail: 4, pinned: vec![1] };
     let edits = [Item::Summary(summary), Item::Revision(Revision::Shorten { keep: 4 }), message(Author::User, "More.")];
     [&[message(Author::User, "Go.")][..], &round("a"), &round("b"), &edits, &round("c"), &round("d")[..1]].concat()
-}
-
-/// Swaps a number or a string for an odd value, or drops, repeats or garbles some bytes.
-fn damage(path: &Path, random: &mut Rng) {
-    let mut bytes = fs::read(path).unwrap();
-    let start = random.usize(..bytes.len());
-    let value = bytes[start..].iter().position(|&byte| byte == b':').map_or(start, |colon| start + colon + 1);
-    let value_end = bytes[value..].iter().position(|byte| b",}".contains(byte)).map_or(value, |end| value + end);
-    let end = (start + random.usize(..200)).min(bytes.len());
-    match random.u8(..8) {
-        0 => drop(bytes.drain(start..end)),
-        1 => bytes.extend_from_within(start..),
-        2 => bytes[start] = random.u8(..),
-        _ => drop(bytes.splice(value..value_end, random.choice(TOKENS).unwrap().bytes())),
-    }
-    fs::write(path, bytes).unwrap();
 }
 
 /// Resumes it, and tells whether a message then leads to a request.
@@ -87,7 +57,7 @@ fn goes_on(saved: Saved) -> bool {
 
 #[test]
 fn no_damage_makes_the_loader_panic_and_a_fork_always_goes_on() {
-    for seed in 0..env::var("MUTATIONS").map_or(300, |count| count.parse().unwrap()) {
+    for seed in seeds() {
         let (mut random, folder) = (Rng::with_seed(seed), tempfile::tempdir().unwrap());
         let (store, session) = (Store::new(Home::at(folder.path().into())), SessionId("session".into()));
         let archive = ArchiveId { session: session.clone(), child: None };
@@ -103,7 +73,8 @@ fn no_damage_makes_the_loader_panic_and_a_fork_always_goes_on() {
         }
         store.release(&session);
         let name = random.choice(["sessions/session.json", "sessions/session.jsonl"]).unwrap();
-        (0..random.u8(1..4)).for_each(|_| damage(&folder.path().join(name), &mut random));
+        let path = folder.path().join(name);
+        fs::write(&path, damaged(&fs::read(&path).unwrap(), &mut random)).unwrap();
 
         assert!(store.list(None).len() <= 1);
         let _ = store.export(&session, ExportFormat::Markdown, io::sink());
