@@ -21,7 +21,7 @@ from processes import Process, kill_tree
 from wire import MODEL, Call, Json, Request
 
 BINARY = Path(os.environ.get("CRYSTAL_BIN", Path(__file__).parent.parent / "target/release/crystal")).resolve()
-CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "crystal-yardstick"
+CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "crystal-bench"
 MAX_OUTPUT = 16_384
 KEY = "not-a-real-key"
 

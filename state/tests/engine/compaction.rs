@@ -585,3 +585,48 @@ fn reasoning_is_shown_to_the_summariser_and_is_the_first_to_give_way() {
         assert!(asked.contains("THOUGHT") == shown && asked.contains("MIDDLE") && asked.contains("[item 1: notice]"));
     }
 }
+
+#[test]
+fn a_refusal_that_names_nothing_leaves_three_quarters_of_what_was_sent() {
+    let mut bench = Bench::new(launch(200_000));
+    let sent = bench.submit(TASK).round(&words(30_000)).round(&words(30_000)).request().tokens();
+    assert_eq!(bench.refuse(ErrorKind::Overflow { window: Some(0), prompt: None }).usage.window, sent / 4 * 3);
+}
+
+#[test]
+fn a_summary_request_is_shrunk_three_times_and_no_more() {
+    let mut bench = Bench::new(launch(200_000));
+    for _ in 0..80 {
+        bench.turn("More.", &words(1_000));
+    }
+    bench.submit("/compact");
+    for _ in 0..3 {
+        let sent = bench.request().tokens();
+        let smaller =
+            bench.refuse(ErrorKind::Overflow { window: Some(200_000), prompt: Some(sent) }).request().tokens();
+        assert!((sent / 4..=sent / 4 * 3).contains(&smaller), "{smaller} after {sent}");
+    }
+    assert!(bench.refuse(ErrorKind::TooLarge).says("No summary was stored").requests.is_empty());
+}
+
+#[test]
+fn a_summary_request_stays_inside_the_usable_window_at_every_size() {
+    for said in (6_500..7_600).step_by(20) {
+        let mut bench = Bench::new(launch(200_000));
+        bench.turn("One.", &words(said)).turn("Two.", "2").submit("/context 16k").submit("/compact");
+        assert!(bench.request().tokens() <= 8_000, "{said}");
+    }
+}
+
+#[test]
+fn the_tail_is_shortened_no_more_than_it_must_be_and_as_far_as_it_can_be() {
+    let request = bench().submit(TASK).round(&words(15_000)).request();
+    assert!((8_000..=14_000).contains(&request.tokens()), "{}", request.tokens());
+
+    let mut bench = bench();
+    bench.submit(&words(12_000)).reply(calls(&vec![("list", json!({})); 12]));
+    while !bench.tools.is_empty() {
+        bench.finish(Outcome::success(words(500)));
+    }
+    assert!(texts(&bench.request()).last().unwrap().chars().count() < 160);
+}

@@ -124,3 +124,16 @@ fn images_that_the_model_has_not_seen_are_never_dropped_quietly() {
     let request = bench.turn(&marker(4), "Seen.").submit(&[1, 2, 3].map(marker).concat()).request();
     assert_eq!([0, 2].map(|index| request.entries[index].images().count()), [0, 3]);
 }
+
+#[test]
+fn the_images_of_the_newest_round_are_the_last_to_give_way() {
+    let image =
+        Image { blob: Fingerprint("a".into()), media_type: "image/png".into(), width: 9, height: 9, bytes: 2 << 20 };
+    let mut bench = Bench::new(launch(200_000));
+    bench.submit("Look.");
+    for (read, sent) in [(1, 1), (1, 2), (5, 5), (1, 6), (1, 2)] {
+        bench.reply(calls(&[("read", json!({ "path": "a.png" }))]));
+        bench.finish(Outcome { images: vec![image.clone(); read], ..Outcome::success("Images.") });
+        assert_eq!(bench.request().entries.iter().flat_map(Entry::images).count(), sent);
+    }
+}
