@@ -23,7 +23,12 @@ pub struct Flags {
 }
 
 fn shell(word: &str) -> Result<Generate, String> {
-    cli::choice(word, &[("bash", Bash::generate as Generate), ("zsh", Zsh::generate), ("fish", Fish::generate)])
+    cli::choice(word, &[("bash", Bash::generate as Generate), ("zsh", Zsh::generate), ("fish", fish)])
+}
+
+/// The generator's `-x` is an error before fish 4, and `-o` works in both.
+fn fish(name: &str, command: &CommandInfoWithArgs) -> String {
+    Fish::generate(name, command).replace("commandline -xpc", "commandline -opc")
 }
 
 pub fn print(flags: &Flags, commands: Vec<Command>) -> Result<()> {

@@ -137,6 +137,7 @@ fn the_ledger_is_bounded() {
         bench.write(&format!("src/module_{number}.rs"), "x");
     }
     let summary = &texts(fill(&mut bench).reply(text("Summary.")).request().as_ref())[0];
+    assert!(summary.contains("module_385.rs") && !summary.contains("module_300.rs"));
     assert!(summary.contains("module_399.rs") && summary.contains(" more\n") && estimate(summary) < 500, "{summary}");
 }
 
