@@ -8,9 +8,9 @@ use anyhow::{Context, Result, ensure};
 use argh::{ArgsInfo, FromArgs};
 use crystal_state::Effect;
 use crystal_state::recording::Player;
-use jiff::Timestamp;
 
 use crate::run::{Format, Trace};
+use crate::words;
 
 /// Play a recording made with --record, and print its trace.
 #[derive(ArgsInfo, FromArgs)]
@@ -33,10 +33,9 @@ pub fn replay(flags: &Flags) -> Result<()> {
     let (mut player, mut trace) = (Player::default(), Trace::new(flags.format, flags.show_thinking));
     for line in lines {
         let (at, effects) = player.play(&line.with_context(cannot)?).with_context(cannot)?;
-        let at = Timestamp::from_millisecond(at.0 as i64).unwrap_or_default();
         for effect in effects {
             if let Effect::Report(report) = effect {
-                trace.follow(at, report)?;
+                trace.follow(words::instant(at), report)?;
             }
         }
     }

@@ -11,7 +11,6 @@ use crystal_io::store::Store;
 use crystal_state::query::ExportFormat;
 use crystal_state::session::Header;
 use crystal_state::text::preview;
-use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde_json::json;
 
@@ -74,7 +73,6 @@ pub fn sessions(flags: Flags) -> Result<()> {
 }
 
 fn list(sessions: &[Header], json: bool, with_workspace: bool) -> Result<()> {
-    let updated = |header: &Header| Timestamp::from_millisecond(header.updated.0 as i64).unwrap_or_default();
     if json {
         let rows = sessions.iter().map(|header| {
             let Header { id, workspace, preview, turns, .. } = header;
@@ -93,7 +91,7 @@ fn list(sessions: &[Header], json: bool, with_workspace: bool) -> Result<()> {
     let (zone, mut table) = (TimeZone::system(), String::new());
     for header in sessions {
         let workspace = if with_workspace { format!("{}  ", header.workspace.display()) } else { String::new() };
-        let when = zone.to_datetime(updated(header)).strftime("%Y-%m-%d %H:%M").to_string();
+        let when = zone.to_datetime(words::instant(header.updated)).strftime("%Y-%m-%d %H:%M").to_string();
         writeln!(table, "{}  {when}  {workspace}{}", header.id, preview(&header.preview, 60))?;
     }
     Ok(cli::print(&printable(&table))?)

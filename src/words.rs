@@ -10,6 +10,7 @@ use crystal_state::model::Thinking;
 use crystal_state::session::Mode;
 use crystal_state::text::{count, preview};
 use crystal_state::tokens::Tokens;
+use jiff::Timestamp;
 
 use crate::printable::revealed;
 
@@ -44,9 +45,13 @@ pub fn ago(span: Duration) -> String {
     }
 }
 
+pub fn instant(time: Time) -> Timestamp {
+    Timestamp::from_millisecond(time.0 as i64).unwrap_or_default()
+}
+
 /// In UTC, as RFC 3339 writes it.
 pub fn timestamp(time: Time) -> String {
-    format!("{:.3}", jiff::Timestamp::from_millisecond(time.0 as i64).unwrap_or_default())
+    format!("{:.3}", instant(time))
 }
 
 /// With `~` for the operator's `home`.

@@ -106,6 +106,12 @@ pub struct Completion {
     pub usage: Option<Usage>,
 }
 
+impl Completion {
+    pub fn text(&self) -> String {
+        self.parts.iter().filter_map(Part::text).collect()
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Finish {

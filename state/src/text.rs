@@ -31,6 +31,11 @@ pub fn preview(text: &str, length: usize) -> String {
     line
 }
 
+/// `text` without the pair of quotes around it, if it has one.
+pub fn unquoted(text: &str) -> &str {
+    ['"', '\''].into_iter().find_map(|quote| text.strip_prefix(quote)?.strip_suffix(quote)).unwrap_or(text)
+}
+
 /// `1 file`, `2 files`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

@@ -1,5 +1,6 @@
 //! The YAML at the head of a skill or a command.
 
+use crystal_state::text::unquoted;
 use serde::Deserialize;
 
 #[derive(Debug, Default, PartialEq, Deserialize)]
@@ -27,9 +28,7 @@ fn by_lines(head: &str) -> FrontMatter {
         let first = if first.trim_matches(['|', '>', '-', '+']).is_empty() { "" } else { first };
         let more = lines.take_while(|line| line.starts_with([' ', '\t'])).map(str::trim);
         let value = [first].into_iter().chain(more).collect::<Vec<_>>().join(" ");
-        let value = value.trim();
-        let unquoted = ['"', '\''].iter().find_map(|&quote| value.strip_prefix(quote)?.strip_suffix(quote));
-        Some(unquoted.unwrap_or(value).to_owned())
+        Some(unquoted(value.trim()).to_owned())
     };
     FrontMatter {
         name: value("name"),

@@ -78,9 +78,7 @@ impl Store {
     /// Removes all that belongs to a session, but for what its branches still read.
     pub fn delete(&self, session: &SessionId) -> Result<()> {
         let (id, snapshot) = (main_archive(session), self.snapshot_path(session));
-        if let Some(foreign) = snapshot::check(&snapshot, session).err().filter(|error| !error.is::<Damaged>()) {
-            return Err(foreign);
-        }
+        snapshot::check_is_ours(&snapshot, session)?;
         let _lock = match writer::lock(&self.archive_path(&id)) {
             Err(TryLockError::WouldBlock) => bail!("The session {session} is open in another Crystal. Close it first."),
             lock => lock.map_err(io::Error::from).with_context(|| format!("Cannot delete {session}"))?,

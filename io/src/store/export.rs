@@ -11,8 +11,7 @@ use crystal_state::conversation::{Author, Content, Item, MARKER_PREFIX, Record};
 use crystal_state::query::ExportFormat;
 use crystal_state::session::SessionId;
 
-use super::snapshot::{self, Damaged};
-use super::{Store, main_archive};
+use super::{Store, main_archive, snapshot};
 
 impl Store {
     /// Never replaces a file.
@@ -27,11 +26,7 @@ impl Store {
     }
 
     pub fn export(&self, session: &SessionId, format: ExportFormat, to: impl Write) -> Result<()> {
-        if let Some(foreign) =
-            snapshot::check(&self.snapshot_path(session), session).err().filter(|error| !error.is::<Damaged>())
-        {
-            return Err(foreign);
-        }
+        snapshot::check_is_ours(&self.snapshot_path(session), session)?;
         let mut to = BufWriter::new(to);
         match format {
             ExportFormat::Markdown => writeln!(to, "# Session {session}")?,

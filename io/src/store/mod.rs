@@ -80,8 +80,11 @@ impl Store {
         if self.snapshot_path(&id).is_file() || self.archive_path(&main_archive(&id)).is_file() {
             return Some(id);
         }
+        if word.len() < SHORTEST_ID {
+            return None;
+        }
         let ending = word.to_ascii_lowercase();
-        let mut matches = self.ids().into_iter().filter(|id| word.len() >= SHORTEST_ID && id.0.ends_with(&ending));
+        let mut matches = self.ids().into_iter().filter(|id| id.0.ends_with(&ending));
         matches.next().filter(|_| matches.next().is_none())
     }
 

@@ -126,6 +126,14 @@ pub fn check(path: &Path, session: &SessionId) -> Result<Head> {
     }
 }
 
+/// Refuses a newer or foreign file. A damaged one is still ours, to export or delete.
+pub fn check_is_ours(path: &Path, session: &SessionId) -> Result<()> {
+    match check(path, session) {
+        Err(error) if !error.is::<Damaged>() => Err(error),
+        _ => Ok(()),
+    }
+}
+
 /// The snapshot, and how many bytes of its archive it holds.
 pub fn read(path: &Path, session: &SessionId) -> Result<(Snapshot, u64)> {
     // If a save comes between the two reads, the older place only has some items read twice.

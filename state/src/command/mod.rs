@@ -19,7 +19,7 @@ use crate::front_end::{CommandInfo, Event, ImageSource};
 use crate::query::{Meanings, Query};
 use crate::session::{self, Mode};
 use crate::settings::Edit;
-use crate::text::nearest;
+use crate::text::{nearest, unquoted};
 use crate::{Effect, Engine};
 
 /// The error is for the operator.
@@ -184,11 +184,6 @@ fn refuse_if_busy(engine: &Engine, name: &str) -> Done {
 pub(crate) fn first_word(text: &str) -> (&str, &str) {
     let text = text.trim();
     text.split_once(char::is_whitespace).map_or((text, ""), |(word, rest)| (word, rest.trim_start()))
-}
-
-/// A path without the quotes that a shell would have needed.
-pub(crate) fn unquoted(path: &str) -> &str {
-    ['"', '\''].into_iter().find_map(|quote| path.strip_prefix(quote)?.strip_suffix(quote)).unwrap_or(path)
 }
 
 /// `on` or `off`; with neither, the opposite of what it is `now`.

@@ -88,7 +88,7 @@ impl Summarising {
 }
 
 fn read(completion: &Completion) -> Result<String, String> {
-    let text: String = completion.parts.iter().filter_map(|part| part.text()).collect();
+    let text = completion.text();
     match completion.finish {
         Finish::Length => Err("the summary was cut off by the output limit.".into()),
         Finish::Filtered => Err("a content filter stopped the summary.".into()),

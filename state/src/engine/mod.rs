@@ -136,7 +136,7 @@ impl Engine {
     /// Moves on from whatever has just ended, saves, and tells the front end what has changed.
     fn settle(&mut self) -> Vec<Effect> {
         while self.advance() {}
-        if std::mem::take(&mut self.cx.save_due) {
+        if self.cx.save_due {
             session::save(self);
         }
         announce::changes(self);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::compaction::{Compaction, Start};
 use crate::context::{Context, Scope};
-use crate::conversation::{Conversation, Item, Message, Part};
+use crate::conversation::{Conversation, Item, Message};
 use crate::exchange::{Empty, Exchange};
 use crate::front_end::Event;
 use crate::model::{ErrorKind, ModelError};
@@ -64,8 +64,7 @@ impl SideQuestion {
                     self.phase = prepare(cx, &mut self.copy, &self.prompt)?;
                     return Ok(None);
                 }
-                let answer: String =
-                    result.map_err(|error| error.message)?.parts.iter().filter_map(Part::text).collect();
+                let answer = result.map_err(|error| error.message)?.text();
                 if answer.trim().is_empty() {
                     return Err("The model could not answer that without a tool. Ask it in an ordinary message.".into());
                 }

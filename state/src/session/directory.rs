@@ -1,9 +1,10 @@
 //! Trusting a directory, and moving the session into it.
 
-use crate::command::{Done, unquoted};
+use crate::command::Done;
 use crate::effect::Preference;
 use crate::front_end::{Answer, Ask};
 use crate::query::{Meanings, Query};
+use crate::text::unquoted;
 use crate::workspace::{Trust, Workspace};
 use crate::{Effect, Engine};
 

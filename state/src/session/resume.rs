@@ -6,9 +6,10 @@ use super::directory::{move_to, with_trust};
 use super::switch::{Leaving, enter_saved, leave, save};
 use super::{Header, SessionId};
 use crate::Engine;
-use crate::command::{Done, first_word, unquoted};
+use crate::command::{Done, first_word};
 use crate::front_end::{Ask, Event};
 use crate::query::{ExportFormat, Meanings, Query, Saved};
+use crate::text::unquoted;
 use crate::workspace::Workspace;
 
 const ALL: &str = "all";

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crate::approval::Concern;
 use crate::context::Context;
-use crate::conversation::{Call, Conversation, Part};
+use crate::conversation::{Call, Conversation};
 use crate::exchange::{Empty, Exchange};
 use crate::extension::Purpose;
 use crate::model::{Completion, Finish};
@@ -82,7 +82,7 @@ impl Review {
 }
 
 fn read(completion: &Completion) -> Ruling {
-    let text: String = completion.parts.iter().filter_map(Part::text).collect();
+    let text = completion.text();
     let answer = text.trim_matches(|c: char| c.is_whitespace() || "*`".contains(c));
     match answer.split_at_checked("DENY".len()) {
         _ if completion.finish == Finish::Stop && answer.trim_end_matches('.').eq_ignore_ascii_case("ALLOW") => {
