@@ -6,10 +6,11 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 use argh::{ArgsInfo, FromArgs};
-use crystal_io::home::{Home, expand_tilde};
+use crystal_io::home::Home;
+use crystal_io::path::expand_tilde;
 use crystal_io::store::Store;
 use crystal_state::query::ExportFormat;
-use crystal_state::session::Header;
+use crystal_state::session::{Header, no_such_session};
 use crystal_state::text::preview;
 use jiff::tz::TimeZone;
 use serde_json::json;
@@ -40,11 +41,7 @@ fn is_json(word: &str) -> Result<bool, String> {
 
 pub fn sessions(flags: Flags) -> Result<()> {
     let store = Store::new(Home::locate(flags.home)?);
-    let find = |word: &str| {
-        store
-            .find(word)
-            .with_context(|| format!("There is no saved session `{word}`. `crystal sessions all` lists them."))
-    };
+    let find = |word: &str| store.find(word).with_context(|| no_such_session(word));
     match flags.words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         [] => {
             let path = expand_tilde(&flags.workspace.unwrap_or(".".into()));

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use argh::{ArgsInfo, FromArgs};
-use crystal_io::home::{Home, expand_tilde};
+use crystal_io::home::Home;
+use crystal_io::path::expand_tilde;
 
 use crate::cli;
 use crate::printable::printable;

@@ -28,6 +28,7 @@ fn main() -> anyhow::Result<()> {
             session: SessionId("bench".into()),
             workspace: workspace.clone(),
             invocation,
+            judged: Vec::new(),
             expected: None,
             allowance: Allowance { tokens: 25_000 },
             sandboxed,

@@ -5,13 +5,14 @@
 mod cancel;
 pub mod driver;
 mod extension;
-pub mod file;
+mod file;
+pub mod file_search;
 pub mod home;
-pub mod image;
+mod image;
 pub mod jsonrpc;
 pub mod mcp;
-mod path;
-pub mod process;
+pub mod path;
+mod process;
 pub mod provider;
 mod sandbox;
 mod secrets;

@@ -1,15 +1,13 @@
 //! Where a path really leads.
 
 use std::path::{Component, Path, PathBuf};
-use std::{fs, io};
-
-use rustix::io::Errno;
+use std::{env, fs, io};
 
 /// As many as Linux follows.
 const MOST_LINKS: u32 = 40;
 
 /// `path`, taken from `base`, with every link resolved, whether or not it exists. `base` is resolved already.
-pub fn resolve(base: &Path, path: &Path) -> io::Result<PathBuf> {
+pub(crate) fn resolve(base: &Path, path: &Path) -> io::Result<PathBuf> {
     let mut resolved = base.to_owned();
     follow(&mut resolved, path, &mut 0)?;
     Ok(resolved)
@@ -24,7 +22,9 @@ fn follow(resolved: &mut PathBuf, path: &Path, links: &mut u32) -> io::Result<()
             Component::Normal(name) => {
                 resolved.push(name);
                 match fs::read_link(&resolved) {
-                    Ok(_) if *links == MOST_LINKS => return Err(Errno::LOOP.into()),
+                    Ok(_) if *links == MOST_LINKS => {
+                        return Err(io::Error::other("it leads through too many symbolic links"));
+                    }
                     Ok(target) => {
                         *links += 1;
                         resolved.pop();
@@ -40,8 +40,13 @@ fn follow(resolved: &mut PathBuf, path: &Path, links: &mut u32) -> io::Result<()
     Ok(())
 }
 
+/// Reads a leading `~` as a shell would have.
+pub fn expand_tilde(path: &Path) -> PathBuf {
+    expand_home(path, env::home_dir().as_deref())
+}
+
 /// `path` with a leading `~` replaced by `home`.
-pub fn expand_home(path: &Path, home: Option<&Path>) -> PathBuf {
+pub(crate) fn expand_home(path: &Path, home: Option<&Path>) -> PathBuf {
     match (path.strip_prefix("~"), home) {
         (Ok(rest), Some(home)) => home.join(rest),
         _ => path.into(),

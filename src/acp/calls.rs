@@ -2,14 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use crystal_io::home::expand_tilde;
+use crystal_io::path::expand_tilde;
 use crystal_state::conversation::{Call, ToolResult};
 use crystal_state::front_end::{ApprovalAsk, Event};
-use crystal_state::text::preview;
+use crystal_state::text::{fenced, preview, push_keeping_end};
 use crystal_state::tool::{Diff, Fact, Invocation};
 use serde_json::{Value, json};
 
-use super::markdown::fenced;
 use crate::printable::{printable, revealed};
 use crate::words;
 
@@ -103,12 +102,12 @@ impl Calls {
     }
 
     fn finished(&mut self, ToolResult { call, outcome, .. }: &ToolResult) -> Option<Value> {
-        let Running { id, call, .. } = self.running.remove(self.running.iter().position(|it| it.call.id == *call)?);
+        let Running { id, .. } = self.running.remove(self.running.iter().position(|it| it.call.id == *call)?);
         let changes =
             outcome.facts.iter().filter_map(|fact| if let Fact::Changed(it) = fact { Some(it) } else { None });
         let mut content: Vec<Value> = changes.clone().flat_map(|it| diffs(&it.path, &it.diff.hunks)).collect();
         // The text of a change only repeats its diff.
-        if content.is_empty() || !["write", "edit"].contains(&&*call.name) {
+        if content.is_empty() {
             content.insert(0, code(&printable(&outcome.text)));
         }
         let mut fields = json!({ "toolCallId": id, "status": status(outcome.success), "content": content });
@@ -130,8 +129,7 @@ impl Calls {
 
 impl Running {
     fn progress(&mut self, output: &str) -> Value {
-        self.output.push_str(output);
-        self.output.drain(..self.output.ceil_char_boundary(self.output.len().saturating_sub(LIVE_BYTES)));
+        push_keeping_end(&mut self.output, output, LIVE_BYTES);
         json!({ "toolCallId": self.id, "content": [code(&printable(&self.output))] })
     }
 }
@@ -162,7 +160,7 @@ fn place(path: &Path, line: Option<u64>) -> Value {
 }
 
 fn first_line(diff: &Diff) -> Option<u64> {
-    diff.hunks.split_once('+')?.1.split([',', ' ']).next()?.parse().ok()
+    Diff::hunk_starts(diff.hunks.lines().next()?).map(|(_, new)| new as u64)
 }
 
 /// The protocol wants the text before and after, so each hunk gives its own two sides.

@@ -10,7 +10,7 @@ use super::calls::text;
 use super::markdown::list;
 use super::updates::Updates;
 use crate::printable::revealed;
-use crate::words;
+use crate::words::ask as words;
 
 /// An editor shows each option of a permission request as a button.
 const MOST_BUTTONS: usize = 12;
@@ -36,15 +36,13 @@ pub fn pose(ask: &Ask, shows_forms: bool, updates: &mut Updates) -> Option<Dialo
         Ask::Approval(ask) => return Some(approval(ask, updates)),
         Ask::Trust { directory, changed } => {
             let title = format!("Trust {}?", directory.display());
-            return Some(yes_or_no(&title, words::trust(*changed), ["Yes, trust it", "No"], updates));
+            return Some(yes_or_no(&title, words::trust(*changed), words::TRUST_ANSWERS, updates));
         }
         Ask::Restore { files, changed_since } => return Some(restore(files, changed_since, updates)),
         Ask::Questions(questions) if shows_forms => return Some(questionnaire(questions)),
         Ask::Questions(questions) => return question(questions, updates),
-        Ask::Session { sessions, .. } => ("Resume a session", sessions.iter().map(|it| it.preview.clone()).collect()),
-        Ask::Rewind(points) => {
-            ("Go back to before which message?", points.iter().map(|it| it.preview.clone()).collect())
-        }
+        Ask::Session { sessions, .. } => (words::RESUME, sessions.iter().map(|it| it.preview.clone()).collect()),
+        Ask::Rewind(points) => (words::REWIND, points.iter().map(|it| it.preview.clone()).collect()),
         Ask::Choice { topic, options, current } => {
             let mark = |(index, choice)| label(choice) + if Some(index) == *current { " ✓" } else { "" };
             (words::topic(*topic), options.iter().enumerate().map(mark).collect())
@@ -65,15 +63,10 @@ fn approval(ask: &ApprovalAsk, updates: &mut Updates) -> Dialog {
 }
 
 fn restore(files: &[PathBuf], changed_since: &[PathBuf], updates: &mut Updates) -> Dialog {
-    let file = |path: &PathBuf| {
-        format!(
-            "`{}`{}",
-            path.display(),
-            if changed_since.contains(path) { ": changed since, so left alone" } else { "" }
-        )
-    };
-    let body = list(files.iter().map(file)) + "\n\nChanges made by commands are not covered.";
-    yes_or_no("Restore these files too?", &body, ["Yes, restore them", "No, only go back in the conversation"], updates)
+    let restored = files.iter().map(|path| format!("`{}`", path.display()));
+    let left = changed_since.iter().map(|path| format!("`{}`: {}", path.display(), words::LEFT_ALONE));
+    let body = format!("{}\n\n{}", list(restored.chain(left)), words::NOT_COVERED);
+    yes_or_no(words::RESTORE, &body, words::RESTORE_ANSWERS, updates)
 }
 
 fn yes_or_no(title: &str, body: &str, [yes, no]: [&str; 2], updates: &mut Updates) -> Dialog {

@@ -6,14 +6,6 @@ use crystal_state::tool::{Todo, TodoStatus};
 
 use crate::words;
 
-/// An editor has its own way to do these, or could not follow them.
-const TERMINAL_COMMANDS: [&str; 9] =
-    ["attach", "cd", "clear", "fork", "quit", "resume", "sessions", "space", "verbose"];
-
-pub fn suits_an_editor(command: &&CommandInfo) -> bool {
-    !TERMINAL_COMMANDS.contains(&command.name.as_str())
-}
-
 pub fn remark(event: &Event) -> Option<String> {
     Some(match event {
         Event::NoteWritten(text) => text.clone(),
@@ -25,7 +17,7 @@ pub fn remark(event: &Event) -> Option<String> {
         Event::Compacted { summary: None } => "Compacted context".into(),
         Event::SideQuestionAnswered { answer, .. } => answer.to_string(),
         Event::SessionStarted(id) => format!("This goes on as the session `{id}`. Load that one to come back to it."),
-        Event::HelpRequested(commands) => list(commands.iter().filter(suits_an_editor).map(command)),
+        Event::HelpRequested(commands) => list(commands.iter().filter(|command| command.suits_editors).map(command)),
         Event::StatusReported(status) => {
             list(words::status(status, None).map(|(name, value)| format!("**{name}:** {value}")))
         }
@@ -42,7 +34,7 @@ pub fn remark(event: &Event) -> Option<String> {
     })
 }
 
-fn command(CommandInfo { name, arguments, summary }: &CommandInfo) -> String {
+fn command(CommandInfo { name, arguments, summary, .. }: &CommandInfo) -> String {
     format!("`{}`: {summary}", format!("/{name} {arguments}").trim_end())
 }
 
@@ -52,22 +44,4 @@ fn todo(Todo { content, status }: &Todo) -> String {
 
 pub fn list(items: impl Iterator<Item = String>) -> String {
     items.map(|item| format!("- {item}")).collect::<Vec<_>>().join("\n")
-}
-
-/// A code block that nothing in `text` can end.
-pub fn fenced(text: &str) -> String {
-    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or_default();
-    let fence = "`".repeat(longest.max(2) + 1);
-    format!("{fence}\n{}\n{fence}", text.trim_end_matches('\n'))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_fence_is_longer_than_any_inside_it() {
-        assert_eq!(fenced("a `b`\n"), "```\na `b`\n```");
-        assert_eq!(fenced("````\n# c"), "`````\n````\n# c\n`````");
-    }
 }

@@ -21,7 +21,7 @@ use crystal_io::jsonrpc::{self, Answer, Call, Error, Message, Peer};
 use crystal_io::signals;
 use crystal_io::store::Store;
 use crystal_state::launch::Opening;
-use crystal_state::session::{Header, SessionId};
+use crystal_state::session::{Header, SessionId, no_such_session};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -123,7 +123,7 @@ impl Connection {
             "session/load" | "session/resume" => {
                 let Addressed { session_id } = parse(&call.params)?;
                 if self.store().find(&session_id.0).as_ref() != Some(&session_id) {
-                    return Err(Error::new(NOT_FOUND, format!("There is no saved session `{session_id}`.")));
+                    return Err(Error::new(NOT_FOUND, no_such_session(&session_id.0)));
                 }
                 self.open(call, Some(session_id))?;
             }

@@ -7,12 +7,12 @@ use std::collections::VecDeque;
 use crystal_io::jsonrpc::{Answer, Error};
 use crystal_state::conversation::{MARKER_PREFIX, marker};
 use crystal_state::front_end::{Action, Ending, Event, ImageSource, MESSAGE_LIMIT};
+use crystal_state::text::fenced;
 use crystal_state::{Text, command};
 use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::markdown::fenced;
 use super::{invalid, parse};
 
 pub struct Prompt {

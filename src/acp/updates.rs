@@ -4,13 +4,13 @@ use crystal_state::conversation::{Author, Item, MARKER_PREFIX};
 use crystal_state::front_end::{ApprovalAsk, Chrome, CommandInfo, Event};
 use crystal_state::model::Delta;
 use crystal_state::session::Mode;
-use crystal_state::text::count;
 use crystal_state::tool::Todo;
 use crystal_state::usage::UsageReport;
 use serde_json::{Value, json};
 
 use super::calls::{self, Calls};
-use super::markdown::{self, suits_an_editor};
+use super::markdown;
+use crate::words;
 
 #[derive(Default)]
 pub struct Updates {
@@ -61,7 +61,7 @@ impl Updates {
                 self.adopt(chrome);
             }
             Event::SlashCommandsChanged(commands) => {
-                let commands = Value::from_iter(commands.iter().filter(suits_an_editor).map(command));
+                let commands = Value::from_iter(commands.iter().filter(|command| command.suits_editors).map(command));
                 self.push("available_commands_update", json!({ "availableCommands": commands }));
             }
             Event::TodosChanged(todos) => {
@@ -105,7 +105,7 @@ impl Updates {
 
     fn replay(&mut self, earlier: u64, items: &[Item]) {
         if earlier > 0 {
-            self.remark(&format!("{} not shown; /export has them all.", count(earlier as usize, "earlier item")));
+            self.remark(&words::not_replayed(earlier));
         }
         for item in items {
             match item {
@@ -151,7 +151,7 @@ impl Updates {
     }
 }
 
-fn command(CommandInfo { name, arguments, summary }: &CommandInfo) -> Value {
+fn command(CommandInfo { name, arguments, summary, .. }: &CommandInfo) -> Value {
     let input = (!arguments.is_empty()).then(|| json!({ "hint": arguments }));
     json!({ "name": name, "description": summary, "input": input })
 }

@@ -8,8 +8,9 @@ use std::time::{Duration, Instant};
 use anyhow::{bail, ensure};
 use crossbeam_channel::{Receiver, Sender};
 use crystal_io::driver::{Clock, Launcher, Session};
+use crystal_io::file_search::{FileMatches, FileSearch};
 use crystal_io::provider::NothingConfigured;
-use crystal_io::terminal::{FileMatches, FileSearch, Frame, Input, Terminal, Waker};
+use crystal_io::terminal::{Frame, Input, Terminal, Waker};
 use crystal_state::Time;
 use crystal_state::front_end::{Action, Event, ImageSource, Report};
 use crystal_state::model::Delta;
@@ -22,7 +23,7 @@ use super::{Errand, Scene, first_run};
 const SLICE: Duration = Duration::from_micros(500);
 /// Text streams in pieces no larger, so that no one report outlasts a slice by much.
 const LONGEST_DELTA: usize = 128;
-/// Reports are painted no more often, unless a screenful of lines is waiting. Keys are painted at once.
+/// Work in progress is painted no more often. Keys are painted at once, and so is all that the operator waits for.
 const FRAME: Duration = Duration::from_millis(16);
 /// Nothing is drawn until the size has held this long: while a pane is dragged, tmux reports it up to 250 ms late.
 const RESIZE_PAUSE: Duration = Duration::from_millis(300);
@@ -115,7 +116,7 @@ impl App {
             } else if now >= steady_at {
                 self.read_mail()?;
             }
-            let due = steady_at.max(if has_input || self.view.has_a_screenful() { now } else { next_frame });
+            let due = steady_at.max(if has_input || self.view.is_urgent() { now } else { next_frame });
             let mut wake_at = Some(due);
             if now >= due {
                 self.terminal.paint(self.view.frame())?;

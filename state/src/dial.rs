@@ -1,5 +1,6 @@
 //! The four things that can be set on a model. A flag and a slash command of the same name share each.
 
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::model::{Model, Thinking};
@@ -10,7 +11,8 @@ const DEFAULT: &str = "default";
 const OFF: &str = "off";
 const SMALLEST_WINDOW: Tokens = 4_000;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Dial {
     Thinking,
     Context,

@@ -20,6 +20,19 @@ pub fn head_and_end(text: &str, keep: usize, gap: impl FnOnce(usize) -> String) 
     [&text[..head], &gap(length - keep), &text[end..]].concat().into()
 }
 
+/// Adds `more` to `text`, and keeps only about the last `bytes` of it.
+pub fn push_keeping_end(text: &mut String, more: &str, bytes: usize) {
+    text.push_str(more);
+    text.drain(..text.ceil_char_boundary(text.len().saturating_sub(bytes)));
+}
+
+/// A Markdown code block that nothing in `text` can end.
+pub fn fenced(text: &str) -> String {
+    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or_default();
+    let fence = "`".repeat(longest_run.max(2) + 1);
+    format!("{fence}\n{}\n{fence}", text.strip_suffix('\n').unwrap_or(text))
+}
+
 /// `text` on one line of at most `length` characters.
 pub fn preview(text: &str, length: usize) -> String {
     let mut characters = text.split_whitespace().flat_map(|word| " ".chars().chain(word.chars())).skip(1);
@@ -56,5 +69,11 @@ mod tests {
     fn a_preview_is_one_bounded_line() {
         assert_eq!(preview("  fix\n the\tbug ", 20), "fix the bug");
         assert_eq!(preview("fix the bug", 6), "fix t…");
+    }
+
+    #[test]
+    fn a_fence_is_longer_than_any_inside_it() {
+        assert_eq!(fenced("a `b`\n"), "```\na `b`\n```");
+        assert_eq!(fenced("````\n# c"), "`````\n````\n# c\n`````");
     }
 }

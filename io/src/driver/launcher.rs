@@ -49,22 +49,6 @@ pub struct Untrusted {
 }
 
 impl Launcher {
-    /// A fresh session with an operator, and no flags.
-    pub fn new(home: Home, workspace: PathBuf) -> Self {
-        let (overrides, budgets, opening) = Default::default();
-        Self {
-            home,
-            workspace,
-            overrides,
-            mode: None,
-            budgets,
-            opening,
-            record: None,
-            servers: BTreeMap::new(),
-            unattended: false,
-        }
-    }
-
     /// Returns once a session is open or the operator is being asked something. Nothing is reported before that.
     ///
     /// `observer` is called on the engine's thread, and must return quickly.

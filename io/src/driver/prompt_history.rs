@@ -1,11 +1,9 @@
 //! What the operator has entered, across sessions: one JSON string a line.
 
-use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::os::unix::fs::OpenOptionsExt;
 
+use crate::file::{self, private};
 use crate::home::Home;
-use crate::store::create_private_folder;
 
 const FILE: &str = "history.jsonl";
 /// Only this much of the end is loaded, so start-up does not slow with age.
@@ -13,7 +11,7 @@ const LOADED: u64 = 256 << 10;
 const LONGEST_ENTRY: usize = 32 << 10;
 
 pub fn load(home: &Home) -> io::Result<Vec<String>> {
-    let mut file = crate::file::open(&home.path().join(FILE))?;
+    let mut file = file::open(&home.path().join(FILE))?;
     file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(LOADED)))?;
     let mut bytes = Vec::new();
     file.read_to_end(&mut bytes)?;
@@ -24,7 +22,7 @@ pub fn append(home: &Home, text: &str) -> io::Result<()> {
     if text.len() > LONGEST_ENTRY {
         return Ok(());
     }
-    create_private_folder(home.path())?;
-    let mut file = File::options().append(true).create(true).mode(0o600).open(home.path().join(FILE))?;
+    private::create_folder(home.path())?;
+    let mut file = private::options().append(true).create(true).open(home.path().join(FILE))?;
     file.write_all((serde_json::to_string(text)? + "\n").as_bytes())
 }

@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::io::{Read, Write};
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -12,6 +11,7 @@ use crystal_state::{Input, Time};
 use serde::Serialize;
 
 use crate::Secrets;
+use crate::file::{self, private};
 
 pub struct Recorder {
     file: File,
@@ -22,10 +22,10 @@ pub struct Recorder {
 impl Recorder {
     pub fn create(path: &Path, secrets: Secrets, at: Time, launch: &Launch) -> Result<Self> {
         let mut start = Vec::new();
-        let _ = crate::file::open(path).and_then(|file| file.take(32).read_to_end(&mut start));
+        let _ = file::open(path).and_then(|file| file.take(32).read_to_end(&mut start));
         let replaceable = start.is_empty() || start.starts_with(br#"{"crystal_recording""#);
         ensure!(replaceable, "{} exists and is not a recording. Give --record another file.", path.display());
-        let file = File::options().write(true).create(true).truncate(true).mode(0o600).open(path);
+        let file = private::options().write(true).create(true).truncate(true).open(path);
         let file = file.with_context(|| format!("Cannot create the recording {}", path.display()))?;
         let mut recorder = Self { file, path: path.into(), secrets };
         recorder.write(&Opening { crystal_recording: VERSION, at, launch: launch.clone() })?;

@@ -9,8 +9,9 @@ use crystal_state::query::{Found, Meanings, Query};
 use crystal_state::workspace::Workspace;
 
 use crate::extension::Extender;
-use crate::home::{Home, expand_tilde};
+use crate::home::Home;
 use crate::image;
+use crate::path::expand_tilde;
 use crate::provider::Providers;
 use crate::store::Store;
 use crate::tool::Toolbox;

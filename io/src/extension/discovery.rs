@@ -1,16 +1,16 @@
 //! One walk finds every kind of extension: the home first, then the workspace, a later find winning by name.
 
 use std::collections::BTreeMap;
+use std::env;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use anyhow::Result;
 use crystal_state::extension::Search;
 
 use super::Loaded;
-use crate::Secrets;
 use crate::home::{self, Home};
 use crate::mcp::Definition;
+use crate::{Secrets, file};
 
 /// Where other agents keep skills, in the user's home folder and in a workspace.
 const SHARED_SKILLS: [&str; 2] = [".claude/skills", ".agents/skills"];
@@ -164,7 +164,7 @@ impl<'a> Discovery<'a> {
 
 /// What is in `folder` and not hidden, by its name in lower case.
 pub fn entries(folder: &Path) -> BTreeMap<String, PathBuf> {
-    let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let paths = file::entries(folder).map(|entry| entry.path());
     let named = paths.filter_map(|path| Some((path.file_name()?.to_str()?.to_lowercase(), path)));
     named.filter(|(name, _)| !name.starts_with('.')).collect()
 }

@@ -50,7 +50,7 @@ impl Hook {
 }
 
 impl Hooks {
-    pub fn follow_turns(&self) -> bool {
+    pub fn has_turn_end(&self) -> bool {
         !self.turn_end.is_empty()
     }
 

@@ -15,7 +15,7 @@ use serde_json::Value;
 use super::discovery::{Discovery, Origin};
 use super::hook::Hook;
 use super::program::{Program, Word, beside};
-use crate::home::read_text;
+use crate::file::read_text;
 use crate::mcp::{self, Definition};
 
 const TOOL_TIME: Duration = Duration::from_secs(120);

@@ -127,7 +127,7 @@ impl Loaded {
     /// Called under the lock, so that an older state never overtakes a newer one.
     fn announce(&self, notes: Vec<String>, engine: &Sender<Input>) {
         let servers = self.servers.iter().map(|(name, server)| (name.clone(), server.status())).collect();
-        let extensions = Extensions { servers, has_turn_end_hook: self.hooks.follow_turns(), ..self.offered.clone() };
+        let extensions = Extensions { servers, has_turn_end_hook: self.hooks.has_turn_end(), ..self.offered.clone() };
         for input in notes.into_iter().map(Input::Noticed).chain([Input::Discovered(self.number, extensions.into())]) {
             let _ = engine.send(input);
         }

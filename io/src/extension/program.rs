@@ -11,8 +11,8 @@ use crystal_state::tool::{Allowance, Outcome};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::home::KEEP_PYTHON_TIDY;
-use crate::home::{Home, expand_tilde};
+use crate::home::{Home, KEEP_PYTHON_TIDY};
+use crate::path::expand_tilde;
 use crate::process::{self, Ending, Process};
 use crate::tool::Output;
 use crate::{Cancel, Secrets};

@@ -11,7 +11,8 @@ use serde::Deserialize;
 
 use super::discovery::{Discovery, Origin, entries};
 use super::front_matter::{self, FrontMatter};
-use crate::home::{Home, read_markdown};
+use crate::file::read_markdown;
+use crate::home::Home;
 
 const FILES: [(&str, Purpose); 4] = [
     ("work.md", Purpose::Work),

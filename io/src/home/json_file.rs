@@ -1,8 +1,7 @@
 //! A JSON file in the home, which people edit and several processes save to.
 
 use std::fs::File;
-use std::io::{self, ErrorKind};
-use std::os::unix::fs::OpenOptionsExt;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -10,11 +9,9 @@ use crystal_state::settings::{Edit, Invalid, document};
 use encoding_rs::UTF_8;
 use serde::de::DeserializeOwned;
 
-use crate::file;
+use crate::file::{self, private};
 use crate::path::resolve;
-use crate::store::create_private_folder;
 
-const MAX_BYTES: u64 = 4 << 20;
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 pub struct JsonFile<'a> {
@@ -38,7 +35,7 @@ impl<'a> JsonFile<'a> {
         parse: impl FnOnce(&str, &mut Vec<String>) -> Result<T, Invalid>,
     ) -> Result<T> {
         let name = self.path.display();
-        let text = read_text(&self.path).with_context(|| format!("Cannot read {name}"))?.unwrap_or_default();
+        let text = file::read_text(&self.path).with_context(|| format!("Cannot read {name}"))?.unwrap_or_default();
         let mut found = Vec::new();
         let parsed = parse(&text, &mut found).map_err(|invalid| anyhow!("{name}: {invalid}."))?;
         notes.extend(found.into_iter().map(|note| format!("{name}: {note}")));
@@ -54,7 +51,7 @@ impl<'a> JsonFile<'a> {
         let save = || {
             let _lock = self.lock()?;
             let edit = decide()?;
-            let bytes = read_bytes(&self.path)?.unwrap_or_default();
+            let bytes = file::read_small(&self.path)?.unwrap_or_default();
             let (before, _, lossy) = UTF_8.decode(&bytes);
             ensure!(!lossy, "it is not valid UTF-8, so saving would damage it");
             let after = edit.apply(&before)?;
@@ -69,21 +66,9 @@ impl<'a> JsonFile<'a> {
 
     /// A lock on the file itself would stay with the copy that is replaced.
     fn lock(&self) -> io::Result<File> {
-        create_private_folder(self.home)?;
-        let lock = File::options().create(true).append(true).mode(0o600).open(self.home.join(".lock"))?;
+        private::create_folder(self.home)?;
+        let lock = private::options().create(true).append(true).open(self.home.join(".lock"))?;
         lock.lock()?;
         Ok(lock)
-    }
-}
-
-/// The text of a small file that a person wrote, if it exists.
-pub fn read_text(path: &Path) -> io::Result<Option<String>> {
-    Ok(read_bytes(path)?.map(|bytes| UTF_8.decode(&bytes).0.into_owned()))
-}
-
-fn read_bytes(path: &Path) -> io::Result<Option<Vec<u8>>> {
-    match file::read(path, MAX_BYTES) {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        bytes => bytes.map(Some),
     }
 }

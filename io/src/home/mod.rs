@@ -11,12 +11,12 @@ use std::path::{self, Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use crystal_state::session::SessionId;
 use crystal_state::settings::{Edit, Settings};
-pub(crate) use json_file::{JsonFile, read_text};
-pub(crate) use trust::KEEP_PYTHON_TIDY;
-pub(crate) use trust::executable_configuration;
-pub(crate) use workspace::read_markdown;
+pub(crate) use json_file::JsonFile;
+pub(crate) use trust::{KEEP_PYTHON_TIDY, executable_configuration};
 
-use crate::store::{Blobs, create_private_folder};
+use crate::file::private;
+use crate::path::expand_tilde;
+use crate::store::Blobs;
 
 const CONFIG: &str = "config.json";
 const SPACE: &str = "space";
@@ -58,7 +58,7 @@ impl Home {
     /// The workspace for work that belongs to no project.
     pub fn space(&self) -> Result<PathBuf> {
         let path = self.path.join(SPACE);
-        let created = create_private_folder(&path).and_then(|()| path.canonicalize());
+        let created = private::create_folder(&path).and_then(|()| path.canonicalize());
         created.with_context(|| format!("Cannot create {}", path.display()))
     }
 
@@ -103,11 +103,6 @@ impl Home {
     pub fn session_outputs(&self, session: &SessionId) -> PathBuf {
         self.outputs().join(&*session.0)
     }
-}
-
-/// Reads a leading `~` as a shell would have.
-pub fn expand_tilde(path: &Path) -> PathBuf {
-    crate::path::expand_home(path, env::home_dir().as_deref())
 }
 
 /// Paths are saved in JSON and shown to the model, and neither can hold anything else.

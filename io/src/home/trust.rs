@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Read};
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -101,7 +100,7 @@ fn configuration(folder: &Path) -> Result<Option<String>> {
             files += 1;
             if entry.path().is_file() {
                 let length = io::copy(&mut File::open(entry.path())?.take(MAX_BYTES + 1 - bytes), &mut hash)?;
-                let name = entry.path().as_os_str().as_bytes();
+                let name = entry.path().as_os_str().as_encoded_bytes();
                 hash.update([name, &name.len().to_le_bytes(), &length.to_le_bytes()].concat());
                 bytes += length;
             }

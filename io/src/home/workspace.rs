@@ -1,12 +1,13 @@
 //! Gathers the facts about a directory that the engine needs in order to work in it.
 
-use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use crystal_state::workspace::{Instructions, Workspace};
 
-use super::{Home, SPACE, expand_tilde, read_text, unicode};
+use super::{Home, SPACE, unicode};
+use crate::file::read_markdown;
+use crate::path::expand_tilde;
 
 /// A folder's instructions are in the first of these that it has.
 const INSTRUCTIONS: [&str; 4] = ["AGENTS.md", "agents.md", "CLAUDE.md", "claude.md"];
@@ -50,13 +51,4 @@ impl Home {
     pub(super) fn is_space(&self, path: &Path) -> bool {
         self.path.join(SPACE).canonicalize().is_ok_and(|space| space == path)
     }
-}
-
-pub fn read_markdown(file: &Path) -> io::Result<String> {
-    // A cloned repository could otherwise link to a private key, and have it sent to the model.
-    let target = file.canonicalize()?;
-    if !target.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("md")) {
-        return Err(io::Error::other("it is a link to a file that is not Markdown"));
-    }
-    Ok(read_text(&target)?.unwrap_or_default().replace("\r\n", "\n").replace('\r', "\n").trim().into())
 }

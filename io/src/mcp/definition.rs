@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use crate::Secrets;
 use crate::extension::{Word, seconds};
-use crate::home::expand_tilde;
+use crate::path::expand_tilde;
 
 const REQUEST_TIME: Duration = Duration::from_secs(120);
 /// Keys that other programs keep in the same files, and that do no harm by being ignored.

@@ -1,6 +1,5 @@
 //! A command and everything that it has started.
 
-use std::fs;
 use std::io::{self, PipeReader};
 use std::os::fd::AsRawFd;
 use std::process::Child;
@@ -10,6 +9,7 @@ use std::time::Duration;
 use rustix::process::{Pid, Signal, kill_process, kill_process_group, test_kill_process_group};
 
 use super::supervisor;
+use crate::file;
 
 /// How often a session that has outlived its leader is looked at. Once it is empty its id may be reused.
 const LINGER_CHECK: Duration = Duration::from_secs(5);
@@ -35,8 +35,7 @@ impl Session {
         // An error means that the process has gone already.
         let _ = kill_process_group(self.0, signal);
         // Programs such as `timeout` move to a process group of their own.
-        let listed = fs::read_dir("/proc").into_iter().flatten().flatten();
-        for process in listed.filter_map(|entry| entry.file_name().to_str()?.parse().ok()) {
+        for process in file::entries("/proc".as_ref()).filter_map(|entry| entry.file_name().to_str()?.parse().ok()) {
             // SAFETY: these calls take and return plain integers.
             let (session, group) = unsafe { (libc::getsid(process), libc::getpgid(process)) };
             if let Some(stray) = Pid::from_raw(process).filter(|_| session == self.id() && group != self.id()) {

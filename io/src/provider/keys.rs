@@ -1,9 +1,8 @@
 //! Finds each provider's key and headers.
 
 use std::collections::BTreeMap;
-use std::os::unix::fs::PermissionsExt;
+use std::env;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use anyhow::{Result, anyhow};
 use crystal_state::catalogue::ProviderEntry;
@@ -12,7 +11,9 @@ use serde::Deserialize;
 use ureq::http::{HeaderMap, HeaderName, HeaderValue};
 
 use crate::Secrets;
-use crate::home::{Home, expand_tilde, read_text};
+use crate::file::{private, read_text};
+use crate::home::Home;
+use crate::path::expand_tilde;
 
 pub const CREDENTIALS: &str = "credentials.json";
 pub const LAUNCH_VARIABLE: &str = "CRYSTAL_API_KEY";
@@ -55,7 +56,7 @@ impl Keys {
         let file = home.file(CREDENTIALS);
         let mut saved: BTreeMap<String, Credential> = file.read(notes)?;
         lower_keys(&mut saved);
-        if fs::metadata(&file.path).is_ok_and(|metadata| metadata.permissions().mode() & 0o077 != 0) {
+        if private::is_exposed(&file.path) {
             notes.push(format!("Other users can read your keys. Run: chmod 600 {}", file.path.display()));
         }
 

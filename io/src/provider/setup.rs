@@ -1,7 +1,5 @@
 //! What the first run needs. The next `Providers::open` sees whatever is saved here.
 
-use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
 use std::thread;
 
 use anyhow::{Context, Result, anyhow};
@@ -10,6 +8,7 @@ use crystal_state::settings::Edit;
 
 use super::Providers;
 use super::keys::{self, CREDENTIALS, Key};
+use crate::file::private;
 
 /// A vendor's service, which needs a key.
 #[derive(Clone, Debug, PartialEq)]
@@ -52,8 +51,7 @@ impl Providers {
     pub fn save_key(&self, provider: &str, key: &str) -> Result<()> {
         let file = self.home.file(CREDENTIALS);
         if file.path.exists() {
-            fs::set_permissions(&file.path, Permissions::from_mode(0o600))
-                .with_context(|| format!("Cannot make {} private", file.path.display()))?;
+            private::restrict(&file.path).with_context(|| format!("Cannot make {} private", file.path.display()))?;
         }
         file.edit(&Edit::set(&[self.known(provider)?, "apiKey"], key.trim()))
     }

@@ -8,9 +8,9 @@ use std::{env, fs};
 use crystal_state::approval::Places;
 
 use super::Sandbox;
+use crate::file::{self, private};
 use crate::home::Home;
 use crate::path::{expand_home, resolve};
-use crate::store::create_private_folder;
 
 const TEMPORARY: &[&str] = &["/tmp", "/var/tmp", "/dev/shm"];
 const PRIVATE_KEYS: &[&str] = &["~/.ssh", "~/.gnupg"];
@@ -81,7 +81,7 @@ impl Surroundings {
 
         let keys = expanded(PRIVATE_KEYS).chain(self.folder_in("GNUPGHOME")).chain(self.key_files.clone());
         // A key may be a link to a file kept somewhere else.
-        let linked_keys = fs::read_dir(self.expand("~/.ssh")).into_iter().flatten().flatten();
+        let linked_keys = file::entries(&self.expand("~/.ssh"));
         let linked_keys = linked_keys.map(|key| key.path()).filter(|key| key.is_symlink() && !Places::is_public(key));
         let secret = real(keys.chain(linked_keys).chain(CREDENTIALS.iter().map(|name| self.home.path().join(name))));
 
@@ -96,7 +96,7 @@ impl Surroundings {
         );
         writable.retain(|folder| !hidden.contains(folder) && !secret.iter().any(|secret| folder.starts_with(secret)));
 
-        let plugins = fs::read_dir(self.home.path().join("plugins")).into_iter().flatten().flatten();
+        let plugins = file::entries(&self.home.path().join("plugins"));
         let roots = plugins.map(|plugin| plugin.path()).chain([self.home.path().to_owned()]);
         let skills = roots.map(|root| root.join("skills")).chain(expanded(SKILLS));
 
@@ -113,7 +113,7 @@ impl Surroundings {
     /// Makes what a sandboxed command may use but could not make itself, such as an installed tool's first cache.
     pub fn prepare(&self) {
         // Whatever cannot be made stays out of the sandbox, and a command that needs it says so.
-        let _ = create_private_folder(&self.home.outputs());
+        let _ = private::create_folder(&self.home.outputs());
         for cache in CACHES {
             let missing: Vec<_> = self.parts(cache).filter(|(path, _)| path.is_absolute() && !path.exists()).collect();
             if !missing.is_empty() && self.is_installed(cache.program) {

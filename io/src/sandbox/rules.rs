@@ -3,10 +3,10 @@
 //! A rule can only add rights, for all that is beneath a folder. So a folder that holds something closed gets no rule,
 //! and each of its other entries gets one.
 
+use std::io;
 use std::os::fd::OwnedFd;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use crystal_state::approval::Places;
 use landlock::{
@@ -14,6 +14,8 @@ use landlock::{
     RulesetCreatedAttr,
 };
 use rustix::fs::{FileType, Mode, OFlags};
+
+use crate::file;
 
 /// The newest that the rules are written for. An older kernel enforces what it knows of them.
 const NEWEST: ABI = ABI::V9;
@@ -70,7 +72,7 @@ impl Rules {
         for folder in places.readable.iter().filter(|folder| !places.is_secret(folder)) {
             builder.allow_around(folder, read, &unreadable)?;
         }
-        let beside_keys = places.secret.iter().flat_map(fs::read_dir).flatten().flatten().map(|entry| entry.path());
+        let beside_keys = places.secret.iter().flat_map(|folder| file::entries(folder)).map(|entry| entry.path());
         for file in beside_keys.filter(|file| Places::is_public(file)) {
             builder.allow(&file, read)?;
         }
@@ -111,9 +113,8 @@ impl Builder {
             return self.allow(path, access);
         }
         self.sources.push((path.to_owned(), stamp(path)));
-        let entries = fs::read_dir(path).into_iter().flatten().flatten();
         // A link needs no rule: it is its target that counts.
-        for entry in entries.filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_symlink())) {
+        for entry in file::entries(path).filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_symlink())) {
             let entry = entry.path();
             if !beneath.contains(&&entry) {
                 self.allow_around(&entry, access, &beneath)?;

@@ -5,14 +5,10 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use crystal_state::tool::Fingerprint;
-use sha2::{Digest, Sha256};
 use tempfile::NamedTempFile;
 
-use super::create_private_folder;
-
-pub fn fingerprint(bytes: &[u8]) -> Fingerprint {
-    Fingerprint(format!("{:x}", Sha256::digest(bytes)))
-}
+use super::fingerprint;
+use crate::file::private;
 
 #[derive(Clone, Debug)]
 pub struct Blobs {
@@ -32,7 +28,7 @@ impl Blobs {
         let name = fingerprint(bytes);
         let path = self.folder.join(&name.0);
         if !path.exists() {
-            create_private_folder(&self.folder)?;
+            private::create_folder(&self.folder)?;
             let mut file = NamedTempFile::new_in(&self.folder)?;
             file.write_all(bytes)?;
             file.persist(path)?;

@@ -1,22 +1,21 @@
-//! Branching and deleting sessions.
+//! Branching a session.
 //!
 //! A branch copies nothing. It hard-links the archive that it starts from, with the length that it may read in the
 //! link's name, and the blobs. An archive only grows, so that start never changes, and the file system keeps each
 //! file for as long as any session needs it.
 
-use std::fs::{self, File, TryLockError};
-use std::io;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use crystal_state::conversation::{Conversation, ItemNumber};
 use crystal_state::query::Saved;
 use crystal_state::session::{SessionId, Snapshot};
 
 use super::archive::Segment;
 use super::snapshot::{self, Damaged};
-use super::{Store, create_private_folder, main_archive, writer};
+use super::{Store, main_archive};
+use crate::file::{self, private};
 
 impl Store {
     fn base_folder(&self, session: &SessionId) -> PathBuf {
@@ -35,7 +34,8 @@ impl Store {
                 Segment { origin: SessionId(origin.into()), length: length.parse().ok()?, path: path.clone() },
             ))
         };
-        let mut numbered: Vec<_> = files_in(&self.base_folder(session)).filter_map(parse).collect();
+        let mut numbered: Vec<_> =
+            file::entries(&self.base_folder(session)).map(|entry| entry.path()).filter_map(parse).collect();
         numbered.sort_by_key(|(index, _)| *index);
         numbered.into_iter().map(|(_, segment)| segment).collect()
     }
@@ -66,68 +66,19 @@ impl Store {
                 }
             }
             let blobs = self.home.blobs(to);
-            files_in(self.home.blobs(from).folder())
-                .try_for_each(|blob| link(&blob, blobs.folder(), blob.file_name().unwrap_or_default()))
+            file::entries(self.home.blobs(from).folder())
+                .try_for_each(|blob| link(&blob.path(), blobs.folder(), blob.file_name()))
         };
         link_all()
             .inspect_err(|_| self.release(to))
             .with_context(|| format!("Cannot branch {from} in {}", self.home.sessions().display()))?;
         Ok(saved)
     }
-
-    /// Removes all that belongs to a session, but for what its branches still read.
-    pub fn delete(&self, session: &SessionId) -> Result<()> {
-        let (id, snapshot) = (main_archive(session), self.snapshot_path(session));
-        snapshot::check_is_ours(&snapshot, session)?;
-        let _lock = match writer::lock(&self.archive_path(&id)) {
-            Err(TryLockError::WouldBlock) => bail!("The session {session} is open in another Crystal. Close it first."),
-            lock => lock.map_err(io::Error::from).with_context(|| format!("Cannot delete {session}"))?,
-        };
-        let segments = self.archive(&id)?.segments;
-        let others = self.ids().into_iter().filter(|other| other != session);
-        let borrowed: Vec<Segment> = others.flat_map(|other| self.bases(&other)).collect();
-
-        let remove_all = || {
-            absent(fs::remove_file(&snapshot))?;
-            absent(fs::remove_file(snapshot::draft_path(&snapshot)))?;
-            for segment in &segments {
-                let readers: Vec<_> = borrowed.iter().filter(|other| other.origin == segment.origin).collect();
-                remove_segment(segment, &readers)?;
-                if readers.is_empty() && !self.is_saved(&segment.origin) {
-                    absent(fs::remove_dir_all(self.home.session_outputs(&segment.origin)))?;
-                }
-            }
-            absent(fs::remove_dir_all(self.home.session_files(session)))
-        };
-        remove_all().with_context(|| format!("Cannot delete all of {session}"))
-    }
-}
-
-/// Unlinks a segment. If only these `readers` hold its file after that, it is cut to what they read.
-fn remove_segment(segment: &Segment, readers: &[&Segment]) -> io::Result<()> {
-    let file = File::options().write(true).open(&segment.path)?;
-    fs::remove_file(&segment.path)?;
-    let own = file.metadata()?;
-    let shares = |reader: &&Segment| reader.path.metadata().is_ok_and(|other| other.ino() == own.ino());
-    match readers.iter().map(|reader| reader.length).max() {
-        Some(needed) if own.nlink() == readers.len() as u64 && readers.iter().all(shares) => {
-            file.set_len(needed.min(own.len()))
-        }
-        _ => Ok(()),
-    }
-}
-
-fn files_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }
 
 /// Copies on a file system that has no hard links.
 fn link(file: &Path, folder: &Path, name: impl AsRef<Path>) -> io::Result<()> {
-    create_private_folder(folder)?;
+    private::create_folder(folder)?;
     let target = folder.join(name);
     fs::hard_link(file, &target).or_else(|_| fs::copy(file, &target).map(drop))
-}
-
-fn absent(removal: io::Result<()>) -> io::Result<()> {
-    removal.or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
 }

@@ -1,22 +1,22 @@
 //! A whole archive as Markdown or JSON, written as it is read.
 
-use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::ops::ControlFlow;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use crystal_state::conversation::{Author, Content, Item, MARKER_PREFIX, Record};
 use crystal_state::query::ExportFormat;
 use crystal_state::session::SessionId;
+use crystal_state::text::fenced;
 
 use super::{Store, main_archive, snapshot};
+use crate::file::private;
 
 impl Store {
     /// Never replaces a file.
     pub fn export_to(&self, session: &SessionId, format: ExportFormat, path: &Path) -> Result<()> {
-        let file = match File::options().write(true).create_new(true).mode(0o600).open(path) {
+        let file = match private::options().write(true).create_new(true).open(path) {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
                 bail!("{} exists already. Name another file, or remove that one first.", path.display())
             }
@@ -53,7 +53,7 @@ impl Store {
 
 fn markdown(to: &mut impl Write, record: &Record) -> io::Result<()> {
     match &record.item {
-        Item::Message(message) if message.author == Author::Engine => fenced(to, "**Notice**", &message.text),
+        Item::Message(message) if message.author == Author::Engine => titled(to, "**Notice**", &message.text),
         Item::Message(message) => writeln!(to, "\n## User\n\n{}", message.text.replace(MARKER_PREFIX, "").trim_end()),
         Item::Reply(reply) => {
             writeln!(to, "\n## Assistant")?;
@@ -61,21 +61,18 @@ fn markdown(to: &mut impl Write, record: &Record) -> io::Result<()> {
                 Content::Text(text) | Content::Reasoning(text) if text.trim().is_empty() => Ok(()),
                 Content::Text(text) => writeln!(to, "\n{}", text.trim_end()),
                 Content::Reasoning(text) => writeln!(to, "\n> {}", text.trim().replace('\n', "\n> ")),
-                Content::Call(call) => fenced(to, &format!("**Calls {}**", call.name), &call.arguments),
+                Content::Call(call) => titled(to, &format!("**Calls {}**", call.name), &call.arguments),
             })
         }
         Item::Result(result) => {
             let status = if result.outcome.success { "Result" } else { "Failure" };
-            fenced(to, &format!("**{status} of {}**", result.name), &result.outcome.text)
+            titled(to, &format!("**{status} of {}**", result.name), &result.outcome.text)
         }
-        Item::Summary(summary) => fenced(to, "## Earlier context", &summary.whole()),
+        Item::Summary(summary) => titled(to, "## Earlier context", &summary.whole()),
         Item::Revision(_) => Ok(()),
     }
 }
 
-/// The fence is longer than any run of backticks in the text, so that the text cannot close it.
-fn fenced(to: &mut impl Write, title: &str, text: &str) -> io::Result<()> {
-    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest_run.max(2) + 1);
-    writeln!(to, "\n{title}\n\n{fence}\n{}\n{fence}", text.strip_suffix('\n').unwrap_or(text))
+fn titled(to: &mut impl Write, title: &str, text: &str) -> io::Result<()> {
+    writeln!(to, "\n{title}\n\n{}", fenced(text))
 }

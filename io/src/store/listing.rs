@@ -1,8 +1,6 @@
 //! Listing sessions from their first few bytes, whatever their size.
 
 use std::cmp::Reverse;
-use std::fs::File;
-use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::time::UNIX_EPOCH;
 
@@ -11,6 +9,7 @@ use crystal_state::session::{Header, SessionId};
 
 use super::snapshot::Head;
 use super::{Store, main_archive};
+use crate::file;
 
 impl Store {
     /// The sessions that can be resumed, of one workspace or of all, newest first.
@@ -21,11 +20,12 @@ impl Store {
     }
 
     fn header(&self, id: SessionId, workspace: Option<&Path>) -> Option<Header> {
-        let file = crate::file::open(&self.snapshot_path(&id)).ok()?;
+        let file = file::open(&self.snapshot_path(&id)).ok()?;
         let head = Head::read(&file).ok()?;
         let archived = head.archived;
         let header = head.header()?;
-        if header.preview.is_empty() || workspace.is_some_and(|path| path != header.workspace) || !is_whole(&file)? {
+        let is_whole = || file::ends_with(&file, b"}\n").unwrap_or(false);
+        if header.preview.is_empty() || workspace.is_some_and(|path| path != header.workspace) || !is_whole() {
             return None;
         }
         let updated = self.appended_since(&id, archived).unwrap_or_default().max(header.updated);
@@ -38,11 +38,4 @@ impl Store {
             self.archive_path(&main_archive(id)).metadata().ok().filter(|archive| archive.len() > archived)?;
         Some(Time(0) + archive.modified().ok()?.duration_since(UNIX_EPOCH).ok()?)
     }
-}
-
-/// Whether a snapshot ends as one does, and has not been cut short.
-fn is_whole(file: &File) -> Option<bool> {
-    let mut end = [0; 2];
-    file.read_exact_at(&mut end, file.metadata().ok()?.len().checked_sub(2)?).ok()?;
-    Some(end == *b"}\n")
 }

@@ -3,7 +3,9 @@
 mod archive;
 mod blobs;
 mod branch;
+mod delete;
 mod export;
+mod fingerprints;
 mod listing;
 mod recall;
 mod rewind;
@@ -11,20 +13,20 @@ mod snapshot;
 mod writer;
 
 use std::collections::BTreeMap;
-use std::fs::{self, DirBuilder};
-use std::io;
-use std::os::unix::fs::DirBuilderExt;
-use std::path::{Path, PathBuf};
+use std::fs;
+use std::path::PathBuf;
 use std::sync::Mutex;
 
 use anyhow::{Context, Result, ensure};
-pub use blobs::{Blobs, fingerprint};
+pub use blobs::Blobs;
 use crystal_state::conversation::Record;
 use crystal_state::query::Saved;
 use crystal_state::session::{ArchiveId, SessionId, Snapshot};
 
 use self::archive::Archive;
+pub use self::fingerprints::{Fingerprinting, fingerprint};
 use self::writer::Writer;
+use crate::file;
 use crate::home::Home;
 
 /// The shortest end of an id that may stand for the whole.
@@ -34,11 +36,6 @@ pub struct Store {
     home: Home,
     /// The archives that this process holds the locks of.
     writers: Mutex<BTreeMap<ArchiveId, Writer>>,
-}
-
-/// Creates a folder, and those above it, for this user alone.
-pub fn create_private_folder(path: &Path) -> io::Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(path)
 }
 
 fn main_archive(session: &SessionId) -> ArchiveId {
@@ -89,7 +86,7 @@ impl Store {
     }
 
     fn ids(&self) -> Vec<SessionId> {
-        let names = fs::read_dir(self.home.sessions()).into_iter().flatten().flatten().map(|entry| entry.file_name());
+        let names = file::entries(&self.home.sessions()).map(|entry| entry.file_name());
         names.filter_map(|name| Some(SessionId(name.to_str()?.strip_suffix(".json")?.into()))).collect()
     }
 

@@ -3,13 +3,14 @@
 use std::fmt;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, bail};
 use crystal_state::session::{Header, SessionId, Snapshot};
 use serde::de::{IgnoredAny, MapAccess, Visitor};
 use serde::{Deserializer, Serialize};
+
+use crate::file::{self, private};
 
 const FORMAT: &str = "crystal-session";
 const VERSION: u64 = 1;
@@ -38,7 +39,7 @@ pub fn draft_path(path: &Path) -> PathBuf {
 pub fn replace(path: &Path, bytes: &[u8], durable: bool) -> io::Result<()> {
     let draft = draft_path(path);
     let write = || {
-        let mut file = File::options().write(true).create(true).truncate(true).mode(0o600).open(&draft)?;
+        let mut file = private::options().write(true).create(true).truncate(true).open(&draft)?;
         file.write_all(bytes)?;
         if durable {
             file.sync_data()?;
@@ -109,8 +110,7 @@ fn damaged(path: &Path, session: &SessionId, cause: impl fmt::Display) -> anyhow
 }
 
 pub fn check(path: &Path, session: &SessionId) -> Result<Head> {
-    let head =
-        crate::file::open(path).and_then(|file| Head::read(&file)).map_err(|cause| damaged(path, session, cause))?;
+    let head = file::open(path).and_then(|file| Head::read(&file)).map_err(|cause| damaged(path, session, cause))?;
     match (head.format.as_str(), head.version) {
         (FORMAT, VERSION) => Ok(head),
         (FORMAT, version) if version > VERSION => {

@@ -3,14 +3,14 @@
 use std::fs::{File, TryLockError};
 use std::hash::{DefaultHasher, Hasher};
 use std::io::{self, Write};
-use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use crystal_state::conversation::Record;
 use crystal_state::session::{SessionId, Snapshot};
 
-use super::{create_private_folder, snapshot};
+use super::snapshot;
+use crate::file::{self, private};
 
 /// How much is held in memory for a disk that takes nothing.
 const LARGEST_BACKLOG: usize = 64 << 20;
@@ -28,8 +28,8 @@ pub struct Writer {
 /// Opens an archive for appending, unless another process has it.
 pub fn lock(path: &Path) -> Result<File, TryLockError> {
     let open = || {
-        create_private_folder(path.parent().unwrap_or(path))?;
-        File::options().read(true).append(true).create(true).mode(0o600).open(path)
+        private::create_folder(path.parent().unwrap_or(path))?;
+        private::options().read(true).append(true).create(true).open(path)
     };
     let file = open().map_err(TryLockError::Error)?;
     file.try_lock()?;
@@ -57,9 +57,7 @@ impl Writer {
         }
         let file = lock(&self.path)?;
         self.length = file.metadata()?.len();
-        let mut last = [b'\n'];
-        file.read_at(&mut last, self.length.saturating_sub(1))?;
-        if last != [b'\n'] {
+        if self.length > 0 && !file::ends_with(&file, b"\n")? {
             // A torn line must not swallow the next one.
             self.backlog.insert(0, b'\n');
         }

@@ -1,6 +1,5 @@
 //! The terminal that the chat runs in: keys and signals come in, and lines go out.
 
-mod files;
 mod keys;
 mod line;
 mod modes;
@@ -15,7 +14,6 @@ use std::time::{Duration, Instant};
 use std::{env, fs};
 
 use anyhow::{Context, ensure};
-pub use files::{FileMatches, FileSearch};
 pub use keys::Key;
 use keys::{Decoded, Decoder};
 pub use line::{Color, Line, Style, Tint};

@@ -7,6 +7,7 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result, ensure};
+use crystal_state::text::push_keeping_end;
 use crystal_state::tool::{Allowance, Fact, Outcome};
 
 use super::Context;
@@ -112,8 +113,7 @@ impl Throttle<'_> {
     const BYTES: usize = 4 * 1024;
 
     fn offer(&mut self, text: &str) {
-        self.waiting += text;
-        self.waiting.drain(..self.waiting.floor_char_boundary(self.waiting.len().saturating_sub(Self::BYTES)));
+        push_keeping_end(&mut self.waiting, text, Self::BYTES);
         if !self.waiting.is_empty() && self.sent.elapsed() >= Self::INTERVAL {
             (self.progress)(&mem::take(&mut self.waiting));
             self.sent = Instant::now();

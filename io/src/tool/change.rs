@@ -1,7 +1,7 @@
 //! `write` and `edit`: what they would do to a file, and doing it.
 
 use std::io::ErrorKind;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context as _, Result, bail, ensure};
 use crystal_state::text::count;
@@ -9,7 +9,7 @@ use crystal_state::tool::{Change, Diff, Fact, Fingerprint, Invocation, Outcome};
 use encoding_rs::UTF_8;
 
 use super::text_file::{LARGEST, TextFile, breaks_with_crlf, with_line_breaks};
-use super::{Context, Toolbox, diff, edit};
+use super::{Context, diff, edit};
 use crate::store::fingerprint;
 use crate::{Secrets, file};
 
@@ -25,10 +25,10 @@ pub struct Proposal {
 }
 
 impl Proposal {
-    pub fn new(toolbox: &Toolbox, workspace: &Path, invocation: &Invocation) -> Result<Self> {
+    /// `path` is where the invocation's own leads.
+    pub fn new(path: PathBuf, invocation: &Invocation, secrets: &Secrets) -> Result<Self> {
         let name = invocation.subject();
-        let path = toolbox.reach(workspace, &name)?;
-        Self::at(path, &name, invocation, &toolbox.secrets).with_context(|| format!("Cannot change {name}"))
+        Self::at(path, &name, invocation, secrets).with_context(|| format!("Cannot change {name}"))
     }
 
     fn at(path: PathBuf, name: &str, invocation: &Invocation, secrets: &Secrets) -> Result<Self> {
@@ -83,8 +83,9 @@ impl Proposal {
 
 pub fn apply(context: &Context) -> Result<Outcome> {
     let Context { toolbox, execution, .. } = context;
-    let proposal = Proposal::new(toolbox, &execution.workspace, &execution.invocation)?;
-    let (name, before) = (execution.invocation.subject(), proposal.current());
+    let name = execution.invocation.subject();
+    let proposal = Proposal::new(context.reach(&name)?, &execution.invocation, &toolbox.secrets)?;
+    let before = proposal.current();
     ensure!(
         before == execution.expected,
         "{name} changed after this call was made, and was left alone. Read it again."

@@ -1,6 +1,5 @@
 //! The facts that approval needs about a call.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use crystal_state::tool::{Findings, Inspection, Invocation};
@@ -8,6 +7,7 @@ use globset::Glob;
 
 use super::change::Proposal;
 use super::{Toolbox, diff};
+use crate::file;
 use crate::path::resolve;
 
 /// Stands for a word of a command that cannot be followed, and so may lead anywhere.
@@ -32,8 +32,8 @@ impl Toolbox {
         let mut findings = Findings::default();
         let examined = located.collect::<Result<_, _>>().and_then(|paths| {
             findings.paths = paths;
-            if matches!(invocation, Invocation::Write { .. } | Invocation::Edit { .. }) {
-                let proposal = Proposal::new(self, workspace, invocation)?;
+            if let Invocation::Write { path, .. } | Invocation::Edit { path, .. } = invocation {
+                let proposal = Proposal::new(self.reach(workspace, path)?, invocation, &self.secrets)?;
                 findings.current = proposal.current();
                 findings.diff = Some(diff::bounded(proposal.diff(&self.secrets), LONGEST_DIFF));
             }
@@ -59,7 +59,7 @@ fn expand(workspace: &Path, pattern: &Path) -> Option<Vec<PathBuf>> {
         let glob = Glob::new(&pieces.join("*")).ok()?.compile_matcher();
         let mut deeper = Vec::new();
         for base in &matches {
-            let names = fs::read_dir(base).into_iter().flatten().flatten().map(|entry| entry.file_name());
+            let names = file::entries(base).map(|entry| entry.file_name());
             for name in names.filter(|name| glob.is_match(name)) {
                 match name.as_encoded_bytes()[0] {
                     b'.' if !part.starts_with('.') => {}

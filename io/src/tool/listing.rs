@@ -13,7 +13,9 @@ pub fn list(context: &Context, path: Option<&str>) -> Result<Outcome> {
     walk.run(Some(1), || {
         |entry: &DirEntry| {
             if entry.depth() == 1 {
-                let slash = if entry.path().is_dir() { "/" } else { "" };
+                let is_link_to_folder = entry.path_is_symlink() && entry.path().is_dir();
+                let slash =
+                    if is_link_to_folder || entry.file_type().is_some_and(|kind| kind.is_dir()) { "/" } else { "" };
                 walk.add(entry.path(), 1, || format!("{}{slash}\n", entry.file_name().display()));
             }
         }

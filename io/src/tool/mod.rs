@@ -8,6 +8,7 @@ mod grep;
 mod inspect;
 mod job;
 mod listing;
+mod miss;
 mod output;
 mod read;
 mod text_file;
@@ -117,7 +118,7 @@ impl Toolbox {
         resolve(workspace, &self.surroundings.expand(path)).with_context(|| format!("Cannot follow {path}"))
     }
 
-    /// As `locate`, for a path that is about to be opened. A link may have changed since the call was judged.
+    /// As `locate`, for a path that is about to be opened.
     fn reach(&self, workspace: &Path, name: &str) -> Result<PathBuf> {
         let path = self.locate(workspace, name)?;
         let is_secret = self.places_of(workspace).is_secret(&path) && !Places::is_public(&path);
@@ -152,8 +153,15 @@ impl Context<'_> {
         if self.cancel.is_cancelled() { bail!("Interrupted.") } else { Ok(()) }
     }
 
-    fn reach(&self, path: &str) -> Result<PathBuf> {
-        self.toolbox.reach(&self.execution.workspace, path)
+    /// Another process may have changed a link while somebody was deciding.
+    fn reach(&self, name: &str) -> Result<PathBuf> {
+        let Execution { workspace, judged, .. } = self.execution;
+        let path = self.toolbox.reach(workspace, name)?;
+        ensure!(
+            judged.first().is_none_or(|judged| *judged == path),
+            "{name} leads somewhere else than when this call was approved, so it did not run. Make the call again."
+        );
+        Ok(path)
     }
 
     /// `path` as the model would write it.

@@ -9,7 +9,7 @@ use crystal_state::tool::{Allowance, Room};
 use encoding_rs::{Decoder, UTF_8};
 
 use crate::Secrets;
-use crate::store::create_private_folder;
+use crate::file::private;
 
 const LARGEST_KEPT: usize = 16 << 20;
 
@@ -117,7 +117,7 @@ struct Log {
 
 impl Log {
     fn create(folder: &Path, text: &str) -> io::Result<Self> {
-        create_private_folder(folder)?;
+        private::create_folder(folder)?;
         let (file, path) = tempfile::Builder::new().prefix("").suffix(".txt").tempfile_in(folder)?.keep()?;
         let mut log = Self { file: Some(file), path, length: 0 };
         log.write(text)?;

@@ -1,6 +1,5 @@
 //! `read`: a page of a text file, or an image.
 
-use std::fs;
 use std::io::{BufRead, BufReader, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
@@ -12,7 +11,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::Context;
 use super::text_file::{LARGEST, is_binary};
-use crate::store::fingerprint;
+use crate::store::Fingerprinting;
 use crate::{file, image};
 
 const WIDEST_LINE: usize = 2_000;
@@ -34,21 +33,17 @@ pub fn read(context: &Context, name: &str, offset: Option<u64>, limit: Option<u6
     ensure!(!is_binary(start), "{}: it is a binary file", cannot());
 
     let lines = (offset.unwrap_or(1).max(1), limit.filter(|&limit| limit > 0).unwrap_or(u64::MAX));
-    match file::read(&path, LARGEST) {
-        Ok(bytes) => {
-            let text = page(context, &*bytes, lines).with_context(cannot)?;
-            Ok(Outcome::success(text).with(Fact::Read { path, content: fingerprint(&bytes) }))
-        }
-        // Too large to change, so its fingerprint is of no use.
-        Err(error) if error.kind() == ErrorKind::FileTooLarge => {
-            page(context, file, lines).map(Outcome::success).with_context(cannot)
-        }
-        Err(error) => Err(error).with_context(cannot),
+    // A file that is too large to change has no use for a fingerprint.
+    if file.get_ref().metadata().with_context(cannot)?.len() > LARGEST {
+        return page(context, file, lines).map(Outcome::success).with_context(cannot);
     }
+    let mut file = Fingerprinting::new(file.take(LARGEST));
+    let text = page(context, &mut file, lines).with_context(cannot)?;
+    Ok(Outcome::success(text).with(Fact::Read { path, content: file.finish().with_context(cannot)? }))
 }
 
 fn missing(path: &Path) -> anyhow::Error {
-    let entries = path.parent().and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten();
+    let entries = path.parent().into_iter().flat_map(file::entries);
     let names: Vec<_> = entries.take(2_000).filter_map(|entry| entry.file_name().into_string().ok()).collect();
     match nearest(&path.file_name().unwrap_or_default().to_string_lossy(), names.iter().map(String::as_str)) {
         Some(name) => anyhow!("it does not exist. The nearest name in its folder is {name}"),

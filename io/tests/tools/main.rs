@@ -82,10 +82,12 @@ impl Bench {
     }
 
     fn execution(&self, invocation: Invocation) -> Execution {
+        let findings = self.inspect(&invocation);
         Execution {
             session: SessionId("session".into()),
             workspace: self.workspace.clone(),
-            expected: self.inspect(&invocation).current,
+            judged: findings.paths,
+            expected: findings.current,
             invocation,
             allowance: Allowance { tokens: self.tokens },
             hooked: false,

@@ -25,6 +25,26 @@ fn links_and_wildcards_are_judged_by_what_they_reach() {
     }
 }
 
+#[test]
+fn a_link_that_changes_after_a_call_was_judged_cannot_redirect_it() {
+    let bench = Bench::new();
+    let link = bench.workspace.join("link");
+    for (name, arguments) in [
+        ("read", json!({"path": "link/a.txt"})),
+        ("grep", json!({"pattern": "text", "path": "link"})),
+        ("write", json!({"path": "link/new.txt", "content": "x"})),
+        ("edit", json!({"path": "link/a.txt", "old_string": "text", "new_string": "x"})),
+    ] {
+        let [inside, outside] = ["inside/a.txt", "../outside/a.txt"].map(|path| bench.put(path, "text"));
+        symlink(inside.parent().unwrap(), &link).unwrap();
+        let judged = bench.execution(call(name, arguments));
+        fs::remove_file(&link).and_then(|()| symlink(outside.parent().unwrap(), &link)).unwrap();
+        assert_fails(bench.execute(&judged), "leads somewhere else");
+        assert_eq!(contents(outside.parent().unwrap()).into_values().flatten().collect::<Vec<_>>(), [b"text"]);
+        fs::remove_file(&link).unwrap();
+    }
+}
+
 /// Programs, each with arguments that read and arguments that write. All that they can touch is in the workspace.
 const PROGRAMS: &[(&str, &[&str])] = &[
     ("cat", &["-n", "-"]),

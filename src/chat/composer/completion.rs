@@ -1,6 +1,7 @@
 //! Offers for the `/command` or `@file` that is being typed.
 
-use crystal_io::terminal::{FileMatches, Line};
+use crystal_io::file_search::FileMatches;
+use crystal_io::terminal::Line;
 use crystal_state::front_end::CommandInfo;
 
 use crate::chat::layout::{clip, pad, window};
@@ -92,7 +93,7 @@ impl Completion {
     fn commands_like(&self, typed: &str) -> Vec<Offer> {
         let mut commands: Vec<_> = self.commands.iter().filter(|command| command.name.starts_with(typed)).collect();
         commands.sort_by_key(|command| command.name != typed);
-        let offer = |CommandInfo { name, arguments, summary }: &CommandInfo| Offer {
+        let offer = |CommandInfo { name, arguments, summary, .. }: &CommandInfo| Offer {
             text: format!("/{name}"),
             note: if arguments.is_empty() { summary.clone() } else { format!("{summary}  {arguments}") },
             is_whole: arguments.is_empty() || arguments.starts_with('['),

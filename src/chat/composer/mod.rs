@@ -8,7 +8,8 @@ pub mod paste;
 use std::ops::Range;
 
 use completion::{Completion, Offer};
-use crystal_io::terminal::{Caret, FileMatches, Key, Line, Tint};
+use crystal_io::file_search::FileMatches;
+use crystal_io::terminal::{Caret, Key, Line, Tint};
 use crystal_state::conversation::{MARKER_PREFIX, marker};
 use crystal_state::front_end::{Action, CommandInfo, ImageSource, MESSAGE_LIMIT};
 pub use draft::Draft;

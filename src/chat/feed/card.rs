@@ -4,7 +4,7 @@ use crystal_io::terminal::{Line, Style};
 use crystal_state::Text;
 use crystal_state::conversation::Call;
 use crystal_state::front_end::{Clearance, Event};
-use crystal_state::text::count;
+use crystal_state::text::{count, push_keeping_end};
 use crystal_state::tool::{Diff, Fact, Invocation, Outcome};
 
 use super::diff;
@@ -83,8 +83,7 @@ impl Card {
     }
 
     pub fn progress(&mut self, output: &str) {
-        self.output.push_str(output);
-        self.output.drain(..self.output.ceil_char_boundary(self.output.len().saturating_sub(LIVE_BYTES)));
+        push_keeping_end(&mut self.output, output, LIVE_BYTES);
     }
 
     /// A subagent's calls show as its output.

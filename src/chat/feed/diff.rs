@@ -16,11 +16,11 @@ pub fn counts(diff: &Diff) -> Line {
 
 /// A paragraph for each line, whose text goes through `show`.
 pub fn paragraphs(diff: &Diff, show: fn(&str) -> Cow<str>) -> impl Iterator<Item = Paragraph> {
-    let last_start = diff.hunks.lines().rev().find_map(starts).map_or(0, |(old, new)| old.max(new));
+    let last_start = diff.hunks.lines().rev().find_map(Diff::hunk_starts).map_or(0, |(old, new)| old.max(new));
     let digits = last_start.saturating_add(diff.hunks.lines().count()).to_string().len();
     let (mut old, mut new) = (0, 0);
     diff.hunks.lines().enumerate().filter_map(move |(index, line)| {
-        if let Some(starts) = starts(line) {
+        if let Some(starts) = Diff::hunk_starts(line) {
             (old, new) = starts;
             return (index > 0).then(|| Paragraph::hanging(spaces(digits + 1), dim("⋮")));
         }
@@ -40,12 +40,6 @@ pub fn paragraphs(diff: &Diff, show: fn(&str) -> Cow<str>) -> impl Iterator<Item
                 .verbatim(),
         )
     })
-}
-
-/// The old and new line numbers in a hunk's header.
-fn starts(line: &str) -> Option<(usize, usize)> {
-    let mut ranges = line.strip_prefix("@@ -")?.split(" +").map(|range| range.split([',', ' ']).next()?.parse().ok());
-    Some((ranges.next()??, ranges.next()??))
 }
 
 #[cfg(test)]

@@ -18,6 +18,7 @@ use super::layout::{Paragraph, clip, panel, rows};
 use super::markdown::Markdown;
 use super::theme::{ACCENT, BAD, DIM, WARNING, dim, styled};
 use super::{Scene, listing};
+use crate::words;
 
 const MESSAGE_CHARACTERS: usize = 2_000;
 const MESSAGE_LINES: usize = 24;
@@ -143,7 +144,7 @@ impl Feed {
     fn replay(&mut self, earlier: u64, items: &[Item], scene: &Scene) {
         let width = scene.width();
         if earlier > 0 {
-            self.note(&format!("{} not shown; /export has them all", count(earlier as usize, "earlier item")), width);
+            self.note(&words::not_replayed(earlier), width);
         }
         for item in items {
             match item {

@@ -10,8 +10,9 @@ use super::form::{Entry, Form, Kind};
 use crate::chat::feed::diff;
 use crate::chat::layout::Paragraph;
 use crate::chat::theme::{WARNING, accent, dim, margin, plain, spaces, styled};
-use crate::chat::{Scene, listing, words};
+use crate::chat::{Scene, listing};
 use crate::printable::revealed;
+use crate::words::{ago, ask as words, tool};
 
 /// The form, and the answer that each of its entries gives. An entry with none leads on to some text.
 pub fn form(ask: &Ask, scene: &Scene) -> (Form, Vec<Option<Answer>>) {
@@ -28,11 +29,11 @@ pub fn form(ask: &Ask, scene: &Scene) -> (Form, Vec<Option<Answer>>) {
                     Entry::new(&header.preview, listing::session_facts(header, *all_workspaces, scene))
                         .found_by(format!("{} {}", header.id, header.workspace.display()))
                 });
-            search("Resume a session", entries.collect(), 0)
+            search(words::RESUME, entries.collect(), 0)
         }
         Ask::Rewind(points) => {
-            let entries = points.iter().map(|point| Entry::new(&point.preview, words::ago(scene.now.since(point.at))));
-            search("Go back to before which message?", entries.collect(), points.len())
+            let entries = points.iter().map(|point| Entry::new(&point.preview, ago(scene.now.since(point.at))));
+            search(words::REWIND, entries.collect(), points.len())
         }
         Ask::Choice { topic, options, current } => {
             let mut entries: Vec<Entry> = options.iter().map(entry).collect();
@@ -75,9 +76,9 @@ fn approval(ApprovalAsk { call, invocation, diff, concern }: &ApprovalAsk) -> (F
             (question.into(), verbatim(accent("  $ "), command))
         }
         Invocation::Extension { name, arguments } => {
-            (format!("Call {}?", words::tool(name)), verbatim(spaces(4), &format!("{arguments:#}")))
+            (format!("Call {}?", tool(name)), verbatim(spaces(4), &format!("{arguments:#}")))
         }
-        _ => (format!("{} {}?", words::tool(&call.name), invocation.subject().replace('\n', "<U+000A>")), Vec::new()),
+        _ => (format!("{} {}?", tool(&call.name), invocation.subject().replace('\n', "<U+000A>")), Vec::new()),
     };
     body.extend(diff.iter().flat_map(|diff| diff::paragraphs(diff, revealed)));
     if !body.is_empty() {
@@ -100,17 +101,20 @@ fn approval(ApprovalAsk { call, invocation, diff, concern }: &ApprovalAsk) -> (F
 
 fn trust(directory: &str, changed: bool) -> (Form, Vec<Option<Answer>>) {
     let body = vec![Paragraph::indented(accent(&revealed(directory))), Paragraph::indented(dim(words::trust(changed)))];
-    let entries = vec![Entry::new("Yes, trust it", ""), Entry::new("No", "")];
-    (Form::new(Kind::One, "Trust this directory?", entries).with_body(body), vec![Some(Answer::Yes), Some(Answer::No)])
+    yes_or_no("Trust this directory?", body, words::TRUST_ANSWERS)
 }
 
 fn restore(files: &[PathBuf], changed_since: &[PathBuf], scene: &Scene) -> (Form, Vec<Option<Answer>>) {
-    let listed =
-        |path: &PathBuf, note| Paragraph::hanging(margin() + margin(), plain(&revealed(&scene.path(path))) + dim(note));
-    let restored = files.iter().filter(|path| !changed_since.contains(path)).map(|path| listed(path, ""));
-    let left = changed_since.iter().map(|path| listed(path, " · changed since, so left alone"));
-    let caveat = Paragraph::indented(dim("Changes made by commands are not covered."));
-    let entries = vec![Entry::new("Yes, restore them", ""), Entry::new("No, only go back in the conversation", "")];
-    let form = Form::new(Kind::One, "Restore these files too?", entries);
-    (form.with_body(restored.chain(left).chain([caveat]).collect()), vec![Some(Answer::Yes), Some(Answer::No)])
+    let listed = |path: &PathBuf, note: &str| {
+        Paragraph::hanging(margin() + margin(), plain(&revealed(&scene.path(path))) + dim(note))
+    };
+    let restored = files.iter().map(|path| listed(path, ""));
+    let left = changed_since.iter().map(|path| listed(path, &format!(" · {}", words::LEFT_ALONE)));
+    let caveat = Paragraph::indented(dim(words::NOT_COVERED));
+    yes_or_no(words::RESTORE, restored.chain(left).chain([caveat]).collect(), words::RESTORE_ANSWERS)
+}
+
+fn yes_or_no(title: &str, body: Vec<Paragraph>, labels: [&str; 2]) -> (Form, Vec<Option<Answer>>) {
+    let entries = labels.map(|label| Entry::new(label, ""));
+    (Form::new(Kind::One, title, entries.into()).with_body(body), vec![Some(Answer::Yes), Some(Answer::No)])
 }

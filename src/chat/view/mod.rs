@@ -7,7 +7,8 @@ use std::collections::{HashSet, VecDeque};
 use std::path::Path;
 use std::time::Duration;
 
-use crystal_io::terminal::{Caret, FileMatches, Frame, Key, Line};
+use crystal_io::file_search::FileMatches;
+use crystal_io::terminal::{Caret, Frame, Key, Line};
 use crystal_state::Time;
 use crystal_state::front_end::{Action, Answer, Event, MESSAGE_LIMIT, Report};
 use crystal_state::text::preview;
@@ -51,8 +52,9 @@ impl View {
         self.errands.pop_front()
     }
 
-    pub fn has_a_screenful(&self) -> bool {
-        self.feed.page.lines.len() >= self.scene.size.rows
+    /// The work is over, something is being asked, or a screenful of lines is waiting.
+    pub fn is_urgent(&self) -> bool {
+        !self.dashboard.is_busy() || !self.prompts.is_empty() || self.feed.page.lines.len() >= self.scene.size.rows
     }
 
     /// When the frame will change with no report or key.

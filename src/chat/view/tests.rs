@@ -156,7 +156,12 @@ fn control_c_clears_then_interrupts_then_quits() {
 #[test]
 fn enter_completes_a_command_only_from_its_start() {
     let mut view = View::sized(80, 24);
-    let command = |name: &str| CommandInfo { name: name.into(), arguments: String::new(), summary: String::new() };
+    let command = |name: &str| CommandInfo {
+        name: name.into(),
+        arguments: String::new(),
+        summary: String::new(),
+        suits_editors: true,
+    };
     view.event(Event::SlashCommandsChanged(vec![command("status"), command("clear")]));
     assert_eq!(view.typed("/st\r/cler\r").actions(), [submitted("/status"), submitted("/cler")]);
 }

@@ -1,12 +1,12 @@
 //! `/approval` and `/permissions`.
 
 use super::{Done, first_word, helper, remember};
+use crate::Engine;
 use crate::approval::{ApprovalMode, Grant};
 use crate::effect::Preference;
 use crate::front_end::{Ask, Topic};
 use crate::setup::Helper;
 use crate::tool::Choice;
-use crate::{Effect, Engine};
 
 pub fn approval(engine: &mut Engine, argument: &str) -> Done {
     let (form, rest) = first_word(argument);
@@ -54,7 +54,7 @@ fn revoke(Engine { cx, .. }: &mut Engine, grant: Grant) -> Done {
     cx.setup.grants.retain(|held| *held != grant);
     if cx.setup.workspace.grants.extract_if(.., |held| *held == grant).count() > 0 {
         let workspace = cx.setup.workspace.path.clone();
-        cx.effect(Effect::Remember(Preference::Grant { workspace, grant, granted: false }));
+        cx.remember(Preference::Grant { workspace, grant, granted: false });
     }
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! `/compact` in all its forms. Only the bare one summarises.
 
-use super::{Done, first_word, helper, refuse_if_busy, remember, toggle};
+use super::{Done, first_word, helper, on_or_off, refuse_if_busy, remember, toggle};
 use crate::Engine;
 use crate::compaction::Compaction;
 use crate::engine::Work;
@@ -38,7 +38,7 @@ pub fn compact(engine: &mut Engine, argument: &str) -> Done {
             ));
         }
     };
-    engine.cx.note(format!("{title} is {}.", if on { "on" } else { "off" }));
+    engine.cx.note(format!("{title} is {}.", on_or_off(on)));
     Ok(())
 }
 

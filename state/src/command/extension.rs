@@ -1,6 +1,7 @@
 //! The commands that list extensions and switch them.
 
-use super::{Done, remember, report, toggle};
+use super::{Done, on_or_off, remember, report, toggle};
+use crate::Engine;
 use crate::effect::Preference;
 use crate::extension::{DEFAULT_PROMPT_SET, Server, Texts};
 use crate::front_end::{Ask, Topic};
@@ -9,7 +10,6 @@ use crate::settings::Settings;
 use crate::text::{count, preview};
 use crate::tokens::{Tokens, estimate};
 use crate::tool::Choice;
-use crate::{Effect, Engine};
 
 const SUMMARY_LENGTH: usize = 100;
 
@@ -54,7 +54,7 @@ impl Kind {
                 *on = toggle(argument, *on).map_err(|_| format!("Expected on, off or reload, not `{argument}`."))?;
                 let on = *on;
                 remember(engine, &[self.key], Some(on));
-                format!("{title} are {}.", if on { "on" } else { "off" })
+                format!("{title} are {}.", on_or_off(on))
             }
         };
         engine.cx.note(note);
@@ -142,7 +142,7 @@ pub fn prompt_attachment(engine: &mut Engine, argument: &str) -> Done {
     }
     let options = setup.extensions.attachments.iter().map(|(name, attachment)| Choice {
         label: name.clone(),
-        description: format!("{} · {}", if attachment.enabled { "on" } else { "off" }, purposes(&attachment.texts)),
+        description: format!("{} · {}", on_or_off(attachment.enabled), purposes(&attachment.texts)),
     });
     let options: Vec<_> = options.collect();
     if options.is_empty() {
@@ -155,8 +155,8 @@ pub fn prompt_attachment(engine: &mut Engine, argument: &str) -> Done {
         let attachments = &cx.setup.extensions.attachments;
         let attachment = attachments.get(&name).ok_or(format!("The attachment {name} has gone."))?;
         let (folder, enabled) = (attachment.folder.clone(), !attachment.enabled);
-        cx.effect(Effect::Remember(Preference::Attachment { folder, enabled }));
-        cx.note(format!("The attachment {name} is {}.", if enabled { "on" } else { "off" }));
+        cx.remember(Preference::Attachment { folder, enabled });
+        cx.note(format!("The attachment {name} is {}.", on_or_off(enabled)));
         loader.reload();
         Ok(())
     })

@@ -6,13 +6,6 @@ use crate::dial::Dial;
 use crate::model::Model;
 use crate::setup::Helper;
 
-fn title(helper: Helper) -> &'static str {
-    match helper {
-        Helper::Summariser => "Compaction model",
-        Helper::Reviewer => "Approval model",
-    }
-}
-
 /// Shows the helper's model, turns it `on` or `off`, or names it.
 pub fn model(engine: &mut Engine, helper: Helper, argument: &str) -> Done {
     match argument.to_lowercase().as_str() {
@@ -78,5 +71,5 @@ fn show(engine: &mut Engine, helper: Helper) {
         Some(model) => format!("{}, thinking {level}", model.id),
         None => "off, so the session's model is used".into(),
     };
-    engine.cx.note(format!("{}: {choice}", title(helper)));
+    engine.cx.note(format!("{}: {choice}", helper.title()));
 }

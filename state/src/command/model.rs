@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use super::{Done, first_word, remember};
+use crate::Engine;
 use crate::dial::Dial;
 use crate::effect::Preference;
 use crate::front_end::{Ask, Topic};
 use crate::model::Model;
 use crate::query::Query;
 use crate::tool::Choice;
-use crate::{Effect, Engine};
 
 pub fn switch(engine: &mut Engine, argument: &str) -> Done {
     if !argument.is_empty() {
@@ -59,7 +59,7 @@ pub fn turn(engine: &mut Engine, dial: Dial, word: &str) -> Done {
     }
     let edit = dial.set(&mut setup.settings, &setup.model, word)?;
     setup.rebuild_prompt();
-    engine.cx.effect(Effect::Remember(Preference::Setting(edit)));
+    engine.cx.remember(Preference::Setting(edit));
     show(engine, dial, "");
     Ok(())
 }
@@ -68,27 +68,19 @@ fn pick(engine: &mut Engine, dial: Dial) -> Done {
     let setup = &engine.cx.setup;
     let words = dial.options(&setup.model);
     if words.len() == 1 {
-        show(
-            engine,
-            dial,
-            if dial == Dial::Context {
-                " To use less, give a size: /context 32k"
-            } else {
-                " This model offers no other."
-            },
-        );
+        let hint = match dial {
+            Dial::Context => " To use less, give a size: /context 32k",
+            _ => " This model offers no other.",
+        };
+        show(engine, dial, hint);
         return Ok(());
     }
     let selected = dial.selected(&setup.settings, &setup.model);
     let current = selected.map_or(Some(0), |selected| words.iter().position(|word| *word == selected));
     let options = words.iter().map(|word| Choice { label: word.clone(), description: String::new() }).collect();
-    let topic = match dial {
-        Dial::Thinking => Topic::Thinking,
-        Dial::Context => Topic::Context,
-        Dial::Tier => Topic::Tier,
-        Dial::Speed => Topic::Speed,
-    };
-    engine.choose(Ask::Choice { topic, options, current }, words, move |engine, word| turn(engine, dial, &word))
+    engine.choose(Ask::Choice { topic: Topic::Dial(dial), options, current }, words, move |engine, word| {
+        turn(engine, dial, &word)
+    })
 }
 
 fn show(engine: &mut Engine, dial: Dial, hint: &str) {

@@ -2,7 +2,7 @@
 
 use super::Done;
 use crate::Engine;
-use crate::front_end::{ContextUse, Event, SandboxStatus, Status, ToolInfo};
+use crate::front_end::{ContextUse, Event, Status, ToolInfo};
 use crate::prompt::declaration;
 use crate::setup::Helper;
 use crate::tokens::estimate;
@@ -30,7 +30,7 @@ pub fn tools(engine: &mut Engine) -> Done {
 
 pub fn status(engine: &mut Engine, _: &str) -> Done {
     let Engine { cx, conversation, work, .. } = &*engine;
-    let (setup, sandbox) = (&cx.setup, &cx.setup.settings.sandbox);
+    let setup = &cx.setup;
     let status = Status {
         session: cx.session.clone(),
         chrome: setup.chrome(),
@@ -39,11 +39,7 @@ pub fn status(engine: &mut Engine, _: &str) -> Done {
         context: context_use(engine),
         turns: conversation.trail.turns,
         compactions: conversation.trail.summaries,
-        sandbox: match (sandbox.enabled, setup.workspace.places.sandbox_available) {
-            (false, _) => SandboxStatus::Off,
-            (true, false) => SandboxStatus::Unavailable,
-            (true, true) => SandboxStatus::On { network: sandbox.network },
-        },
+        sandbox: setup.sandbox(),
         instructions: setup.workspace.instructions.iter().map(|instructions| instructions.path.clone()).collect(),
         approval_model: setup.helper_status(Helper::Reviewer),
         compaction_model: setup.helper_status(Helper::Summariser),

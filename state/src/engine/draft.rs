@@ -80,7 +80,7 @@ pub fn submit(engine: &mut Engine, text: String) {
     } else if command::name(line).is_some() {
         command::run(engine, line);
     } else if let Some(command) = line.strip_prefix('!').filter(|command| !command.is_empty()) {
-        if engine.work.is_idle() && engine.errands.is_empty() {
+        if !engine.is_busy() {
             engine.work = Work::Shell(Shell::start(&mut engine.cx, command.trim_start()));
         } else {
             engine.cx.error("A command of your own cannot run during a turn. Wait for it, or interrupt it.");
@@ -114,7 +114,7 @@ pub fn return_queue(cx: &mut Context) {
 
 pub fn attach(engine: &mut Engine, source: ImageSource) -> command::Done {
     let (session, base) = (engine.cx.session.clone(), engine.cx.setup.workspace.path.clone());
-    if session.0.is_empty() {
+    if !engine.cx.has_session() {
         return Err("The session is still opening. Attach the image again in a moment.".into());
     }
     engine.query(Query::Image { session: session.clone(), source, base }, move |engine, image: Image| {

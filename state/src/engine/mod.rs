@@ -102,6 +102,10 @@ impl Engine {
         }
     }
 
+    pub(crate) fn is_busy(&self) -> bool {
+        !self.work.is_idle() || !self.errands.is_empty()
+    }
+
     pub(crate) fn set_mode(&mut self, mode: Mode) {
         (self.cx.setup.saved_mode, self.cx.setup.flagged_mode) = (mode, None);
         self.cx.setup.rebuild_prompt();
@@ -151,9 +155,9 @@ impl Engine {
     }
 
     fn is_settled(&self) -> bool {
-        let waits = !self.errands.is_empty() || !self.cx.queue.is_empty() || self.side_question.is_some();
+        let waits = !self.cx.queue.is_empty() || self.side_question.is_some();
         let loads = self.loader.is_searching() || self.loader.activity(&self.cx).is_some();
-        self.stage == Stage::Open && self.work.is_idle() && !waits && !loads
+        self.stage == Stage::Open && !self.is_busy() && !waits && !loads
     }
 
     /// Takes the next step that waits for no input, and tells whether there was one.
@@ -161,9 +165,9 @@ impl Engine {
         if self.stage == Stage::Open {
             self.loader.follow(&mut self.cx);
         }
-        if let Some(ending) = self.work.collect(&mut self.cx, &mut self.conversation) {
+        if let Some(report) = self.work.collect(&mut self.cx, &mut self.conversation) {
             if self.stage == Stage::Open {
-                self.loader.turn_ended(&mut self.cx, &self.conversation, ending);
+                self.loader.turn_ended(&mut self.cx, &report);
             }
             return true;
         }

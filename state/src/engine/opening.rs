@@ -4,6 +4,7 @@
 //! session to ask in.
 
 use super::Engine;
+use crate::front_end::SandboxStatus;
 use crate::launch::Opening;
 use crate::session;
 
@@ -30,7 +31,7 @@ pub fn begin(engine: &mut Engine, opening: Opening) {
 pub fn proceed(engine: &mut Engine) {
     if engine.stage == Stage::Opening {
         engine.stage = Stage::Trusting;
-        if engine.cx.session.0.is_empty() {
+        if !engine.cx.has_session() {
             session::start_fresh(engine);
         }
         let workspace = engine.cx.setup.workspace.clone();
@@ -41,8 +42,7 @@ pub fn proceed(engine: &mut Engine) {
         asked.unwrap_or_else(|problem| engine.fail(problem));
     } else {
         engine.stage = Stage::Open;
-        let setup = &engine.cx.setup;
-        if setup.settings.sandbox.enabled && !setup.workspace.places.sandbox_available {
+        if engine.cx.setup.sandbox() == SandboxStatus::Unavailable {
             engine.cx.note("This system has no sandbox, so commands run with all your rights.");
         }
     }

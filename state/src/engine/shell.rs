@@ -28,6 +28,7 @@ impl Shell {
                 background: false,
                 unsandboxed: true,
             },
+            judged: Vec::new(),
             expected: None,
             allowance: Allowance { tokens: cx.setup.window().usable() / 4 },
             sandboxed: false,

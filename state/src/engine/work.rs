@@ -59,8 +59,8 @@ impl Work {
         }
     }
 
-    /// Reports a turn that is over and compacts after it, and tells how it ended.
-    pub fn collect(&mut self, cx: &mut Context, conversation: &mut Conversation) -> Option<Ending> {
+    /// Reports a turn that is over and compacts after it.
+    pub fn collect(&mut self, cx: &mut Context, conversation: &mut Conversation) -> Option<TurnReport> {
         let Self::Turn(turn) = self else { return None };
         let Stop { ending, reason } = turn.outcome().cloned()?;
         if let Some(reason) = reason {
@@ -68,14 +68,8 @@ impl Work {
         }
         let TurnAccount { model_calls, tool_calls, denied, .. } = cx.account.turn;
         let usage = usage(cx, conversation, turn.prompt());
-        cx.emit(Event::TurnFinished(TurnReport {
-            ending,
-            answer: turn.answer().into(),
-            denied,
-            model_calls,
-            tool_calls,
-            usage,
-        }));
+        let report = TurnReport { ending, answer: turn.answer().into(), denied, model_calls, tool_calls, usage };
+        cx.emit(Event::TurnFinished(report.clone()));
         cx.save();
 
         // After any other ending, nobody wants more spent; the next turn checks before it asks.
@@ -85,7 +79,7 @@ impl Work {
         } else {
             Self::Idle
         };
-        Some(ending)
+        Some(report)
     }
 
     pub fn activity(&self) -> Option<Activity> {

@@ -5,9 +5,8 @@ use std::time::Duration;
 
 use super::{Extensions, Search, Server, TurnEnd};
 use crate::context::Context;
-use crate::conversation::{Conversation, Entry};
 use crate::effect::ToolId;
-use crate::front_end::{Activity, Ending};
+use crate::front_end::{Activity, TurnReport};
 use crate::setup::Setup;
 use crate::workspace::Trust;
 use crate::{Effect, Input, Time};
@@ -93,11 +92,9 @@ impl Loader {
         }
     }
 
-    pub fn turn_ended(&mut self, cx: &mut Context, conversation: &Conversation, ending: Ending) {
+    pub fn turn_ended(&mut self, cx: &mut Context, turn: &TurnReport) {
         if cx.setup.extensions.has_turn_end_hook {
-            let last_round = conversation.entries().next_back().and_then(Entry::round);
-            let answer = last_round.map(|round| round.reply().text()).unwrap_or_default();
-            let end = TurnEnd { session: cx.session.clone(), ending, answer };
+            let end = TurnEnd { session: cx.session.clone(), ending: turn.ending, answer: turn.answer.to_string() };
             self.turn_end_hook = Some(cx.start_tool(|id| Effect::EndTurn(id, end)));
         }
     }

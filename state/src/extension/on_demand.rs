@@ -79,7 +79,7 @@ impl OnDemand {
     }
 
     /// The call inside `call`, if it is one of `mcp_call`.
-    pub fn unwrap(&self, call: &Call) -> Result<Option<Call>, String> {
+    pub fn inner_call(&self, call: &Call) -> Result<Option<Call>, String> {
         let Some(outer) = self.arguments_of(CALL, call) else { return Ok(None) };
         let outer = outer?;
         let name = outer["name"].as_str().unwrap_or_default();

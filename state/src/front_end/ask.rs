@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::Time;
 use crate::approval::Concern;
 use crate::conversation::{Call, ItemNumber};
+use crate::dial::Dial;
 use crate::session::Header;
 use crate::tool::{Choice, Diff, Invocation, Question};
 
@@ -28,7 +29,7 @@ pub enum Ask {
     /// Wants [`Answer::Chose`]. Oldest first.
     Rewind(Vec<RewindPoint>),
     /// Wants [`Answer::Yes`] to restore the `files` as well as go back, or [`Answer::No`] only to go back.
-    /// Those `changed_since` are left alone, and what commands changed is never covered.
+    /// Those `changed_since` are others, which are left alone, and what commands changed is never covered.
     Restore { files: Vec<PathBuf>, changed_since: Vec<PathBuf> },
     /// Wants [`Answer::Chose`].
     Choice { topic: Topic, options: Vec<Choice>, current: Option<usize> },
@@ -54,10 +55,7 @@ pub struct RewindPoint {
 #[serde(rename_all = "snake_case")]
 pub enum Topic {
     Model,
-    Thinking,
-    Context,
-    Tier,
-    Speed,
+    Dial(Dial),
     Approval,
     GrantToRemove,
     PromptSet,

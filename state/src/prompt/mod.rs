@@ -43,10 +43,7 @@ pub enum Role {
 impl Prompt {
     pub fn build(setup: &Setup, mode: Mode, role: Role) -> Self {
         let system = system(setup, mode, role);
-        let mut essential = tool::built_in(mode);
-        if role == Role::Child {
-            essential.retain(|tool| !["question", "todowrite"].contains(&&*tool.name));
-        }
+        let mut essential = tool::built_in(mode, role);
         essential.extend(Offer::essential(&setup.extensions, mode));
         let trigger = setup.window().trigger;
         let Offer { text, tools, on_demand } = Offer::optional(&setup.extensions, mode, trigger);
@@ -78,7 +75,7 @@ impl Prompt {
 
     /// What a call asks for, or what to tell the model that made it.
     pub fn understand(&self, call: &Call) -> Result<Invocation, String> {
-        let inner = self.on_demand.unwrap(call)?;
+        let inner = self.on_demand.inner_call(call)?;
         let call = inner.as_ref().unwrap_or(call);
         if let Some(tool) = self.tools.iter().find(|tool| tool.name == call.name).or(self.on_demand.find(&call.name)) {
             return Invocation::parse(call).and_then(|invocation| complete(invocation, tool));

@@ -1,12 +1,18 @@
 //! Trusting a directory, and moving the session into it.
 
+use std::path::PathBuf;
+
+use crate::Engine;
 use crate::command::Done;
 use crate::effect::Preference;
 use crate::front_end::{Answer, Ask};
 use crate::query::{Meanings, Query};
 use crate::text::unquoted;
 use crate::workspace::{Trust, Workspace};
-use crate::{Effect, Engine};
+
+pub fn here(engine: &Engine) -> PathBuf {
+    engine.cx.setup.workspace.path.clone()
+}
 
 /// Goes on once the workspace is trusted or needs no trust.
 ///
@@ -23,7 +29,7 @@ pub fn with_trust(
     engine.ask(Ask::Trust { directory: directory.clone(), changed }, move |engine, answer| {
         if answer == Answer::Yes {
             workspace.trust = Trust::Trusted;
-            engine.cx.effect(Effect::Remember(Preference::Trust { directory: workspace.path.clone(), trusted: true }));
+            engine.cx.remember(Preference::Trust { directory: workspace.path.clone(), trusted: true });
         } else if !changed {
             return Err(format!("{} is not trusted. To trust it, run `crystal trust` there.", directory.display()));
         }
@@ -43,16 +49,15 @@ pub fn move_to(engine: &mut Engine, workspace: Workspace) {
 
 /// A new session starts from `AGENTS.md` as it is now.
 pub fn reread_instructions(engine: &mut Engine) {
-    let _ =
-        engine.query(Query::Workspace(engine.cx.setup.workspace.path.clone()), |engine, workspace: Box<Workspace>| {
-            engine.cx.setup.workspace.instructions = workspace.instructions;
-            engine.cx.setup.rebuild_prompt();
-            Ok(())
-        });
+    let _ = engine.query(Query::Workspace(here(engine)), |engine, workspace: Box<Workspace>| {
+        engine.cx.setup.workspace.instructions = workspace.instructions;
+        engine.cx.setup.rebuild_prompt();
+        Ok(())
+    });
 }
 
 pub fn change_directory(engine: &mut Engine, path: &str) -> Done {
-    let (word, base) = (unquoted(path).to_owned(), engine.cx.setup.workspace.path.clone());
+    let (word, base) = (unquoted(path).to_owned(), here(engine));
     if word.is_empty() {
         engine.cx.note(format!("Workspace: {}", base.display()));
         return Ok(());
@@ -89,7 +94,7 @@ pub fn trust(engine: &mut Engine, argument: &str) -> Done {
     };
     if let Some(trusted) = trusted {
         cx.setup.workspace.trust = if trusted { Trust::Trusted } else { Trust::Never };
-        cx.effect(Effect::Remember(Preference::Trust { directory: cx.setup.workspace.path.clone(), trusted }));
+        cx.remember(Preference::Trust { directory: cx.setup.workspace.path.clone(), trusted });
         engine.loader.reload();
     }
     cx.note(format!("{} {}.", root.display(), cx.setup.workspace.trust.describe()));

@@ -1,12 +1,16 @@
 //! Sessions: what is saved of one, and how the engine moves from one to another.
 
 mod directory;
+mod export;
+mod fork;
 mod resume;
 mod rewind;
 mod switch;
 
 pub(crate) use directory::{change_directory, enter_space, trust, with_trust};
-pub(crate) use resume::{export, fork, list, resume, resume_newest};
+pub(crate) use export::export;
+pub(crate) use fork::fork;
+pub(crate) use resume::{list, resume, resume_newest};
 pub(crate) use rewind::{rewind, undo};
 pub(crate) use switch::{clear, save, start_fresh};
 
@@ -26,6 +30,10 @@ impl fmt::Display for SessionId {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         self.0.fmt(formatter)
     }
+}
+
+pub fn no_such_session(word: &str) -> String {
+    format!("There is no saved session `{word}`. `crystal sessions all` lists them.")
 }
 
 /// The archive of a session, or of one of its subagents.

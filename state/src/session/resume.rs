@@ -1,22 +1,18 @@
-//! Finding a saved session, to resume, fork, list or export it.
+//! Finding a saved session, to list or resume it.
 
 use std::path::PathBuf;
 
-use super::directory::{move_to, with_trust};
-use super::switch::{Leaving, enter_saved, leave, save};
-use super::{Header, SessionId};
+use super::directory::{here, move_to, with_trust};
+use super::switch::{Leaving, enter_saved, leave};
+use super::{Header, SessionId, no_such_session};
 use crate::Engine;
-use crate::command::{Done, first_word};
+use crate::command::Done;
 use crate::front_end::{Ask, Event};
-use crate::query::{ExportFormat, Meanings, Query, Saved};
+use crate::query::{Meanings, Query, Saved};
 use crate::text::unquoted;
 use crate::workspace::Workspace;
 
 const ALL: &str = "all";
-
-fn here(engine: &Engine) -> PathBuf {
-    engine.cx.setup.workspace.path.clone()
-}
 
 /// With nothing, `all`, a directory or an id.
 pub fn resume(engine: &mut Engine, argument: &str) -> Done {
@@ -43,10 +39,6 @@ pub fn resume(engine: &mut Engine, argument: &str) -> Done {
         }),
         (None, None) => Err(no_such_session(&word)),
     })
-}
-
-fn no_such_session(word: &str) -> String {
-    format!("There is no saved session `{word}`. `crystal sessions all` lists them.")
 }
 
 fn trusted(
@@ -105,32 +97,6 @@ fn open(engine: &mut Engine, id: SessionId, workspace: Option<Workspace>) -> Don
     })
 }
 
-/// Branches the saved session with this id, or with none the current one.
-pub fn fork(engine: &mut Engine, id: &str) -> Done {
-    if id.is_empty() {
-        return match engine.conversation.last {
-            0 => Err("There is nothing to fork yet.".into()),
-            _ => branch(engine, engine.cx.session.clone()),
-        };
-    }
-    let word = id.to_owned();
-    engine.query(Query::Meanings { word: word.clone(), base: here(engine) }, move |engine, meanings: Meanings| {
-        branch(engine, meanings.session.ok_or_else(|| no_such_session(&word))?)
-    })
-}
-
-fn branch(engine: &mut Engine, from: SessionId) -> Done {
-    let current = from == engine.cx.session;
-    save(engine);
-    let query = Query::Branch { from: from.clone(), to: engine.cx.new_session_id(), before: None };
-    engine.query(query, move |engine, saved: Box<Saved>| {
-        leave(engine, if current { Leaving::ForBranch } else { Leaving::ForGood });
-        enter_saved(engine, *saved, !current);
-        engine.cx.note(format!("Forked to {}. The original is still {from}.", engine.cx.session));
-        Ok(())
-    })
-}
-
 pub fn list(engine: &mut Engine, argument: &str) -> Done {
     let all_workspaces = argument.eq_ignore_ascii_case(ALL);
     if !all_workspaces && !argument.is_empty() {
@@ -138,31 +104,6 @@ pub fn list(engine: &mut Engine, argument: &str) -> Done {
     }
     engine.query(Query::Sessions((!all_workspaces).then(|| here(engine))), move |engine, sessions| {
         engine.cx.emit(Event::SessionsListed { sessions, current: engine.cx.session.clone(), all_workspaces });
-        Ok(())
-    })
-}
-
-pub fn export(engine: &mut Engine, argument: &str) -> Done {
-    if engine.conversation.last == 0 {
-        return Err("There is nothing to export yet.".into());
-    }
-    let (word, rest) = first_word(argument);
-    let (argument, rest) = (unquoted(argument), unquoted(rest));
-    let (format, path) = match word.to_lowercase().as_str() {
-        "markdown" => (ExportFormat::Markdown, rest),
-        "json" => (ExportFormat::Json, rest),
-        _ if argument.to_lowercase().ends_with(".json") => (ExportFormat::Json, argument),
-        _ => (ExportFormat::Markdown, argument),
-    };
-    let session = engine.cx.session.clone();
-    let extension = if format == ExportFormat::Json { "json" } else { "md" };
-    let path = if path.is_empty() {
-        format!("crystal-{session}-{}.{extension}", engine.conversation.last)
-    } else {
-        path.into()
-    };
-    engine.query(Query::Export { session, format, path, base: here(engine) }, |engine, path: PathBuf| {
-        engine.cx.note(format!("Exported to {}", path.display()));
         Ok(())
     })
 }

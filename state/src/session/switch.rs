@@ -52,7 +52,7 @@ pub enum Leaving {
 }
 
 pub fn leave(engine: &mut Engine, leaving: Leaving) {
-    if engine.cx.session.0.is_empty() {
+    if !engine.cx.has_session() {
         return;
     }
     save(engine);
@@ -73,7 +73,7 @@ pub fn leave(engine: &mut Engine, leaving: Leaving) {
 }
 
 fn enter(engine: &mut Engine, id: SessionId, conversation: Conversation, total: Option<Usage>) {
-    if !engine.cx.session.0.is_empty() {
+    if engine.cx.has_session() {
         reread_instructions(engine);
     }
     engine.conversation = conversation;

@@ -42,7 +42,6 @@ impl Invocation {
             }
             Self::Bash { command, .. } if command.trim().is_empty() => Some("`command` is empty"),
             Self::Bash { command, .. } if command.contains('\0') => Some("`command` holds a NUL character"),
-            Self::Recall { query: None, item: None, .. } => Some("it needs `query` or `item`"),
             Self::Question { questions } if questions.is_empty() => Some("`questions` is empty"),
             Self::Agent { task, .. } if task.trim().is_empty() => Some("`task` is empty"),
             _ => None,
@@ -155,7 +154,6 @@ mod tests {
             ("read", r#"{"path": "a", "offset": -1}"#, "`offset` must be a whole number"),
             ("todowrite", r#"{"todos": [{"content": "a", "status": "done"}]}"#, "one of pending, in_progress"),
             ("edit", r#"{"path": "a", "old_string": "", "new_string": "b"}"#, "use `write`"),
-            ("recall", "{}", "`query` or `item`"),
             ("extension", "[]", "not a JSON object"),
         ] {
             let error = parse(name, arguments).unwrap_err();

@@ -14,7 +14,7 @@ pub use invocation::{Choice, Invocation, Question, Todo, TodoStatus};
 pub use outcome::{Change, Diff, Fact, Fingerprint, Outcome};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-pub use spec::{agent_spec, built_in, is_built_in, skill_spec};
+pub(crate) use spec::{agent_spec, built_in, is_built_in, skill_spec};
 
 use crate::Text;
 use crate::session::SessionId;
@@ -56,6 +56,8 @@ pub struct Execution {
     pub session: SessionId,
     pub workspace: PathBuf,
     pub invocation: Invocation,
+    /// The `paths` of its findings. A file tool whose path leads elsewhere by now does not run.
+    pub judged: Vec<PathBuf>,
     /// The `current` of its findings. A file that differs by now is left alone.
     pub expected: Option<Fingerprint>,
     pub allowance: Allowance,

@@ -72,6 +72,15 @@ pub struct Diff {
     pub removed: usize,
 }
 
+impl Diff {
+    /// The old and new line numbers at which a hunk starts, if `line` is its header.
+    pub fn hunk_starts(line: &str) -> Option<(usize, usize)> {
+        let ranges = line.strip_prefix("@@ -")?.split(" +");
+        let mut starts = ranges.map(|range| range.split([',', ' ']).next()?.parse().ok());
+        Some((starts.next()??, starts.next()??))
+    }
+}
+
 /// A hash of some bytes, in hex.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Fingerprint(pub String);

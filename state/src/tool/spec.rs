@@ -3,6 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::ToolSpec;
+use crate::prompt::Role;
 use crate::session::Mode;
 
 pub(super) struct Tool {
@@ -12,10 +13,11 @@ pub(super) struct Tool {
     pub parameters: &'static [Parameter],
 }
 
-#[derive(PartialEq)]
 enum Offered {
     Always,
     InWork,
+    /// In both modes, but not to a subagent, which has no user.
+    ToTheLead,
     /// When the engine sees fit.
     Apart,
 }
@@ -137,7 +139,7 @@ pub(super) const TOOLS: &[Tool] = &[
     },
     Tool {
         name: "todowrite",
-        offered: Offered::Always,
+        offered: Offered::ToTheLead,
         description: "Replace the todo list that the user sees. Use it for work of three or more steps. Keep one \
                       item in progress, and complete each as soon as it is done and checked.",
         parameters: &[required(
@@ -151,7 +153,7 @@ pub(super) const TOOLS: &[Tool] = &[
     },
     Tool {
         name: "question",
-        offered: Offered::Always,
+        offered: Offered::ToTheLead,
         description: "Ask the user to decide what you cannot find out or sensibly assume. Put the option you \
                       recommend first; they can always answer in their own words.",
         parameters: &[required(
@@ -183,22 +185,26 @@ pub(super) const TOOLS: &[Tool] = &[
     AGENT,
 ];
 
-/// The tools that `mode` always offers.
-pub fn built_in(mode: Mode) -> Vec<ToolSpec> {
-    let offered =
-        |tool: &&Tool| tool.offered == Offered::Always || (tool.offered == Offered::InWork && mode == Mode::Work);
+/// The tools that are offered however small the window.
+pub(crate) fn built_in(mode: Mode, role: Role) -> Vec<ToolSpec> {
+    let offered = |tool: &&Tool| match tool.offered {
+        Offered::Always => true,
+        Offered::InWork => mode == Mode::Work,
+        Offered::ToTheLead => role == Role::Lead,
+        Offered::Apart => false,
+    };
     TOOLS.iter().filter(offered).map(Tool::spec).collect()
 }
 
-pub fn is_built_in(name: &str) -> bool {
+pub(crate) fn is_built_in(name: &str) -> bool {
     TOOLS.iter().any(|tool| tool.name == name)
 }
 
-pub fn skill_spec() -> ToolSpec {
+pub(crate) fn skill_spec() -> ToolSpec {
     SKILL.spec()
 }
 
-pub fn agent_spec() -> ToolSpec {
+pub(crate) fn agent_spec() -> ToolSpec {
     AGENT.spec()
 }
 
@@ -240,13 +246,13 @@ mod tests {
 
     #[test]
     fn plan_offers_nothing_with_a_side_effect() {
-        let names: Vec<_> = built_in(Mode::Plan).iter().map(|spec| spec.name.to_string()).collect();
+        let names: Vec<_> = built_in(Mode::Plan, Role::Lead).iter().map(|spec| spec.name.to_string()).collect();
         assert_eq!(names, ["read", "list", "glob", "grep", "todowrite", "question", "recall"]);
     }
 
     #[test]
     fn all_tools_together_leave_room_for_the_system_prompt() {
-        let specs = [built_in(Mode::Work), vec![skill_spec(), agent_spec()]].concat();
+        let specs = [built_in(Mode::Work, Role::Lead), vec![skill_spec(), agent_spec()]].concat();
         assert_eq!(specs.len(), TOOLS.len());
         let tokens = serde_json::to_string(&specs).unwrap().len() / 4;
         assert!(tokens <= 1_600, "{tokens} tokens");

@@ -10,7 +10,7 @@ use crate::approval::{self, Concern, Situation, Verdict};
 use crate::context::Context;
 use crate::conversation::{Call, Conversation};
 use crate::effect::{Preference, Recall, ToolId};
-use crate::front_end::{Answer, ApprovalAsk, Ask, AskId, Clearance, Event, Lasting};
+use crate::front_end::{Answer, ApprovalAsk, Ask, AskId, Clearance, Event, Lasting, SandboxStatus};
 use crate::prompt::Prompt;
 use crate::session::Mode;
 use crate::tool::{Allowance, Execution, Findings, Inspection, Invocation, Outcome, Question};
@@ -241,7 +241,7 @@ impl Run {
                 Lasting::Workspace => {
                     cx.setup.workspace.grants.push(grant.clone());
                     let workspace = cx.setup.workspace.path.clone();
-                    cx.effect(Effect::Remember(Preference::Grant { workspace, grant, granted: true }));
+                    cx.remember(Preference::Grant { workspace, grant, granted: true });
                 }
             }
         }
@@ -281,11 +281,12 @@ impl Run {
             }
             invocation => {
                 let setup = &cx.setup;
-                let sandbox = setup.settings.sandbox.enabled && setup.workspace.places.sandbox_available;
+                let sandbox = matches!(setup.sandbox(), SandboxStatus::On { .. });
                 let execution = Execution {
                     session: cx.session.clone(),
                     workspace: setup.workspace.path.clone(),
                     invocation,
+                    judged: understood.findings.paths,
                     expected: understood.findings.current,
                     allowance,
                     sandboxed: sandbox && clearance != Clearance::Operator,

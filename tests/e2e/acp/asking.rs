@@ -37,6 +37,21 @@ fn an_edit_is_shown_as_a_diff_and_waits_for_its_answer() {
 }
 
 #[test]
+fn undo_names_the_files_that_it_leaves_alone() {
+    let created = Reply::call("write", json!({ "path": "b.txt", "content": "new" }));
+    let (_mock, scratch) = scripted([edit("one", "two"), created, Reply::text("Done.")]);
+    scratch.write("a.txt", "one");
+    let mut editor = Editor::open(&scratch, &["--approval", "edit"]);
+    editor.prompt("Go.");
+    scratch.write("a.txt", "my own");
+    let id = editor.begin("/undo");
+    let offer = editor.choose("Yes")["content"].to_string();
+    assert!(offer.contains("b.txt`\\n") && offer.contains("a.txt`: changed since, so left alone"), "{offer}");
+    editor.ending(&id);
+    assert!(scratch.read("a.txt") == "my own" && !scratch.exists("b.txt"));
+}
+
+#[test]
 fn always_outlasts_the_session() {
     let (_mock, scratch) = scripted([edit("a", "b"), Reply::text("Done."), edit("b", "c"), Reply::text("Done.")]);
     scratch.write("a.txt", "a");

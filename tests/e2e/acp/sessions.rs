@@ -27,6 +27,18 @@ fn a_session_is_listed_and_loads_with_its_history_and_mode() {
 }
 
 #[test]
+fn resuming_keeps_the_conversation_and_shows_none_of_it() {
+    let (mock, scratch) = scripted([Reply::text("Hello."), Reply::text("Yes.")]);
+    let mut editor = Editor::open(&scratch, &[]);
+    editor.prompt("Remember this.");
+    editor.received.clear();
+    assert!(editor.call("session/resume", json!({ "cwd": scratch.workspace }))["result"].is_object());
+    assert_eq!([editor.text("user_message_chunk"), editor.said()], ["", ""]);
+    assert_eq!(editor.prompt("Do you?"), "end_turn");
+    assert!(mock.last().text().contains("Remember this."));
+}
+
+#[test]
 fn one_session_does_not_wait_for_another() {
     let gate = Gate::default();
     let (mock, scratch) = scripted([Reply::text("Slow.").held_by(&gate), Reply::text("Quick.")]);

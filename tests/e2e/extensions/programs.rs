@@ -102,3 +102,17 @@ fn hooks_see_a_subagents_calls_and_their_failures_cost_only_a_note() {
     let seen: Value = serde_json::from_str(&scratch.read("seen")).unwrap();
     assert_eq!(json!([seen["tool"], seen["arguments"], seen["output"]]), json!(["mine", {"n": 1}, "result"]));
 }
+
+#[test]
+fn the_turn_end_hook_gets_the_answer_that_the_turn_gives() {
+    let parting = Reply::text("I will look.").and_call("list", json!({}));
+    for (reply, expected) in [(Reply::text("Done."), ["completed", "Done."]), (parting, ["model_call_limit", ""])] {
+        let mock = Mock::replying([reply]);
+        let scratch = Scratch::with(&mock);
+        scratch.in_home("hooks.json", json!({"turnEnd": hook("cat > seen")}));
+        let printed = scratch.task(&["--format", "answer", "--model-calls", "1"]).stdout;
+        let seen: Value = serde_json::from_str(&scratch.read("seen")).unwrap();
+        assert_eq!(json!([seen["ending"], seen["answer"]]), json!(expected));
+        assert_eq!(printed.trim(), expected[1]);
+    }
+}

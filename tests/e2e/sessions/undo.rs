@@ -17,7 +17,17 @@ struct Headless {
 
 impl Headless {
     fn start(scratch: &Scratch) -> Self {
-        let launcher = Launcher::new(Home::at(scratch.home.clone()), scratch.workspace.clone());
+        let launcher = Launcher {
+            home: Home::at(scratch.home.clone()),
+            workspace: scratch.workspace.clone(),
+            overrides: Default::default(),
+            mode: None,
+            budgets: Default::default(),
+            opening: Default::default(),
+            record: None,
+            servers: Default::default(),
+            unattended: false,
+        };
         let (sender, reports) = crossbeam_channel::unbounded();
         Self { session: launcher.start(move |report| drop(sender.send(report))).unwrap(), reports }
     }

@@ -195,6 +195,9 @@ impl From<ureq::Error> for Failure {
 
 impl From<serde_json::Error> for Failure {
     fn from(error: serde_json::Error) -> Self {
+        if error.to_string().starts_with("recursion limit") {
+            return Self::refused("an event of the stream is nested more than 128 deep");
+        }
         Self::transient(format!("the stream has an event that cannot be read: {error}"))
     }
 }

@@ -2,6 +2,7 @@
 
 use std::net::IpAddr;
 
+use ipnet::IpNet;
 use ureq::Proxy;
 
 use super::Address;
@@ -26,22 +27,13 @@ pub fn choose(address: &Address, environment: impl Fn(&str) -> Option<String>) -
 
 /// Whether an entry of `NO_PROXY` names this address: by domain, by IP address or range, and perhaps by port.
 fn covers(entry: &str, address: &Address) -> bool {
-    if let Some((network, length)) = entry.split_once('/') {
-        return in_range(address.host(), network, length).unwrap_or(false);
+    if let Ok(range) = entry.parse::<IpNet>() {
+        return address.host().parse().is_ok_and(|host: IpAddr| range.contains(&host));
     }
     let entry = entry.strip_suffix(&format!(":{}", address.port())).unwrap_or(entry);
     let domain = entry.trim_matches(['[', ']', '*', '.']).to_lowercase();
     let host = address.host().to_lowercase();
     entry == "*" || !domain.is_empty() && (host == domain || host.ends_with(&format!(".{domain}")))
-}
-
-fn in_range(host: &str, network: &str, length: &str) -> Option<bool> {
-    let same_bits = match (host.parse().ok()?, network.parse().ok()?) {
-        (IpAddr::V4(host), IpAddr::V4(network)) => (host.to_bits() ^ network.to_bits()).leading_zeros(),
-        (IpAddr::V6(host), IpAddr::V6(network)) => (host.to_bits() ^ network.to_bits()).leading_zeros(),
-        _ => return None,
-    };
-    Some(same_bits >= length.parse().ok()?)
 }
 
 #[cfg(test)]

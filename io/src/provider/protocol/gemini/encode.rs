@@ -1,4 +1,5 @@
 use crystal_state::model::Thinking;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
@@ -9,6 +10,8 @@ use crate::provider::protocol::{Encoded, present};
 
 /// Stands in for the signature that a step's first call must have, when another model made it.
 const UNSIGNED: &str = "skip_thought_signature_validator";
+/// A model's name cannot reach beyond its place in the path.
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -129,16 +132,7 @@ pub fn encode(prompt: &Prompt) -> Encoded {
     let tools = (!request.tools.is_empty())
         .then(|| [Tools { function_declarations: prompt.functions().map(declare).collect() }]);
     let body = Body { options, system_instruction: prompt.system().map(|text| user(text, [])), tools, contents };
-    Encoded::new(format!("/models/{}:streamGenerateContent?alt=sse", path_segment(model)), &body)
-}
-
-/// A model's name cannot reach beyond its place in the path.
-fn path_segment(name: &str) -> String {
-    let escape = |byte: u8| match byte {
-        b'-' | b'.' | b'_' | b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' => char::from(byte).to_string(),
-        _ => format!("%{byte:02X}"),
-    };
-    name.bytes().map(escape).collect()
+    Encoded::new(format!("/models/{}:streamGenerateContent?alt=sse", utf8_percent_encode(model, ESCAPED)), &body)
 }
 
 fn user<'a>(text: &'a str, images: impl IntoIterator<Item = &'a Picture<'a>>) -> Content<'a> {

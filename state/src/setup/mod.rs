@@ -1,19 +1,23 @@
 //! What is in force: the settings, the models, the workspace and the mode.
 
+mod helper;
+mod request;
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+pub use helper::Helper;
+
 use crate::approval::Grant;
 use crate::compaction::{Refusals, Window};
-use crate::conversation::{Entry, Message};
 use crate::dial::{self, Dial};
 use crate::extension::Extensions;
-use crate::front_end::{Chrome, HelperStatus};
+use crate::front_end::{Chrome, SandboxStatus};
 use crate::launch::{Budgets, Launch};
 use crate::model::{ErrorKind, Model, Request, Thinking};
 use crate::prompt::{Prompt, Role};
-use crate::session::{Mode, SessionId};
-use crate::settings::{HelperModel, Settings};
+use crate::session::Mode;
+use crate::settings::Settings;
 use crate::tokens::Tokens;
 use crate::workspace::Workspace;
 
@@ -34,36 +38,6 @@ pub struct Setup {
     temporary_provider: Option<String>,
     helpers: BTreeMap<Helper, Arc<Model>>,
     refusals: Refusals,
-}
-
-/// A job that another model can do in place of the session's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Helper {
-    Summariser,
-    Reviewer,
-}
-
-impl Helper {
-    pub fn key(self) -> &'static str {
-        match self {
-            Self::Summariser => "compactionModel",
-            Self::Reviewer => "approvalModel",
-        }
-    }
-
-    pub fn setting(self, settings: &Settings) -> &HelperModel {
-        match self {
-            Self::Summariser => &settings.compaction_model,
-            Self::Reviewer => &settings.approval_model,
-        }
-    }
-
-    pub fn setting_mut(self, settings: &mut Settings) -> &mut HelperModel {
-        match self {
-            Self::Summariser => &mut settings.compaction_model,
-            Self::Reviewer => &mut settings.approval_model,
-        }
-    }
 }
 
 impl Setup {
@@ -134,59 +108,12 @@ impl Setup {
         dial::thinking(&self.model, self.settings.thinking_effort.as_deref())
     }
 
-    /// The model that does this job, if it is not the session's.
-    pub fn helper(&self, helper: Helper) -> Option<&Arc<Model>> {
-        self.helpers.get(&helper).filter(|_| helper.setting(&self.settings).enabled)
-    }
-
-    pub fn appoint(&mut self, helper: Helper, model: Model) {
-        self.helpers.insert(helper, Arc::new(model));
-    }
-
-    pub fn helper_status(&self, helper: Helper) -> Option<HelperStatus> {
-        let model = self.helper(helper)?;
-        let thinking = dial::thinking(model, helper.setting(&self.settings).thinking_effort.as_deref());
-        Some(HelperStatus { model: model.id.clone(), thinking })
-    }
-
-    /// A request to the session's model, for a conversation of `size` tokens.
-    pub fn request(&self, session: &SessionId, prompt: &Prompt, entries: Vec<Entry>, size: Tokens) -> Request {
-        let window = self.window();
-        Request {
-            model: self.model.clone(),
-            session: session.clone(),
-            system: prompt.system.clone(),
-            tools: prompt.tools.clone(),
-            entries,
-            window: dial::window(&self.settings, &self.model),
-            max_tokens: window.output_limit(size),
-            thinking: self.thinking(),
-            tier: Dial::Tier.selected(&self.settings, &self.model),
-            speed: Dial::Speed.selected(&self.settings, &self.model),
-        }
-    }
-
-    /// A request of one message and no tools, with at most `limit` tokens in its reply.
-    pub fn helper_request(
-        &self,
-        helper: Helper,
-        session: &SessionId,
-        system: &str,
-        text: String,
-        limit: Tokens,
-    ) -> Request {
-        let model = self.helper(helper).unwrap_or(&self.model);
-        Request {
-            model: model.clone(),
-            session: session.clone(),
-            system: system.into(),
-            tools: Arc::default(),
-            entries: vec![Entry::Message(Arc::new(Message::from_engine(text)))],
-            window: dial::window(&self.settings, model),
-            max_tokens: model.max_tokens.map_or(limit, |most| most.min(limit)),
-            thinking: self.helper_status(helper).map(|status| status.thinking).unwrap_or_default(),
-            tier: None,
-            speed: None,
+    pub fn sandbox(&self) -> SandboxStatus {
+        let sandbox = &self.settings.sandbox;
+        match (sandbox.enabled, self.workspace.places.sandbox_available) {
+            (false, _) => SandboxStatus::Off,
+            (true, false) => SandboxStatus::Unavailable,
+            (true, true) => SandboxStatus::On { network: sandbox.network },
         }
     }
 

@@ -1,17 +1,21 @@
 //! What every machine in the engine shares: the time, the set-up, the account, and the way out.
 
-use std::collections::{BTreeMap, BTreeSet};
+mod account;
+mod jobs;
+
 use std::mem;
 use std::sync::Arc;
 
+pub use account::{Account, TurnAccount};
+pub use jobs::Jobs;
+
 use crate::conversation::{Call, Conversation, Item, Message, Record, ToolResult};
-use crate::effect::{QueryId, RequestId, ToolId};
+use crate::effect::{Preference, QueryId, RequestId, ToolId};
 use crate::front_end::{Ask, AskId, Event, Report};
 use crate::query::Query;
 use crate::session::{ArchiveId, SessionId};
 use crate::setup::Setup;
 use crate::tool::{Fact, Outcome};
-use crate::usage::Usage;
 use crate::{Effect, Text, Time};
 
 pub struct Context {
@@ -41,51 +45,6 @@ pub enum Scope {
     },
     /// A copy that is neither stored nor shown.
     Private,
-}
-
-/// What has been spent, by the session's conversation and by all that work for it.
-#[derive(Default)]
-pub struct Account {
-    pub total: Option<Usage>,
-    pub turn: TurnAccount,
-}
-
-#[derive(Default)]
-pub struct TurnAccount {
-    pub usage: Usage,
-    pub model_calls: u64,
-    pub tool_calls: u64,
-    pub denied: bool,
-}
-
-impl Account {
-    pub fn spend(&mut self, usage: &Usage) {
-        self.turn.usage.add(usage);
-        if let Some(total) = &mut self.total {
-            total.add(usage);
-        }
-    }
-}
-
-/// Background commands. A short one can end before its call has returned.
-#[derive(Default)]
-pub struct Jobs {
-    pub running: BTreeMap<u64, Text>,
-    ended_early: BTreeSet<u64>,
-}
-
-impl Jobs {
-    fn started(&mut self, id: u64, command: &Text) {
-        if !self.ended_early.remove(&id) {
-            self.running.insert(id, command.clone());
-        }
-    }
-
-    pub fn ended(&mut self, id: u64) {
-        if self.running.remove(&id).is_none() {
-            self.ended_early.insert(id);
-        }
-    }
 }
 
 #[derive(Default)]
@@ -129,12 +88,21 @@ impl Context {
         result
     }
 
+    /// It has none only while the first is being opened.
+    pub fn has_session(&self) -> bool {
+        self.session != SessionId::default()
+    }
+
     pub fn in_session(&self) -> bool {
         self.scope == Scope::Session
     }
 
     pub fn effect(&mut self, effect: Effect) {
         self.effects.push(effect);
+    }
+
+    pub fn remember(&mut self, preference: Preference) {
+        self.effect(Effect::Remember(preference));
     }
 
     pub fn emit(&mut self, event: Event) {

@@ -1,0 +1,79 @@
+//! Reading and writing files. What differs between systems about them is here, and nowhere else.
+
+pub mod private;
+mod replace;
+
+use std::fs::{self, DirEntry, File};
+use std::io::{self, ErrorKind, Read};
+use std::os::unix::fs::{FileExt, MetadataExt};
+use std::path::Path;
+
+use encoding_rs::UTF_8;
+pub use replace::{replace, replace_private};
+
+/// The most bytes in a file of settings or instructions.
+const LARGEST_SMALL: u64 = 4 << 20;
+
+/// Opens an ordinary file. A pipe or a device might never answer, or never end.
+pub fn open(path: &Path) -> io::Result<File> {
+    match fs::metadata(path)? {
+        metadata if metadata.is_file() => File::open(path),
+        metadata if metadata.is_dir() => Err(io::Error::other("it is a folder, not a regular file")),
+        _ => Err(io::Error::other("it is a pipe, socket or device, not a regular file")),
+    }
+}
+
+/// The whole of an ordinary file of at most `limit` bytes.
+pub fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    let file = open(path)?;
+    let length = file.metadata()?.len();
+    let mut bytes = Vec::new();
+    if length <= limit {
+        bytes.reserve_exact(length as usize);
+        file.take(limit + 1).read_to_end(&mut bytes)?;
+    }
+    if length.max(bytes.len() as u64) > limit {
+        return Err(io::Error::new(ErrorKind::FileTooLarge, format!("it is over the limit of {} MiB", limit >> 20)));
+    }
+    Ok(bytes)
+}
+
+/// A small file that a person wrote, if it exists.
+pub fn read_small(path: &Path) -> io::Result<Option<Vec<u8>>> {
+    match read(path, LARGEST_SMALL) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        bytes => bytes.map(Some),
+    }
+}
+
+pub fn read_text(path: &Path) -> io::Result<Option<String>> {
+    Ok(read_small(path)?.map(|bytes| UTF_8.decode(&bytes).0.into_owned()))
+}
+
+pub fn read_markdown(file: &Path) -> io::Result<String> {
+    // A cloned repository could otherwise link to a private key, and have it sent to the model.
+    let target = file.canonicalize()?;
+    if !target.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("md")) {
+        return Err(io::Error::other("it is a link to a file that is not Markdown"));
+    }
+    Ok(read_text(&target)?.unwrap_or_default().replace("\r\n", "\n").replace('\r', "\n").trim().into())
+}
+
+/// As much of what is in `folder` as can be read.
+pub fn entries(folder: &Path) -> impl Iterator<Item = DirEntry> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten()
+}
+
+pub fn ends_with(file: &File, end: &[u8]) -> io::Result<bool> {
+    let Some(start) = file.metadata()?.len().checked_sub(end.len() as u64) else { return Ok(false) };
+    let mut found = vec![0; end.len()];
+    file.read_exact_at(&mut found, start)?;
+    Ok(found == end)
+}
+
+/// Whether `file` has these names and no other.
+pub fn has_only_names(file: &File, names: &[&Path]) -> io::Result<bool> {
+    let own = file.metadata()?;
+    let is_own = |name: &&Path| name.metadata().is_ok_and(|named| named.ino() == own.ino());
+    Ok(own.nlink() == names.len() as u64 && names.iter().all(is_own))
+}

@@ -1,0 +1,107 @@
+//! Figures and names as people like to read them.
+
+pub mod ask;
+mod status;
+
+use std::path::Path;
+use std::time::Duration;
+
+use crystal_state::Time;
+use crystal_state::front_end::ToolInfo;
+use crystal_state::model::Thinking;
+use crystal_state::text::{count, preview};
+use crystal_state::tokens::Tokens;
+use jiff::Timestamp;
+pub use status::status;
+
+pub fn tokens(count: Tokens) -> String {
+    let (figure, unit) = match count {
+        0..1_000 => return count.to_string(),
+        1_000..999_500 => (count as f64 / 1e3, 'k'),
+        _ => (count as f64 / 1e6, 'M'),
+    };
+    let figure = format!("{figure:.*}", usize::from(figure < 100.0));
+    format!("{}{unit}", figure.trim_end_matches(".0"))
+}
+
+pub fn cost(dollars: f64) -> String {
+    format!("${dollars:.*}", if dollars > 0.0 && dollars < 0.1 { 3 } else { 2 })
+}
+
+pub fn duration(span: Duration) -> String {
+    match span.as_secs() {
+        seconds @ 0..60 => format!("{seconds}s"),
+        seconds @ 60..3_600 => format!("{}m {}s", seconds / 60, seconds % 60),
+        seconds => format!("{}h {}m", seconds / 3_600, seconds / 60 % 60),
+    }
+}
+
+pub fn ago(span: Duration) -> String {
+    match span.as_secs() / 60 {
+        0 => "just now".into(),
+        minutes @ 1..60 => format!("{minutes}m ago"),
+        minutes @ 60..1_440 => format!("{}h ago", minutes / 60),
+        minutes => format!("{}d ago", minutes / 1_440),
+    }
+}
+
+pub fn instant(time: Time) -> Timestamp {
+    Timestamp::from_millisecond(time.0 as i64).unwrap_or_default()
+}
+
+/// In UTC, as RFC 3339 writes it.
+pub fn timestamp(time: Time) -> String {
+    format!("{:.3}", instant(time))
+}
+
+/// With `~` for the operator's `home`.
+pub fn path(path: &Path, home: Option<&Path>) -> String {
+    match home.and_then(|home| path.strip_prefix(home).ok()) {
+        Some(rest) => Path::new("~").join(rest).components().as_path().display().to_string(),
+        None => path.display().to_string(),
+    }
+}
+
+pub fn thinking(thinking: &Thinking) -> Option<&str> {
+    match thinking {
+        Thinking::Omitted => None,
+        Thinking::Default => Some("default"),
+        Thinking::Off => Some("off"),
+        Thinking::Effort(effort) => Some(effort),
+    }
+}
+
+/// A tool's name as a heading.
+pub fn tool(name: &str) -> String {
+    match (name, name.strip_prefix("mcp__")) {
+        ("todowrite", _) => "Todos".into(),
+        (_, Some(server_and_tool)) => server_and_tool.replacen("__", " ", 1),
+        _ => name.chars().take(1).flat_map(char::to_uppercase).chain(name.chars().skip(1)).collect(),
+    }
+}
+
+/// The first sentence of a tool's description.
+pub fn purpose(tool: &ToolInfo) -> String {
+    preview(tool.description.split_inclusive(". ").next().unwrap_or_default(), 160)
+}
+
+pub fn not_replayed(items: u64) -> String {
+    format!("{} not shown; /export has them all.", count(items as usize, "earlier item"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn token_counts_keep_three_figures_at_most() {
+        let counts = [999, 1_000, 12_340, 99_990, 200_000, 999_499, 999_500, 1_250_001];
+        assert_eq!(counts.map(tokens), ["999", "1k", "12.3k", "100k", "200k", "999k", "1M", "1.3M"]);
+    }
+
+    #[test]
+    fn only_the_home_itself_becomes_a_tilde() {
+        let short = |full: &str| path(Path::new(full), Some(Path::new("/home/a")));
+        assert_eq!(["/home/a", "/home/a/b", "/home/ab"].map(short), ["~", "~/b", "/home/ab"]);
+    }
+}
