@@ -73,17 +73,6 @@ mod tests {
     use super::*;
 
     #[test]
-    fn no_jumble_of_sequences_leaves_a_control() {
-        let pieces = ["\x1b", "[", "]", "P", "\\", "\x07", "\u{9b}", "\u{9d}", "\r", "\0", "1;", "m", "你", "\u{202e}"];
-        let mut random = fastrand::Rng::with_seed(1);
-        for _ in 0..5_000 {
-            let jumble: String = (0..random.u8(..12)).map(|_| random.choice(pieces).unwrap()).collect();
-            let shown = printable(&jumble) + revealed(&jumble);
-            assert!(!shown.contains(|c: char| c == '\u{202e}' || c.is_control() && c != '\n'), "{jumble:?}");
-        }
-    }
-
-    #[test]
     fn sequences_and_controls_are_removed() {
         for (text, expected) in [
             ("plain\ttext\n你好", "plain\ttext\n你好"),
@@ -102,5 +91,13 @@ mod tests {
     fn hidden_characters_are_spelled_out() {
         assert_eq!(revealed("ls\r\x1b[K\u{200b}\u{a0}"), "ls<U+000D><U+001B>[K<U+200B><U+00A0>");
         assert_eq!(revealed("cafe\u{301} 你好\n\t"), "cafe\u{301} 你好\n\t");
+    }
+
+    #[test]
+    fn fuzzed_text_is_left_with_no_control() {
+        crystal_fuzz::text(&["\x1b[1;2m你\x1b]0;a\x07\x1bP\x1b\\\u{9b}\u{9d}\r\0\u{202e}"], |text| {
+            let shown = printable(text) + revealed(text);
+            assert!(!shown.contains(|c: char| c == '\u{202e}' || c.is_control() && !"\n\t".contains(c)));
+        });
     }
 }

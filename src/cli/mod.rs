@@ -120,3 +120,20 @@ pub fn complain(error: &anyhow::Error) {
         warn(&format!("crystal: {}", printable(&format!("{error:#}"))));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fuzzed_arguments_after_two_dashes_are_all_the_task() {
+        crystal_fuzz::text(&["-r|--model=a|-p|b|- a task|-|--plan|--duration|unlimited|-h"], |text| {
+            let known = Flags::get_args_info().flags;
+            let mut words: Vec<String> = text.split('|').map(Into::into).collect();
+            let parse = |words: &[String]| Flags::from_args(&["crystal"], &normalise(known, words).ok()?).ok();
+            parse(&words);
+            words.insert(0, "--".into());
+            assert_eq!(parse(&words).unwrap().task, words[1..]);
+        });
+    }
+}

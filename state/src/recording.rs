@@ -56,3 +56,20 @@ impl Player {
         Ok((at, effects))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Its inputs come from servers, tools and files, so this puts odd values through the whole engine.
+    #[test]
+    fn fuzzed_recordings_play_the_same_twice() {
+        let play = |text: &str| {
+            let mut player = Player::default();
+            text.lines().map(|line| player.play(line).ok()).collect::<Vec<_>>()
+        };
+        let sample = include_str!("../../golden/real/hello.jsonl");
+        assert!(play(sample).iter().all(Option::is_some));
+        crystal_fuzz::text(&[sample], move |text| assert!(play(text) == play(text)));
+    }
+}

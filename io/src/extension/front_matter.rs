@@ -43,36 +43,6 @@ mod tests {
     use super::*;
 
     #[test]
-    fn no_jumble_of_yaml_costs_the_body() {
-        let pieces = [
-            "name",
-            "description",
-            ": ",
-            ":",
-            "\n",
-            " ",
-            "\t",
-            "|",
-            ">-",
-            "\"",
-            "'",
-            "[",
-            "{",
-            "&a",
-            "*a",
-            "!",
-            "#",
-            "- ",
-            "压",
-        ];
-        let mut random = fastrand::Rng::with_seed(1);
-        for _ in 0..2_000 {
-            let head: String = (0..random.u8(..16)).map(|_| random.choice(pieces).unwrap()).collect();
-            assert_eq!(split(&format!("---\n{head}\n---\nBody")).1, "Body", "{head:?}");
-        }
-    }
-
-    #[test]
     fn a_description_is_read_however_it_is_written() {
         for head in [
             "description: \"Use when: asked\"",
@@ -86,5 +56,13 @@ mod tests {
             assert_eq!((matter.name.as_deref(), body), (Some("2048"), "Body\n---\nMore"), "{head}");
             assert_eq!(matter.description.as_deref(), Some("Use when: asked"), "{head}");
         }
+    }
+
+    #[test]
+    fn fuzzed_front_matter_never_costs_the_body() {
+        let sample = "name: &a \"压\"\ndescription: >-\n\tUse when: *a\nargument-hint: [a] {b} # c\nx:\n- !t 'y'";
+        crystal_fuzz::text(&[sample], |head| {
+            assert!(split(&format!("---\n{head}\n---\nBody")).1.ends_with("Body"));
+        });
     }
 }

@@ -146,4 +146,15 @@ mod tests {
         let flood = io::repeat(b'x').take(LONGEST_MESSAGE * 2).chain("\n{\"method\":\"m\"}".as_bytes());
         assert_eq!(codes(io::BufReader::new(flood)), [Some(Error::INVALID_REQUEST), None]);
     }
+
+    #[test]
+    fn fuzzed_messages_survive_being_sent_on() {
+        let sample =
+            "{\"id\":1,\"method\":\"a\",\"params\":{}}\n{\"id\":\"b\",\"error\":{\"code\":1,\"message\":\"c\"}}\n";
+        crystal_fuzz::bytes(&[sample], |bytes| {
+            for message in messages(bytes).flatten() {
+                assert!(Message::parse(message.into_line().as_bytes()).is_ok());
+            }
+        });
+    }
 }

@@ -182,4 +182,18 @@ mod tests {
         assert_eq!((priced.input, priced.output), (2.0, 10.0));
         assert_eq!(price(&json!({"prompt": "-1", "completion": "-1"})), None);
     }
+
+    #[test]
+    fn fuzzed_listings_never_give_a_window_of_nothing() {
+        let shown =
+            json!({"model_info": {"general.architecture": "q", "q.context_length": 9}, "parameters": "num_ctx 8"});
+        let routed =
+            json!({"data": [{"id": "m", "context_length": 9, "pricing": {"prompt": "0.1", "completion": "0"}}]});
+        let samples = [capture("llamacpp-openai-models.json"), shown.to_string().into(), routed.to_string().into()];
+        crystal_fuzz::bytes(&samples, |bytes| {
+            let Ok(body) = serde_json::from_slice(bytes) else { return };
+            let mut entries = listing(&body).into_iter().map(|(_, entry)| entry).chain([ollama_model(&body)]);
+            assert!(entries.all(|entry| entry.window() != Some(0)));
+        });
+    }
 }

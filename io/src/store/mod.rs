@@ -137,3 +137,6 @@ impl Store {
         Ok(saved)
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -211,36 +211,6 @@ mod tests {
     }
 
     #[test]
-    fn no_jumble_of_sequences_keeps_the_next_key_from_arriving() {
-        let pieces = [
-            "\x1b",
-            "[",
-            "]",
-            "P",
-            "O",
-            "200~",
-            "201~",
-            "11;rgb:",
-            "f/",
-            ";",
-            ":",
-            "1",
-            "99999999999",
-            "u",
-            "~",
-            "\\",
-            "你",
-            "\r",
-        ];
-        let mut random = fastrand::Rng::with_seed(1);
-        for _ in 0..5_000 {
-            let jumble: String = (0..random.u8(..12)).map(|_| random.choice(pieces).unwrap()).collect();
-            let (first, second) = jumble.as_bytes().split_at(random.usize(..=jumble.len()));
-            assert!(decoded(&[first, second, b"", b"", b"x"]).ends_with(&keys([Key::Char('x')])), "{jumble:?}");
-        }
-    }
-
-    #[test]
     fn input_may_be_split_anywhere() {
         let bytes = "你\x1b[1;5D\x1b[200~a\x1b[Ab\x1b[201~\x1b]11;rgb:ffff/8080/0000\x1b\\".as_bytes();
         for at in 1..bytes.len() {
@@ -268,5 +238,15 @@ mod tests {
         let decoded = decoded(&[PASTE_START, &vec![b'x'; MESSAGE_LIMIT + 1_000], PASTE_END]);
         let [Decoded::Input(Input::Paste(text))] = &decoded[..] else { panic!("not one paste") };
         assert!((MESSAGE_LIMIT + 1..MESSAGE_LIMIT + 20).contains(&text.len()));
+    }
+
+    #[test]
+    fn fuzzed_input_never_keeps_the_next_key_from_arriving() {
+        let sample =
+            "你\x1b[1;5D\x1bOP\x1b[13;2:1u\x1b[200~a\r\x1b[201~\x1b]11;rgb:ffff/8080/0000\x1b\\\x1bP1$r\x1b[<0;1;1M";
+        crystal_fuzz::bytes(&[sample], |bytes| {
+            let (first, second) = bytes.split_at(bytes.len() / 2);
+            assert!(decoded(&[first, second, b"", b"", b"x"]).ends_with(&keys([Key::Char('x')])));
+        });
     }
 }

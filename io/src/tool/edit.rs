@@ -115,4 +115,26 @@ mod tests {
         assert!(edited(file, "let totals = two(1);", "", false).ends_with("is:\n5\t\tlet total = two();"));
         assert!(edited(file, "SELECT * FROM", "", false).contains("nor is anything like it"));
     }
+
+    #[test]
+    fn fuzzed_edits_are_plain_replacements_but_for_line_endings() {
+        let samples = ["a\nb|x\ny|a\r\nb\r\nc a\nb", "  two(1);||\tone();\n\ttwo(); 压\n"];
+        crystal_fuzz::text(&samples, |text| {
+            let [old, new, content] = text.splitn(3, '|').collect::<Vec<_>>()[..] else { return };
+            let plain = |text: &str| text.replace("\r\n", "\n");
+            // A lone CR that comes to stand before an LF would be taken for part of a line ending.
+            if old.is_empty() || [new, content].iter().any(|text| plain(text).contains('\r')) {
+                return;
+            }
+            match replace(content.as_bytes(), old, new, true) {
+                Ok((edited, _)) => {
+                    assert_eq!(
+                        plain(str::from_utf8(&edited).unwrap()),
+                        plain(content).replace(&plain(old), &plain(new))
+                    )
+                }
+                Err(_) => assert!(!plain(content).contains(&plain(old))),
+            }
+        });
+    }
 }

@@ -186,23 +186,6 @@ mod tests {
     }
 
     #[test]
-    fn the_rows_do_not_depend_on_how_the_stream_is_split() {
-        let text = format!("{SAMPLE}\n{}", "长 long line ".repeat(400));
-        let mut random = fastrand::Rng::with_seed(2);
-        for width in [20, 80] {
-            let (mut markdown, mut rows, mut rest) = (Markdown::default(), Vec::new(), text.as_str());
-            while !rest.is_empty() {
-                let (piece, left) = rest.split_at(rest.ceil_char_boundary(random.usize(1..30)));
-                rows.extend(markdown.push(piece, width));
-                assert!(markdown.preview(width).iter().all(|row| row.width() <= width));
-                rest = left;
-            }
-            rows.extend(markdown.finish(width));
-            assert_eq!(rows, Markdown::render(&text, width));
-        }
-    }
-
-    #[test]
     fn a_huge_line_wraps_as_one_and_little_of_it_stays_live() {
         let mut markdown = Markdown::default();
         let rows = markdown.push(&"word ".repeat(8_000), 41);
@@ -224,5 +207,21 @@ mod tests {
     #[test]
     fn entities_cannot_smuggle_in_controls() {
         assert_eq!(texts(&Markdown::render("a&#27;b&#x202e;c \x1b[31md", 40)), ["  abc d"]);
+    }
+
+    #[test]
+    fn fuzzed_replies_give_the_same_rows_however_they_are_split() {
+        crystal_fuzz::text(&[SAMPLE.into(), format!("{SAMPLE}\n{}", "长 long line ".repeat(200))], |text| {
+            let (mut markdown, mut rows, mut rest) = (Markdown::default(), Vec::new(), text);
+            let width = 16 + text.len() % 64;
+            while !rest.is_empty() {
+                let (piece, left) = rest.split_at(rest.ceil_char_boundary(1 + rest.len() / 3));
+                rows.extend(markdown.push(piece, width));
+                assert!(markdown.preview(width).iter().all(|row| row.width() <= width));
+                rest = left;
+            }
+            rows.extend(markdown.finish(width));
+            assert_eq!(rows, Markdown::render(text, width));
+        });
     }
 }

@@ -6,7 +6,7 @@ use crystal_state::conversation::{Call, Image, ToolResult, marker};
 use crystal_state::front_end::{Activity, ApprovalAsk, Ask, AskId, CommandInfo, Lasting};
 use crystal_state::model::Delta;
 use crystal_state::session::{Header, SessionId};
-use crystal_state::tool::{Change, Choice, Fact, Fingerprint, Invocation, Outcome, Question};
+use crystal_state::tool::{Change, Choice, Diff, Fact, Fingerprint, Invocation, Outcome, Question};
 use serde_json::json;
 
 use super::*;
@@ -245,38 +245,18 @@ fn an_idle_view_asks_for_no_wake() {
 }
 
 #[test]
-fn no_text_at_any_size_overflows_a_row() {
-    let pieces = [
-        "word ",
-        "你好",
-        "\n",
-        "\n\n",
-        "|",
-        "|-|-|\n",
-        "```",
-        "rust\n",
-        "> ",
-        "- ",
-        "    ",
-        "\t",
-        "**",
-        "\x1b[2J",
-        "\r",
-        "# ",
-        "e\u{301}",
-        "aaaaaaaaaaaaaaaaaaaaaaaa",
-        "[a](b)",
-        "---\n",
-        "\u{2063}",
-        "]",
-        "@",
-        "/",
+fn fuzzed_text_overflows_no_row_at_any_size() {
+    let samples = [
+        "# word 你好\n\n|a|b|\n|-|-|\n```rust\n> - **e\u{301}**\t[a](b)\n---\n    aaaaaaaaaaaaaaaaaaaaaaaa",
+        "/\x1b[2J\r\u{2063}[Image #1] @a ]\n@@ -1,2 +9 @@\n-a\n+b\n\\ c",
     ];
-    let mut random = fastrand::Rng::with_seed(4);
-    for _ in 0..300 {
-        let text: String = (0..random.usize(..60)).map(|_| pieces[random.usize(..pieces.len())]).collect();
-        let mut view = View::sized(random.usize(1..60), random.usize(1..30));
-        let outcome = Outcome { success: random.bool(), text: text.as_str().into(), ..Outcome::default() };
+    crystal_fuzz::text(&samples, |text| {
+        let (text, length) = (text.to_owned(), text.len());
+        let mut view = View::sized(1 + length % 59, 1 + length % 29);
+        let mut outcome = Outcome { success: length % 2 == 0, text: text.as_str().into(), ..Outcome::default() };
+        let diff = Diff { hunks: outcome.text.clone(), ..Diff::default() };
+        let change = Change { path: text.as_str().into(), before: None, after: Fingerprint(String::new()), diff };
+        outcome.facts.extend((length % 3 == 0).then_some(Fact::Changed(change)));
         let reports = [
             Event::StreamReceived(Delta::Reasoning(text.clone())),
             Event::StreamReceived(Delta::Text(text.clone())),
@@ -293,5 +273,5 @@ fn no_text_at_any_size_overflows_a_row() {
             let too_wide = finished.iter().chain(&live).find(|row| row.width() > view.scene.width());
             assert_eq!(too_wide, None, "{text:?} at {:?}", view.scene.size);
         }
-    }
+    });
 }

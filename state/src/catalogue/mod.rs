@@ -108,4 +108,17 @@ mod tests {
             assert_eq!(parse(text).err().unwrap(), message);
         }
     }
+
+    #[test]
+    fn fuzzed_providers_give_models_with_a_window() {
+        let sample = r#"{"mine": {"protocol": "openai", "baseUri": "http://localhost", "headers": {"a": "b"}, "models": {"m":
+            {"contextWindow": 9000, "maxTokens": 900, "thinkingEfforts": ["low"], "price": {"input": 1, "output": 2}}}}}"#;
+        assert!(Catalogue::parse(sample, &mut Vec::new()).is_ok());
+        crystal_fuzz::text(&[sample], |text| {
+            let models = Catalogue::parse(text, &mut Vec::new()).map(|catalogue| catalogue.models("mine"));
+            for entry in models.unwrap_or_default().values().flatten() {
+                assert!(entry.over(crate::model::Model { window: 1, ..Default::default() }).window > 0);
+            }
+        });
+    }
 }

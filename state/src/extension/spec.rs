@@ -111,4 +111,17 @@ mod tests {
         let properties = json!({"kind": {"anyOf": [{"const": "a"}, {"const": "b"}]}, "id": {}, "url": {}});
         assert_eq!(schema, json!({"$defs": definitions, "type": "object", "properties": properties}));
     }
+
+    #[test]
+    fn fuzzed_schemas_are_refused_or_become_plain_objects() {
+        let sample = r##"{"$defs": {"B": {"properties": {"a": 1}}}, "required": ["a"], "properties": {"a": {}},
+            "oneOf": [{"properties": {"a": {"const": "a"}}}, {"$ref": "#/$defs/B"}]}"##;
+        crystal_fuzz::text(&[sample], |text| {
+            let Ok(mut schema) = serde_json::from_str(text) else { return };
+            if fit_schema(&mut schema).is_ok() {
+                assert!(schema["type"] == "object" && schema["properties"].is_object());
+                assert!(COMBINATORS.iter().all(|key| schema.get(key).is_none()));
+            }
+        });
+    }
 }

@@ -95,4 +95,20 @@ mod tests {
     fn paths_that_differ_in_case_are_different_keys() {
         assert_eq!(Edit::remove(&["/src/A"]).apply(r#"{"/src/a": 1}"#).unwrap(), r#"{"/src/a": 1}"#);
     }
+
+    #[test]
+    fn fuzzed_settings_that_can_be_read_can_be_edited_and_keep_the_rest() {
+        use crate::settings::Settings;
+
+        let written = "// mine\r\n{ Model: 'a', \"retry\": { \"enabled\": true, }, /* why */ \"mcp\": null, }";
+        let samples = [serde_json::json!(Settings::default()).to_string(), written.into()];
+        assert!(samples.iter().all(|sample| Settings::parse(sample, &mut Vec::new()).is_ok()));
+        crystal_fuzz::text(&samples, |text| {
+            let Ok(mut expected) = Settings::parse(text, &mut Vec::new()) else { return };
+            (expected.retry.enabled, expected.model) = (false, None);
+            let edited = Edit::set(&["retry", "enabled"], false).apply(text).unwrap();
+            let edited = Edit::remove(&["model"]).apply(&edited).unwrap();
+            assert_eq!(Settings::parse(&edited, &mut Vec::new()), Ok(expected), "{edited}");
+        });
+    }
 }

@@ -160,4 +160,21 @@ mod tests {
             assert!(error.contains(problem), "{error}");
         }
     }
+
+    #[test]
+    fn fuzzed_calls_are_understood_or_told_what_is_wrong() {
+        let samples = [
+            r#"read {"path": "a", "offset": "3", "limit": 1.0, "description": ""}"#,
+            r#"edit {"path": "a", "old_string": "b", "new_string": "", "replace_all": "true"}"#,
+            r#"todowrite {"todos": "[{\"content\": \"a\", \"status\": \"pending\"}]"}"#,
+            r#"question {"questions": [{"question": "a", "options": [{"label": "b"}], "multiple": null}]}"#,
+        ];
+        crystal_fuzz::text(&samples, |text| {
+            let (name, arguments) = text.split_once(' ').unwrap_or_default();
+            match Invocation::parse(&Call { id: "1".into(), name: name.into(), arguments: arguments.into() }) {
+                Ok(invocation) => assert_eq!(serde_json::from_value(json!(invocation)).ok(), Some(invocation)),
+                Err(problem) => assert!(problem.contains("did not run: ")),
+            }
+        });
+    }
 }

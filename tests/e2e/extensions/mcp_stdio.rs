@@ -47,6 +47,14 @@ fn a_server_gets_its_variables_and_no_key_and_none_is_recorded() {
 }
 
 #[test]
+fn python_is_told_to_leave_no_cache_that_would_count_as_a_change() {
+    let mock = calling([("mcp__s__t", json!({}))]);
+    let telling = server(&listing(&["t"]), r#"say "[$PYTHONDONTWRITEBYTECODE]""#);
+    serving(&mock, json!({"s": telling})).task(&[]).exits(0);
+    assert_results(&mock, &["[1]"]);
+}
+
+#[test]
 fn hundreds_of_large_tools_are_looked_up_on_demand() {
     let mock = calling([
         ("mcp_lookup", json!({"query": "zebra"})),

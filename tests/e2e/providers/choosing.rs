@@ -81,6 +81,15 @@ fn a_model_is_named_alone_or_with_its_provider() {
 }
 
 #[test]
+fn a_switch_from_a_local_server_reaches_a_vendors_name_that_is_set_up_without_a_key() {
+    let (mock, gateway) = (answering(Protocol::OpenAi), answering(Protocol::Anthropic));
+    let keyless = json!({ "anthropic": { "baseUri": gateway.url(), "requiresApiKey": false } });
+    let scratch = Scratch::with(&mock).providers(keyless);
+    let providers = Providers::open(&Home::at(scratch.home.clone()), None, &mut Vec::new()).unwrap();
+    assert_eq!(providers.describe(None, "anthropic/any", "mock").unwrap().id.provider, "anthropic");
+}
+
+#[test]
 fn a_bad_choice_says_what_to_do() {
     let scratch = Scratch::default();
     scratch.task(&["-p", "antropic"]).exits(1).says("did you mean `anthropic`");

@@ -151,3 +151,14 @@ fn the_message_is_the_server_s_own() {
         assert_eq!(reported(500, &[], body).message, message);
     }
 }
+
+#[test]
+fn fuzzed_errors_never_teach_a_window_of_nothing() {
+    let delayed = json!([{ "error": { "code": 429, "message": "Slow", "details": [{ "retryDelay": "1.5s" }] } }]);
+    let samples = [capture("llamacpp-chat-overflow.json"), delayed.to_string().into(), b"<title>a</title>".into()];
+    crystal_fuzz::bytes(&samples, |body| {
+        for failure in [Failure::reported(Some(400), &HeaderMap::new(), body), Failure::in_stream(body)] {
+            assert!(!matches!(failure.kind, ErrorKind::Overflow { window: Some(0), .. }));
+        }
+    });
+}

@@ -127,4 +127,15 @@ mod tests {
     fn it_is_shown_without_its_secrets() {
         assert_eq!(Address::parse("https://me:pass@a.test/v1?key=k").unwrap().to_string(), "https://a.test/v1");
     }
+
+    #[test]
+    fn fuzzed_addresses_lead_only_to_their_own_host() {
+        crystal_fuzz::text(&["https://me:pw@a.test:8/v1/chat/completions?b=c", "http://[::1]/api/"], |text| {
+            let Some(address) = Address::parse(text) else { return };
+            for root in [Root::Usually("/v1"), Root::Always("/api")] {
+                let url = Address::parse(&address.url(root, "/models?a=b")).unwrap();
+                assert_eq!((url.host(), url.port()), (address.host(), address.port()));
+            }
+        });
+    }
 }

@@ -89,4 +89,15 @@ mod tests {
         assert_eq!(of("what is it"), ["what", "is", "it"]);
         assert!(of("?!").is_empty());
     }
+
+    #[test]
+    fn fuzzed_queries_give_terms_that_a_scan_can_look_for() {
+        crystal_fuzz::text(
+            &["what is src/HttpClient.rs max_retries 压缩上下文 İstanbul Éteint x-1.5"],
+            |query| {
+                let terms = of(query);
+                assert!(terms.len() <= super::MOST_TERMS && terms.iter().all(|term| !term.is_empty()));
+            },
+        );
+    }
 }

@@ -74,3 +74,24 @@ fn join(base: &str, path: &str) -> String {
     let stands_alone = base.is_empty() || path.starts_with('/') || path == "~" || path.starts_with("~/");
     if stands_alone { path.to_owned() } else { format!("{base}/{path}") }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fuzzed_commands_hide_no_command_that_follows_them() {
+        let samples = [
+            "cd src && git -C . log -n 3 --format='%h: %s' | sed -n '/[]a]/{s/a/b/g;1,2p}' 2>/dev/null",
+            "find . -name \"*.rs\" -newer ~/a; (LANG=C rg -A3 -e x -- \"$HOME/b\" <c) || echo \"$?\" # d",
+            "awk -F: '{print $1}' a | jq -r .a && printf '%s' \\\n 压",
+            "uv run python -m pytest $(pwd) <<E\n`a`\nE",
+        ];
+        assert!(samples[..3].iter().all(|sample| Analysis::of(sample).only_reads()));
+        crystal_fuzz::text(&samples, |command| {
+            if Analysis::of(command).only_reads() {
+                assert!(!Analysis::of(&format!("{command}\nrm x")).only_reads());
+            }
+        });
+    }
+}

@@ -112,21 +112,32 @@ fn a_stream_that_breaks_off_is_retried_and_never_passes_for_a_shorter_reply() {
 }
 
 #[test]
-fn no_damage_to_a_stream_can_panic() {
-    let mut random = fastrand::Rng::with_seed(1);
-    for (protocol, name, limit, ..) in CAPTURES {
-        let whole = capture(name);
-        for _ in 0..200 {
-            let mut bytes = whole.clone();
-            let at = random.usize(..bytes.len());
-            let junk = random.choice(["", "null", "\n\n", "\"", "[", "-1", "18446744073709551615", "\\ud83d"]).unwrap();
-            bytes.splice(at..whole.len().min(at + random.usize(..12)), junk.bytes());
-            let mut decoder = Decoder::new(wire(protocol), limit);
-            if let Err(failure) = decoder.push(&bytes).and_then(|()| decoder.finish()) {
-                assert!(!failure.message.is_empty());
-            }
-        }
+fn fuzzed_streams_decode_alike_however_they_are_split() {
+    const PROTOCOLS: [Protocol; 5] = [OpenAi, Responses, Anthropic, Gemini, Ollama];
+    let parts = json!([{ "text": "a", "thought": true }, { "functionCall": { "name": "b", "args": {} }, "thoughtSignature": "s" }]);
+    let details = json!([{ "type": "reasoning.text", "index": 0, "text": "a", "signature": "s" }]);
+    let mut streams = Vec::from_iter(CAPTURES.map(|(protocol, name, ..)| (protocol, capture(name))));
+    for (protocol, event) in [
+        (Gemini, json!({ "candidates": [{ "content": { "parts": parts }, "finishReason": "STOP" }] })),
+        (OpenAi, json!({ "choices": [{ "delta": { "reasoning": "a", "reasoning_details": details } }] })),
+        (
+            Anthropic,
+            json!({ "type": "content_block_start", "content_block": { "type": "thinking", "signature": "s" } }),
+        ),
+    ] {
+        streams.push((protocol, frame(protocol, event).repeat(2).into()));
     }
+    let sample = |(protocol, stream): &(_, Vec<u8>)| {
+        [&[PROTOCOLS.iter().position(|known| known == protocol).unwrap() as u8], &stream[..]].concat()
+    };
+    crystal_fuzz::bytes(&Vec::from_iter(streams.iter().map(sample)), |bytes| {
+        let [choice, stream @ ..] = bytes else { return };
+        let in_reads_of = |length| {
+            let mut decoder = Decoder::new(wire(PROTOCOLS[usize::from(*choice) % PROTOCOLS.len()]), 18);
+            stream.chunks(length).try_for_each(|read| decoder.push(read)).and_then(|()| decoder.finish()).ok()
+        };
+        assert_eq!(in_reads_of(7), in_reads_of(usize::MAX));
+    });
 }
 
 #[test]
@@ -146,6 +157,8 @@ fn an_event_and_a_reply_have_limits() {
         let endless = [opening.as_bytes()].into_iter().chain(std::iter::repeat(megabyte.as_bytes()));
         assert!(decode(protocol, 9, endless).unwrap_err().message.contains("16 MiB"));
     }
+    let deep = frame(Responses, format!(r#"{{"item": {}{}}}"#, "[".repeat(200), "]".repeat(200)));
+    assert_eq!(decode(Responses, 9, [deep.as_bytes()]).unwrap_err().kind, ErrorKind::Refused);
     let event = frame(Ollama, json!({ "message": { "thinking": megabyte } }));
     assert!(decode(Ollama, 9, std::iter::repeat(event.as_bytes())).unwrap_err().message.contains("64 MiB"));
 }
