@@ -15,11 +15,14 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
+from itertools import product
 
 from front_ends import FRONT_ENDS, FrontEnd, Say
 from model import in_order
 from processes import Footprint, footprint
-from stage import RUN, Stage, run_chosen, stage
+from stage import RUN, Stage, chat, run_chosen, stage
+from terminal import Terminal
 from wire import Call, Reply, Request
 
 SCALES = (1, 100, 1_000)
@@ -27,6 +30,8 @@ SCALES = (1, 100, 1_000)
 MOST_GROWTH, SLACK = 20, Footprint(megabytes=10, milliseconds=100)
 HUGE_WINDOW = 100_000_000
 END = "THE END"
+# Seconds: longer than the chat waits before it lets a key answer a prompt.
+PROMPT_PAUSE = 0.4
 MCP_SERVER = """
 import json, sys
 for request in map(json.loads, sys.stdin):
@@ -300,16 +305,63 @@ def slash_commands() -> None:
             report(f"{command} ({label})", figures)
 
 
-def undo() -> None:
-    """Through an editor, whose answer to the question about files needs no pause."""
+def cost_of_keys(on: Stage, screen: Terminal, steps: list[tuple[str, str]]) -> Cost:
+    """Each step is some keys, and what they bring up. The pause before a prompt takes keys is not counted."""
+    before, milliseconds = footprint(on.process), 0.0
+    for keys, shown in steps:
+        screen.watch(PROMPT_PAUSE)
+        milliseconds += timed(on, partial(screen.send, keys, shown))
+    after = footprint(on.process)
+    return Cost(milliseconds, Footprint(after.megabytes, after.milliseconds - before.milliseconds))
+
+
+def going_back() -> None:
+    """With files to restore. The editor takes the first of each choice, so its /rewind goes back both turns."""
+    for command, picking in {"/undo": [], "/rewind": ["which message?"]}.items():
+        costs: dict[str, list[Cost]] = {"chat": [], "acp": []}
+        for scale in SCALES:
+            restored = f"Restored {scale} file"
+            with history(scale) as (on, session), chat(on, "--resume", session) as screen:
+                shown = [*picking, "Yes, restore", restored]
+                keys = [f"{command}\r", *"\r" * (len(shown) - 1)]
+                costs["chat"].append(cost_of_keys(on, screen, list(zip(keys, shown, strict=True))))
+            with history(scale) as (on, session), FRONT_ENDS["acp"](on, session) as say:
+                costs["acp"].append(cost_of_saying(on, say, command, restored))
+        for label, figures in costs.items():
+            report(f"{command} ({label})", figures)
+
+
+def question() -> None:
+    """From the message to the end of the turn. `run` dismisses it, as does an editor with too many options."""
+
+    def script(scale: int) -> list[Reply]:
+        options = [{"label": f"Option {number}"} for number in range(scale)]
+        return [Reply(calls=[("question", {"questions": [{"question": "Which?", "options": options}]})]), Reply(END)]
+
+    costs: dict[str, list[Cost]] = {label: [] for label in FRONT_ENDS}
+    for scale, label in product(SCALES, FRONT_ENDS):
+        with stage(script(scale)) as on:
+            if label == "chat":
+                with chat(on) as screen:
+                    costs[label].append(cost_of_keys(on, screen, [("Go.\r", "Option 0"), ("1", END)]))
+            else:
+                with FRONT_ENDS[label](on, None) as say:
+                    costs[label].append(Cost(timed(on, partial(say, "Go.", END)), Footprint(0, 0)))
+    for label, figures in costs.items():
+        report(f"question, 1 option ({label})", figures)
+
+
+def leaving() -> None:
     costs = []
     for scale in SCALES:
-        with history(scale) as (on, session), FRONT_ENDS["acp"](on, session) as say:
-            costs.append(cost_of_saying(on, say, "/undo", f"Restored {scale} file"))
-    report("/undo (acp)", costs)
+        with history(scale) as (on, session), chat(on, "--resume", session) as screen:
+            screen.watch(PROMPT_PAUSE)
+            milliseconds = screen.send("/quit\r", "Resume with") + timed(on, screen.process.wait)
+            costs.append(Cost(milliseconds, Footprint(0, 0)))
+    report("/quit (chat)", costs)
 
 
 if __name__ == "__main__":
     print(f"{'at a scale of':52}" + "".join(f"{scale:9,}" for scale in SCALES))
-    run_chosen(tools, subcommands, slash_commands, undo)
+    run_chosen(tools, subcommands, slash_commands, going_back, question, leaving)
     raise SystemExit(f"These grow too fast: {'; '.join(too_steep)}" if too_steep else 0)

@@ -22,7 +22,9 @@ fn follow(resolved: &mut PathBuf, path: &Path, links: &mut u32) -> io::Result<()
             Component::Normal(name) => {
                 resolved.push(name);
                 match fs::read_link(&resolved) {
-                    Ok(_) if *links == MOST_LINKS => return Err(io::Error::other("it leads through too many symbolic links")),
+                    Ok(_) if *links == MOST_LINKS => {
+                        return Err(io::Error::other("it leads through too many symbolic links"));
+                    }
                     Ok(target) => {
                         *links += 1;
                         resolved.pop();

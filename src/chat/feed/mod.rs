@@ -5,6 +5,8 @@ pub mod diff;
 mod page;
 mod reply;
 
+use std::borrow::Cow;
+
 use card::Card;
 use crystal_io::terminal::{Line, Style, Tint};
 use crystal_state::conversation::{Author, Item, Message, Reply, ToolResult};
@@ -16,7 +18,7 @@ use reply::Streaming;
 
 use super::layout::{Paragraph, clip, panel, rows};
 use super::markdown::Markdown;
-use super::theme::{ACCENT, BAD, DIM, WARNING, dim, styled};
+use super::theme::{ACCENT, BAD, DIM, SPECIAL, WARNING, dim, styled};
 use super::{Scene, listing};
 use crate::words;
 
@@ -116,9 +118,7 @@ impl Feed {
         if message.author == Author::Engine {
             return;
         }
-        let gap = |left_out| format!("\n⋮ {}\n", count(left_out, "more character"));
-        let keep = message.text.lines().take(MESSAGE_LINES).map(|line| line.chars().count() + 1).sum::<usize>();
-        let text = head_and_end(&message.text, keep.min(MESSAGE_CHARACTERS), gap);
+        let text = shortened(&message.text);
         let rows = rows(&Paragraph::each_line(styled(ACCENT.bold(), "❯ "), Style::PLAIN.bold(), &text), width);
         self.page.add(rows.into_iter().map(|row| row.tinted(Tint::Neutral)).collect());
     }
@@ -148,6 +148,9 @@ impl Feed {
         }
         for item in items {
             match item {
+                Item::Message(message) if let Some(command) = message.command() => {
+                    self.remark(styled(SPECIAL, "! "), DIM, &shortened(command), width);
+                }
                 Item::Message(message) => self.message(message, width),
                 Item::Reply(reply) => {
                     self.reply.think(&reply.reasoning(), scene.now);
@@ -161,4 +164,10 @@ impl Feed {
         }
         self.cards.clear();
     }
+}
+
+fn shortened(text: &str) -> Cow<'_, str> {
+    let gap = |left_out| format!("\n⋮ {}\n", count(left_out, "more character"));
+    let keep = text.lines().take(MESSAGE_LINES).map(|line| line.chars().count() + 1).sum::<usize>();
+    head_and_end(text, keep.min(MESSAGE_CHARACTERS), gap)
 }

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use crystal_io::terminal::Size;
 use crystal_state::approval::{Concern, Grant};
-use crystal_state::conversation::{Call, Image, ToolResult, marker};
+use crystal_state::conversation::{Call, Image, Item, Message, ToolResult, marker};
 use crystal_state::front_end::{Activity, ApprovalAsk, Ask, AskId, CommandInfo, Lasting};
 use crystal_state::model::Delta;
 use crystal_state::session::{Header, SessionId};
@@ -245,6 +245,27 @@ fn an_idle_view_asks_for_no_wake() {
 }
 
 #[test]
+fn a_command_of_the_operators_is_shown_again_on_resuming_and_other_notices_are_not() {
+    let said = [Message::of_command("ls", "a.rs"), Message::from_engine("Go on in smaller pieces.")];
+    let mut view = View::sized(40, 20);
+    view.report(Report::Event(Event::HistoryReplayed {
+        earlier: 0,
+        items: said.map(|it| Item::Message(it.into())).into(),
+    }));
+    assert_eq!(texts(&view.frame().finished), ["", "! ls", "  a.rs"]);
+}
+
+#[test]
+fn the_end_of_work_and_a_prompt_wait_for_no_frame() {
+    let mut view = View::sized(40, 20);
+    for (activity, is_urgent) in [(Activity::Idle, true), (Activity::RunningTools, false)] {
+        view.report(Report::Event(Event::ActivityChanged(activity)));
+        assert_eq!(view.is_urgent(), is_urgent);
+    }
+    assert!(view.asked(approval("make")).is_urgent());
+}
+
+#[test]
 fn fuzzed_text_overflows_no_row_at_any_size() {
     let samples = [
         "# word 你好\n\n|a|b|\n|-|-|\n```rust\n> - **e\u{301}**\t[a](b)\n---\n    aaaaaaaaaaaaaaaaaaaaaaaa",
@@ -267,7 +288,11 @@ fn fuzzed_text_overflows_no_row_at_any_size() {
             Event::ErrorWritten(text.clone()),
             Event::DraftReturned(text.clone()),
         ];
-        for report in reports.map(Report::Event).into_iter().chain([Report::Ask(ID, approval(&format!("a{text}")))]) {
+        for report in reports
+            .map(Report::Event)
+            .into_iter()
+            .chain([Report::Ask(ID, approval(&format!("a{text}").replace('\0', "")))])
+        {
             view.report(report);
             let Frame { finished, live, .. } = view.frame();
             let too_wide = finished.iter().chain(&live).find(|row| row.width() > view.scene.width());

@@ -12,6 +12,7 @@ use crate::usage::Usage;
 use crate::{Text, Time};
 
 const RECALL: &str = "recall";
+const COMMAND_PREFACE: &str = "The user ran a command:\n$ ";
 
 /// An item's place in the archive, from 1.
 pub type ItemNumber = u64;
@@ -67,6 +68,16 @@ pub struct Message {
 impl Message {
     pub fn from_engine(text: impl Into<Text>) -> Self {
         Self { author: Author::Engine, text: text.into(), images: Vec::new() }
+    }
+
+    /// Tells the model of a command that the operator ran with `!`.
+    pub fn of_command(command: &str, output: &str) -> Self {
+        Self::from_engine(format!("{COMMAND_PREFACE}{command}\n{output}"))
+    }
+
+    /// That command, and on the next lines its output.
+    pub fn command(&self) -> Option<&str> {
+        self.text.strip_prefix(COMMAND_PREFACE).filter(|_| self.author == Author::Engine)
     }
 }
 

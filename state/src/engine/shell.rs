@@ -52,8 +52,7 @@ impl Shell {
                 false
             }
             Input::Finished(id, outcome) if *id == self.id => {
-                let text = format!("The user ran a command:\n$ {}\n{}", self.command, outcome.text);
-                cx.record(conversation, Item::Message(Arc::new(Message::from_engine(text))));
+                cx.record(conversation, Item::Message(Arc::new(Message::of_command(&self.command, &outcome.text))));
                 let result = ToolResult { call, name: TOOL.into(), outcome: outcome.clone() };
                 cx.emit(Event::ToolResultsReceived(vec![Arc::new(result)]));
                 true

@@ -26,7 +26,10 @@ impl Edit {
     /// The text of the file after this edit.
     pub fn apply(&self, text: &str) -> Result<String, Invalid> {
         let root = CstRootNode::parse(text, &document::syntax()).map_err(Invalid::custom)?;
-        let mut object = root.object_value_or_create().ok_or_else(|| Invalid::new("", "an object in { }"))?;
+        let mut object = match root.value().and_then(|value| value.as_null_keyword()) {
+            Some(_) => root.object_value_or_set(),
+            None => root.object_value_or_create().ok_or_else(|| Invalid::new("", "an object in { }"))?,
+        };
         let Some((last, parents)) = self.key.split_last() else { return Ok(text.into()) };
         for name in parents {
             object = match (members(&object, name).pop(), &self.value) {
@@ -101,7 +104,7 @@ mod tests {
         use crate::settings::Settings;
 
         let written = "// mine\r\n{ Model: 'a', \"retry\": { \"enabled\": true, }, /* why */ \"mcp\": null, }";
-        let samples = [serde_json::json!(Settings::default()).to_string(), written.into()];
+        let samples = [serde_json::json!(Settings::default()).to_string(), written.into(), "null".into()];
         assert!(samples.iter().all(|sample| Settings::parse(sample, &mut Vec::new()).is_ok()));
         crystal_fuzz::text(&samples, |text| {
             let Ok(mut expected) = Settings::parse(text, &mut Vec::new()) else { return };
