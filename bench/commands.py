@@ -7,7 +7,10 @@ CPU or memory. Name workloads to run only those.
 
 import random
 import resource
+import ssl
+import statistics
 import struct
+import subprocess
 import sys
 import time
 import uuid
@@ -17,6 +20,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
+from subprocess import DEVNULL
 
 from front_ends import FRONT_ENDS, FrontEnd, Say
 from model import in_order
@@ -351,6 +355,24 @@ def question() -> None:
         report(f"question, 1 option ({label})", figures)
 
 
+def https() -> None:
+    """A one-line task, as a hosted model would get it: TLS starts up, and the system's authorities are read."""
+    with stage([Reply(END)]) as on:
+        plain = statistics.median(on.run(*RUN, "Go.") for _ in range(15))
+        key, certificate = on.root / "key.pem", on.root / "certificate.pem"
+        request = "req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=bench"
+        request += " -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE"
+        subprocess.run(["openssl", *request.split(), "-keyout", key, "-out", certificate], check=True, stderr=DEVNULL)
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(certificate, key)
+        on.model.socket = context.wrap_socket(on.model.socket, server_side=True)
+        on.model.url = on.model.url.replace("http:", "https:")
+        on.offer({})
+        on.environment |= {"SSL_CERT_FILE": str(certificate), "SSL_CERT_DIR": "/etc/ssl/certs"}
+        secure = statistics.median(on.run(*RUN, "Go.") for _ in range(15))
+    print(f"a one-line task: {plain:.1f} ms over HTTP, {secure:.1f} ms over HTTPS")
+
+
 def leaving() -> None:
     costs = []
     for scale in SCALES:
@@ -363,5 +385,5 @@ def leaving() -> None:
 
 if __name__ == "__main__":
     print(f"{'at a scale of':52}" + "".join(f"{scale:9,}" for scale in SCALES))
-    run_chosen(tools, subcommands, slash_commands, going_back, question, leaving)
+    run_chosen(tools, subcommands, slash_commands, going_back, question, leaving, https)
     raise SystemExit(f"These grow too fast: {'; '.join(too_steep)}" if too_steep else 0)

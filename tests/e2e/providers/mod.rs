@@ -4,4 +4,5 @@ mod choosing;
 mod conformance;
 mod keys;
 mod settings;
+mod tls;
 mod travelling;
