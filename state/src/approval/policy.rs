@@ -24,15 +24,19 @@ enum Kind {
 
 /// The paths that must be resolved before `invocation` can be judged.
 pub fn paths(invocation: &Invocation) -> Vec<String> {
+    use Invocation::*;
+
     match invocation {
-        Invocation::Read { path, .. } | Invocation::Write { path, .. } | Invocation::Edit { path, .. } => {
-            vec![path.clone()]
-        }
-        Invocation::List { path } | Invocation::Glob { path, .. } | Invocation::Grep { path, .. } => {
-            path.iter().cloned().collect()
-        }
-        Invocation::Bash { command, .. } => Analysis::of(command).paths,
-        _ => Vec::new(),
+        Read { path, .. } | Write { path, .. } | Edit { path, .. } => vec![path.clone()],
+        List { path } | Glob { path, .. } | Grep { path, .. } => path.iter().cloned().collect(),
+        Bash { command, .. } => Analysis::of(command).paths,
+        TodoWrite { .. }
+        | Question { .. }
+        | Recall { .. }
+        | Job { .. }
+        | Skill { .. }
+        | Agent { .. }
+        | Extension { .. } => Vec::new(),
     }
 }
 
@@ -69,9 +73,11 @@ pub fn judge(invocation: &Invocation, resolved: &[PathBuf], situation: &Situatio
 }
 
 fn classify(invocation: &Invocation, resolved: &[PathBuf], situation: &Situation) -> Kind {
+    use Invocation::*;
+
     let places = &situation.workspace.places;
-    let analysis = if let Invocation::Bash { command, .. } = invocation { Some(Analysis::of(command)) } else { None };
-    let changes = matches!(invocation, Invocation::Write { .. } | Invocation::Edit { .. });
+    let analysis = if let Bash { command, .. } = invocation { Some(Analysis::of(command)) } else { None };
+    let changes = matches!(invocation, Write { .. } | Edit { .. });
     let only_reads = !changes && analysis.as_ref().is_none_or(|analysis| analysis.only_reads());
     if let Some(path) = resolved.iter().find(|path| places.is_secret(path) && !(only_reads && Places::is_public(path)))
     {
@@ -84,28 +90,26 @@ fn classify(invocation: &Invocation, resolved: &[PathBuf], situation: &Situation
 
     let outside = resolved.iter().find(|path| !places.counts_as_inside(&situation.workspace.path, path));
     let outside = outside.map(|path| Kind::unusual(format!("It reaches outside the workspace, to {}", path.display())));
-    match (invocation, analysis) {
-        (Invocation::Bash { unsandboxed: true, .. }, _) => situation.privileged("It runs outside the sandbox".into()),
-        (Invocation::Bash { background, .. }, Some(analysis)) => {
-            outside.unwrap_or_else(|| classify_command(analysis, *background, situation))
-        }
-        (Invocation::Write { path, .. } | Invocation::Edit { path, .. }, _) => {
-            classify_change(path.as_ref(), &resolved[0], situation)
-        }
-        (Invocation::Job { stop: true, .. } | Invocation::Agent { read_only: false, .. }, _) => Kind::Harmless,
-        (Invocation::Extension { name, .. }, _) => {
-            Kind::Other(Concern { warning: None, grants: vec![Grant::Tool(name.to_string())] })
-        }
-        _ => outside.unwrap_or(Kind::Read),
+    // No wildcard, so that a new tool cannot pass for a read.
+    match invocation {
+        Bash { unsandboxed: true, .. } => situation.privileged("It runs outside the sandbox".into()),
+        Bash { background, .. } => outside
+            .unwrap_or_else(|| classify_command(analysis.and_then(|analysis| analysis.grants), *background, situation)),
+        Write { path, .. } | Edit { path, .. } => classify_change(path.as_ref(), &resolved[0], situation),
+        Job { stop: true, .. } | Agent { read_only: false, .. } => Kind::Harmless,
+        Extension { name, .. } => Kind::Other(Concern { warning: None, grants: vec![Grant::Tool(name.to_string())] }),
+        Read { .. } | List { .. } | Glob { .. } | Grep { .. } => outside.unwrap_or(Kind::Read),
+        TodoWrite { .. } | Question { .. } | Recall { .. } | Skill { .. } | Job { .. } | Agent { .. } => Kind::Read,
     }
 }
 
-fn classify_command(analysis: Analysis, background: bool, situation: &Situation) -> Kind {
+/// `grants` are those of its analysis.
+fn classify_command(grants: Option<Vec<Grant>>, background: bool, situation: &Situation) -> Kind {
     let workspace = situation.workspace;
     // A command may walk a whole folder, and then only the sandbox keeps it from the keys in there.
     let is_exposed = !(situation.sandbox && workspace.places.sandbox_available)
         && workspace.places.secret.iter().any(|secret| secret.starts_with(&workspace.path));
-    match analysis.grants {
+    match grants {
         _ if is_exposed => Kind::unusual("The workspace holds keys, and no sandbox hides them".into()),
         Some(grants) if grants.is_empty() && background => Kind::Harmless,
         Some(grants) if grants.is_empty() => Kind::Read,
