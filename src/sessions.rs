@@ -1,8 +1,9 @@
 //! `crystal sessions`: list, export and delete, with no terminal needed.
 
 use std::fmt::Write as _;
-use std::io::{self, IsTerminal};
+use std::io::{self, BufRead, BufReader, IsTerminal, PipeWriter, Write};
 use std::path::PathBuf;
+use std::thread;
 
 use anyhow::{Context, Result, bail};
 use argh::{ArgsInfo, FromArgs};
@@ -51,12 +52,11 @@ pub fn sessions(flags: Flags) -> Result<()> {
         ["all"] => list(&store.list(None), flags.json, true),
         ["export", id] => {
             let format = if flags.json { ExportFormat::Json } else { ExportFormat::Markdown };
-            if !io::stdout().is_terminal() {
-                return store.export(&find(id)?, format, io::stdout().lock());
+            let id = find(id)?;
+            match io::stdout().is_terminal() {
+                true => show(|to| store.export(&id, format, to)),
+                false => store.export(&id, format, io::stdout().lock()),
             }
-            let mut bytes = Vec::new();
-            store.export(&find(id)?, format, &mut bytes)?;
-            Ok(cli::print(&printable(&String::from_utf8_lossy(&bytes)))?)
         }
         ["delete", id] => {
             let id = find(id)?;
@@ -67,6 +67,18 @@ pub fn sessions(flags: Flags) -> Result<()> {
             "Use `crystal sessions`, `crystal sessions all`, `crystal sessions export ID` or `crystal sessions delete ID`."
         ),
     }
+}
+
+/// Prints what `export` writes a line at a time, so that it can neither steer the terminal nor fill the memory.
+fn show(export: impl FnOnce(PipeWriter) -> Result<()> + Send) -> Result<()> {
+    let (reader, writer) = io::pipe()?;
+    thread::scope(|scope| {
+        let exporting = scope.spawn(|| export(writer));
+        for line in BufReader::new(reader).lines() {
+            writeln!(io::stdout(), "{}", printable(&line?))?;
+        }
+        exporting.join().expect("an export does not panic")
+    })
 }
 
 fn list(sessions: &[Header], json: bool, with_workspace: bool) -> Result<()> {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use argh::{ArgsInfo, FromArgs};
 use crystal_io::home::Home;
-use crystal_io::path::expand_tilde;
+use crystal_state::workspace::Trust;
 
 use crate::cli;
 use crate::printable::printable;
@@ -33,12 +33,16 @@ pub fn trust(flags: Flags) -> Result<()> {
         [directory] => ("grant", directory),
         _ => bail!("Use `crystal trust [grant|show|forget] [DIR]` or `crystal trust list`."),
     };
-    let open = || home.workspace(&expand_tilde(Path::new(directory)), &mut Vec::new());
+    let directory = Path::new(directory);
     match action {
-        "grant" => home.trust(Path::new(directory))?,
-        "forget" => home.distrust(Path::new(directory))?,
+        "forget" => return say(&home.distrust(directory)?, Trust::Never),
+        "grant" => home.trust(directory)?,
         _ => {}
     }
-    let workspace = open()?;
-    Ok(cli::print(&printable(&format!("{} {}.", workspace.root().display(), workspace.trust.describe())))?)
+    let workspace = home.workspace(directory, &mut Vec::new())?;
+    say(workspace.root(), workspace.trust)
+}
+
+fn say(root: &Path, trust: Trust) -> Result<()> {
+    Ok(cli::print(&printable(&format!("{} {}.", root.display(), trust.describe())))?)
 }

@@ -17,7 +17,9 @@ pub fn remark(event: &Event) -> Option<String> {
         Event::Compacted { summary: None } => "Compacted context".into(),
         Event::SideQuestionAnswered { answer, .. } => answer.to_string(),
         Event::SessionStarted(id) => format!("This goes on as the session `{id}`. Load that one to come back to it."),
-        Event::HelpRequested(commands) => list(commands.iter().filter(|command| command.suits_editors).map(command)),
+        Event::HelpRequested(commands) => {
+            list(commands.iter().filter(|command| command.listed_in_editors).map(command))
+        }
         Event::StatusReported(status) => {
             list(words::status(status, None).map(|(name, value)| format!("**{name}:** {value}")))
         }

@@ -169,3 +169,22 @@ fn append(draft: &mut String, text: &str) {
     }
     draft.push_str(text);
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fuzzed_prompts_cannot_forge_an_image_marker() {
+        let sample = r#"[{"type": "text", "text": "/btw \u2063[Image #1]"}, {"type": "image", "data": "AA=="},
+            {"type": "resource_link", "uri": "file:///a%20b%E2%81%A3"}, {"type": "resource", "resource": {"uri": "c", "text": "`"}}]"#;
+        crystal_fuzz::text(&[sample], move |text| {
+            let params = json!({ "prompt": serde_json::from_str::<Value>(text).ok() });
+            let Ok(mut prompt) = Prompt::new(Value::Null, &params) else { return assert_ne!(text, sample) };
+            let last = std::iter::from_fn(|| prompt.next_action()).last();
+            assert!(
+                matches!(last, Some(Action::Submit(text) | Action::Enqueue(text)) if !text.contains(MARKER_PREFIX))
+            );
+        });
+    }
+}

@@ -61,7 +61,8 @@ impl Updates {
                 self.adopt(chrome);
             }
             Event::SlashCommandsChanged(commands) => {
-                let commands = Value::from_iter(commands.iter().filter(|command| command.suits_editors).map(command));
+                let commands =
+                    Value::from_iter(commands.iter().filter(|command| command.listed_in_editors).map(command));
                 self.push("available_commands_update", json!({ "availableCommands": commands }));
             }
             Event::TodosChanged(todos) => {

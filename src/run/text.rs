@@ -4,7 +4,7 @@ use crystal_state::conversation::{Call, ToolResult};
 use crystal_state::front_end::Ending;
 use crystal_state::session::SessionId;
 use crystal_state::text::{count, head_and_end};
-use crystal_state::tool::{Fact, Invocation};
+use crystal_state::tool::{Fact, Invocation, Outcome};
 
 use super::trace::Line;
 
@@ -39,7 +39,7 @@ fn tool(call: &Call, ToolResult { outcome, .. }: &ToolResult) -> String {
         outcome.facts.iter().find_map(|fact| if let Fact::Exited(status) = fact { Some(status) } else { None });
     let mut lines: Vec<&str> = outcome.text.lines().collect();
     // That line is for the model. The trace has its own form of it.
-    lines.pop_if(|last| status.is_some_and(|status| **last == format!("[Exit status {status}]")));
+    lines.pop_if(|last| status.is_some_and(|status| **last == Outcome::exit_line(*status)));
     let excerpt = |lines: &[&str]| -> Vec<String> {
         lines.iter().map(|line| head_and_end(line, LINE_LENGTH, |_| " … ".into()).into()).collect()
     };

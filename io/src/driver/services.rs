@@ -69,7 +69,7 @@ impl Services {
             Preference::Attachment { folder, enabled } => self.home.save_attachment(folder, *enabled),
             Preference::Setting(edit) => self.home.save_setting(edit),
             Preference::Trust { directory, trusted: true } => self.home.trust(directory),
-            Preference::Trust { directory, trusted: false } => self.home.distrust(directory),
+            Preference::Trust { directory, trusted: false } => self.home.distrust(directory).map(drop),
             Preference::Grant { workspace, grant, granted: true } => self.home.save_grant(workspace, grant),
             Preference::Grant { workspace, grant, granted: false } => self.home.remove_grant(workspace, grant),
         }

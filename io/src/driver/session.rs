@@ -26,7 +26,7 @@ pub struct Remote {
 impl Remote {
     /// A key that the operator pasted goes no further than this.
     pub fn send(&self, mut action: Action) {
-        if let Action::Submit(text) | Action::Enqueue(text) = &mut action {
+        for text in action.typed_text() {
             *text = self.secrets.mask(text).into_owned();
         }
         let _ = self.sender.send(Input::Action(action));
@@ -50,5 +50,25 @@ impl Session {
     /// Waits for the engine to close.
     pub fn join(self) {
         let _ = self.driver.join();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_key_is_masked_wherever_it_is_typed() {
+        use crystal_state::front_end::{Answer, AskId};
+
+        let typing = |text: &str| {
+            let answers = [Answer::Deny(Some(text.into())), Answer::Replies(vec!["a".into(), text.into()])];
+            let answers = answers.map(|answer| Action::Answer(AskId(1), answer));
+            [Action::Submit(text.into()), Action::Enqueue(text.into())].into_iter().chain(answers)
+        };
+        let (sender, inputs) = crossbeam_channel::unbounded();
+        let remote = Remote { sender, secrets: Secrets::new(vec!["sk-0123456789".into()], Vec::new()) };
+        typing("sk-0123456789").for_each(|action| remote.send(action));
+        assert_eq!(Vec::from_iter(inputs.try_iter()), Vec::from_iter(typing(Secrets::MASK).map(Input::Action)));
     }
 }

@@ -13,7 +13,7 @@ use crate::mcp::Definition;
 use crate::{Secrets, file};
 
 /// Where other agents keep skills, in the user's home folder and in a workspace.
-const SHARED_SKILLS: [&str; 2] = [".claude/skills", ".agents/skills"];
+pub const SHARED_SKILLS: [&str; 2] = [".claude/skills", ".agents/skills"];
 
 pub struct Discovery<'a> {
     search: &'a Search,

@@ -62,7 +62,7 @@ mod tests {
     fn fuzzed_front_matter_never_costs_the_body() {
         let sample = "name: &a \"压\"\ndescription: >-\n\tUse when: *a\nargument-hint: [a] {b} # c\nx:\n- !t 'y'";
         crystal_fuzz::text(&[sample], |head| {
-            assert!(split(&format!("---\n{head}\n---\nBody")).1.ends_with("Body"));
+            assert_eq!(split(&format!("---\n{}\n---\nBody", head.replace("--", "- - "))).1, "Body");
         });
     }
 }

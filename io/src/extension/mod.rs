@@ -17,6 +17,7 @@ use crystal_state::Input;
 use crystal_state::extension::{Extensions, Search, TurnEnd};
 use crystal_state::session::SessionId;
 use crystal_state::tool::{Execution, Fact, Invocation, Outcome};
+pub(crate) use discovery::SHARED_SKILLS;
 pub(crate) use manifest::seconds;
 pub(crate) use program::Word;
 use serde_json::Value;

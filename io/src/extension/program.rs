@@ -66,7 +66,7 @@ impl Runner<'_> {
         let mut output = self.output();
         let status = match self.watch(program, input, &mut output) {
             Ok(Ending::Exited(0)) => String::new(),
-            Ok(Ending::Exited(status)) => format!("\n[Exit status {status}]"),
+            Ok(Ending::Exited(status)) => format!("\n{}", Outcome::exit_line(status)),
             Ok(Ending::TimedOut(limit)) => format!("\n[Stopped after its timeoutSeconds, {}]", limit.as_secs()),
             Ok(Ending::Cancelled) => "\n[Interrupted. It may have partly run.]".into(),
             Err(error) => format!("\n[{error:#}]"),

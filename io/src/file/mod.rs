@@ -1,4 +1,4 @@
-//! Reading and writing files. What differs between systems about them is here, and nowhere else.
+//! Reading and writing files. Their modes, owners and links, which differ between systems, are dealt with here.
 
 pub mod private;
 mod replace;

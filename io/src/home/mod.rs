@@ -19,6 +19,8 @@ use crate::path::expand_tilde;
 use crate::store::Blobs;
 
 const CONFIG: &str = "config.json";
+pub(crate) const CREDENTIALS: &str = "credentials.json";
+pub(crate) const PROVIDERS: &str = "providers.json";
 const SPACE: &str = "space";
 
 #[derive(Clone, Debug)]

@@ -44,13 +44,14 @@ impl Home {
         })
     }
 
-    /// Forgets the trust that covers `directory`, which need no longer exist.
-    pub fn distrust(&self, directory: &Path) -> Result<()> {
+    /// Forgets the trust that covers `directory`, which need no longer exist, and returns the root that it was given for.
+    pub fn distrust(&self, directory: &Path) -> Result<PathBuf> {
         let root = match self.resolve(directory) {
             Ok((directory, repository)) => repository.unwrap_or(directory),
             Err(_) => std::path::absolute(directory)?,
         };
-        self.file(TRUSTED).edit(&Edit::remove(&[unicode(&root)?]))
+        self.file(TRUSTED).edit(&Edit::remove(&[unicode(&root)?]))?;
+        Ok(root)
     }
 
     pub fn trusted(&self) -> Result<Vec<PathBuf>> {

@@ -119,7 +119,7 @@ pub fn messages(mut input: impl BufRead) -> impl Iterator<Item = Result<Message,
 
 #[cfg(test)]
 mod tests {
-    use std::io;
+    use std::{io, mem};
 
     use super::*;
 
@@ -151,9 +151,11 @@ mod tests {
     fn fuzzed_messages_survive_being_sent_on() {
         let sample =
             "{\"id\":1,\"method\":\"a\",\"params\":{}}\n{\"id\":\"b\",\"error\":{\"code\":1,\"message\":\"c\"}}\n";
+        assert_eq!(codes(sample.as_bytes()), [None, None]);
         crystal_fuzz::bytes(&[sample], |bytes| {
             for message in messages(bytes).flatten() {
-                assert!(Message::parse(message.into_line().as_bytes()).is_ok());
+                let again = Message::parse(message.clone().into_line().as_bytes());
+                assert_eq!(again.map(|again| mem::discriminant(&again)), Ok(mem::discriminant(&message)));
             }
         });
     }

@@ -49,3 +49,21 @@ fn picture(data: &str, earlier: usize, blobs: &Blobs) -> Result<Image> {
     ensure!(earlier < MOST_IMAGES, "a result may have {MOST_IMAGES} at most");
     image::keep(&BASE64_STANDARD.decode(data)?, blobs)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fuzzed_results_fail_if_they_say_so_and_hold_few_images() {
+        let sample = r#"{"isError": true, "structuredContent": {}, "content": [{"type": "text", "text": "a"},
+            {"type": "image", "data": "R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7"},
+            {"resource": {"uri": "b", "blob": "AA==", "mimeType": "c"}}]}"#;
+        let folder = tempfile::tempdir().unwrap();
+        crystal_fuzz::text(&[sample], move |text| {
+            let Ok(result) = serde_json::from_str::<Value>(text) else { return };
+            let outcome = outcome(&result, &Blobs::new(folder.path().into()));
+            assert!(outcome.images.len() <= MOST_IMAGES && !(outcome.success && result["isError"] == true));
+        });
+    }
+}

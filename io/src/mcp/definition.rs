@@ -153,4 +153,20 @@ mod tests {
         assert_eq!(fill("${A}/${env:A}/${B:-b}/${B:-}/$A/${"), Ok("${B}/${B}/b//$A/${".into()));
         assert_eq!(fill("${B}"), Err("the variable B is not set".into()));
     }
+
+    #[test]
+    fn fuzzed_entries_are_refused_or_have_a_program_or_an_address() {
+        let samples = [
+            r#"{"command": "a", "args": ["${A:-b}", 1], "env": {"B": "${env:C:-}"}, "cwd": "~/c", "timeoutSeconds": 1}"#,
+            r#"{"type": "http", "serverUrl": "http://a.test/${A:-}", "headers": {"a": "b c"}, "disabled": false}"#,
+        ];
+        crystal_fuzz::text(&samples, move |text| {
+            let Ok(entry) = serde_json::from_str(text) else { return };
+            match Definition::read(entry, Path::new("/"), &Secrets::default(), &mut Vec::new()) {
+                Ok(Some(Definition { endpoint: Endpoint::Command { words, .. }, .. })) => assert!(!words.is_empty()),
+                Ok(_) => {}
+                Err(_) => assert!(!samples.contains(&text)),
+            }
+        });
+    }
 }

@@ -12,10 +12,9 @@ use ureq::http::{HeaderMap, HeaderName, HeaderValue};
 
 use crate::Secrets;
 use crate::file::{private, read_text};
-use crate::home::Home;
+use crate::home::{CREDENTIALS, Home, PROVIDERS};
 use crate::path::expand_tilde;
 
-pub const CREDENTIALS: &str = "credentials.json";
 pub const LAUNCH_VARIABLE: &str = "CRYSTAL_API_KEY";
 
 /// A fault in one provider's set-up is kept until that provider is used, so that it stops no other.
@@ -67,7 +66,7 @@ impl Keys {
             let candidates = [
                 entry.api_key_environment.as_ref().and_then(|variable| seen.key_in_environment(variable)),
                 seen.key_in_environment(&conventional_variable(name)),
-                seen.key_in_file(entry.api_key.as_deref(), super::PROVIDERS),
+                seen.key_in_file(entry.api_key.as_deref(), PROVIDERS),
                 seen.key_in_file(saved.remove(name).and_then(|saved| saved.api_key).as_deref(), CREDENTIALS),
             ];
             keys.extend(candidates.into_iter().flatten().next().map(|key| (name.clone(), key)));

@@ -24,9 +24,7 @@ pub use setup::{Hosted, Local};
 pub(crate) use transport::{Address, Call, Patience, Transport, successful};
 
 use crate::Secrets;
-use crate::home::Home;
-
-const PROVIDERS: &str = "providers.json";
+use crate::home::{CREDENTIALS, Home, PROVIDERS};
 
 pub struct Providers {
     home: Home,
@@ -105,7 +103,7 @@ impl Providers {
         server.key = self.keys.key(name, self.launched.get().is_some_and(|launched| launched == name))?;
         if server.key.is_none() && self.requires_key(name) {
             let variable = keys::variable(name, &self.catalogue.providers[name]);
-            let file = self.home.file(keys::CREDENTIALS).path;
+            let file = self.home.file(CREDENTIALS).path;
             bail!("There is no API key for {name}. Set {variable}, or add it to {}.", file.display());
         }
         Ok(server)

@@ -7,8 +7,9 @@ use crystal_state::model::{Model, ModelId};
 use crystal_state::settings::Edit;
 
 use super::Providers;
-use super::keys::{self, CREDENTIALS, Key};
+use super::keys::{self, Key};
 use crate::file::private;
+use crate::home::CREDENTIALS;
 
 /// A vendor's service, which needs a key.
 #[derive(Clone, Debug, PartialEq)]

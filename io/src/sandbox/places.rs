@@ -8,15 +8,13 @@ use std::{env, fs};
 use crystal_state::approval::Places;
 
 use super::Sandbox;
+use crate::extension::SHARED_SKILLS;
 use crate::file::{self, private};
-use crate::home::Home;
+use crate::home::{CREDENTIALS, Home, PROVIDERS};
 use crate::path::{expand_home, resolve};
 
 const TEMPORARY: &[&str] = &["/tmp", "/var/tmp", "/dev/shm"];
 const PRIVATE_KEYS: &[&str] = &["~/.ssh", "~/.gnupg"];
-/// The files of Crystal's home that may hold a key.
-const CREDENTIALS: &[&str] = &["credentials.json", "providers.json"];
-const SKILLS: &[&str] = &["~/.agents/skills", "~/.claude/skills"];
 
 /// Where a build tool keeps what it downloads. Its programs and settings, often close by, are left out.
 struct Cache {
@@ -83,7 +81,8 @@ impl Surroundings {
         // A key may be a link to a file kept somewhere else.
         let linked_keys = file::entries(&self.expand("~/.ssh"));
         let linked_keys = linked_keys.map(|key| key.path()).filter(|key| key.is_symlink() && !Places::is_public(key));
-        let secret = real(keys.chain(linked_keys).chain(CREDENTIALS.iter().map(|name| self.home.path().join(name))));
+        let secret =
+            real(keys.chain(linked_keys).chain([CREDENTIALS, PROVIDERS].map(|name| self.home.path().join(name))));
 
         let mut writable = real(
             [workspace.to_owned()]
@@ -98,7 +97,7 @@ impl Surroundings {
 
         let plugins = file::entries(&self.home.path().join("plugins"));
         let roots = plugins.map(|plugin| plugin.path()).chain([self.home.path().to_owned()]);
-        let skills = roots.map(|root| root.join("skills")).chain(expanded(SKILLS));
+        let skills = roots.map(|root| root.join("skills")).chain(SHARED_SKILLS.map(|name| self.expand("~").join(name)));
 
         Places {
             readable: real(skills.chain([self.home.outputs()])),

@@ -1,5 +1,6 @@
 //! A whole archive as Markdown or JSON, written as it is read.
 
+use std::fs;
 use std::io::{self, BufWriter, Write};
 use std::ops::ControlFlow;
 use std::path::Path;
@@ -14,7 +15,7 @@ use super::{Store, main_archive, snapshot};
 use crate::file::private;
 
 impl Store {
-    /// Never replaces a file.
+    /// Never replaces a file, and leaves none if it fails.
     pub fn export_to(&self, session: &SessionId, format: ExportFormat, path: &Path) -> Result<()> {
         let file = match private::options().write(true).create_new(true).open(path) {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
@@ -22,7 +23,8 @@ impl Store {
             }
             file => file.with_context(|| format!("Cannot create {}", path.display()))?,
         };
-        self.export(session, format, file).with_context(|| format!("Cannot write {}", path.display()))
+        let exported = self.export(session, format, file).inspect_err(|_| drop(fs::remove_file(path)));
+        exported.with_context(|| format!("Cannot write {}", path.display()))
     }
 
     pub fn export(&self, session: &SessionId, format: ExportFormat, to: impl Write) -> Result<()> {

@@ -13,6 +13,7 @@ use crystal_state::tool::{Allowance, Outcome};
 use crystal_state::usage::Usage;
 use crystal_state::{Effect, Engine, Input, Time};
 
+use super::snapshot::Damaged;
 use super::{Store, main_archive, snapshot};
 use crate::Cancel;
 use crate::home::Home;
@@ -71,7 +72,8 @@ fn scratch() -> (tempfile::TempDir, Store, SessionId) {
 
 #[test]
 fn fuzzed_sessions_that_open_go_on_and_any_of_ours_can_be_forked() {
-    crystal_fuzz::bytes(&[1, 2, 5, 7, 10].map(sample), |bytes| {
+    let samples = [1, 2, 5, 7, 10].map(sample);
+    crystal_fuzz::bytes(&samples.clone(), move |bytes| {
         let Some(end) = memchr::memchr(b'\n', bytes) else { return };
         let (_folder, store, session) = scratch();
         let archive = main_archive(&session);
@@ -86,9 +88,10 @@ fn fuzzed_sessions_that_open_go_on_and_any_of_ours_can_be_forked() {
             let recall = Recall { archive: archive.clone(), lookup, allowance: Allowance { tokens: 500 } };
             store.recall(&recall, &Cancel::default());
         }
-        assert!(store.open(&session).ok().is_none_or(goes_on));
+        assert!(store.open(&session).map_or(!samples.iter().any(|sample| sample == bytes), goes_on));
         match store.branch(&session, &SessionId("fork".into()), None) {
             Ok(saved) => assert!(goes_on(saved)),
+            Err(error) if error.is::<Damaged>() => assert!(bytes[end + 1..].is_empty()),
             Err(error) => assert!(error.to_string().contains("left as it is"), "{error}"),
         }
     });
@@ -96,14 +99,16 @@ fn fuzzed_sessions_that_open_go_on_and_any_of_ours_can_be_forked() {
 
 #[test]
 fn a_session_that_is_behind_on_disk_is_neither_branched_nor_exported_until_it_has_caught_up() {
-    let (_folder, store, session) = scratch();
+    let (folder, store, session) = scratch();
+    let exported = folder.path().join("export.json");
     let (archive, fork) = (main_archive(&session), SessionId("fork".into()));
     let obstacle = store.archive_path(&archive);
     fs::create_dir_all(&obstacle).unwrap();
     assert!(records().iter().all(|record| store.append(&archive, record).is_err()));
     let refusals =
-        [store.branch(&session, &fork, None).err(), store.export(&session, ExportFormat::Json, io::sink()).err()];
-    assert!(refusals.into_iter().all(|refusal| refusal.unwrap().to_string().contains("has not been saved yet")));
+        [store.branch(&session, &fork, None).err(), store.export_to(&session, ExportFormat::Json, &exported).err()];
+    assert!(refusals.into_iter().all(|refusal| format!("{:#}", refusal.unwrap()).contains("has not been saved yet")));
+    assert!(!exported.exists());
 
     fs::remove_dir(obstacle).unwrap();
     assert_eq!(store.branch(&session, &fork, None).unwrap().history.len(), records().len());

@@ -14,6 +14,7 @@ use crate::file::{self, private};
 
 /// How much is held in memory for a disk that takes nothing.
 const LARGEST_BACKLOG: usize = 64 << 20;
+const LOST: &[u8] = b"lost";
 
 pub struct Writer {
     path: PathBuf,
@@ -67,8 +68,11 @@ impl Writer {
     pub fn append(&mut self, record: &Record) -> Result<()> {
         if self.backlog.len() < LARGEST_BACKLOG {
             self.backlog.extend(serde_json::to_vec(record)?);
-            self.backlog.push(b'\n');
+        } else {
+            // Readers report it as they do any damaged line, so the gap is never silent.
+            self.backlog.extend(LOST);
         }
+        self.backlog.push(b'\n');
         self.flush()
     }
 
@@ -105,5 +109,21 @@ impl Writer {
         write().with_context(|| format!("Cannot write {}", path.display()))?;
         self.saved = Some(hasher.finish());
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_item_that_the_backlog_has_no_room_for_leaves_a_mark() {
+        use crystal_state::conversation::{Item, Revision};
+
+        let folder = tempfile::tempdir().unwrap();
+        let mut writer = Writer { backlog: vec![b'\n'; LARGEST_BACKLOG], ..Writer::new(folder.path().into()) };
+        let record = Record { number: 1, at: Default::default(), item: Item::Revision(Revision::DropOpaque) };
+        assert!(writer.append(&record).is_err());
+        assert_eq!(&writer.backlog[LARGEST_BACKLOG..], b"lost\n");
     }
 }

@@ -38,13 +38,13 @@ pub fn run(context: &Context, command: &str, timeout: Option<u64>, progress: &mu
 
     let status = match ending {
         Ending::Exited(0) => String::new(),
-        Ending::Exited(status) => format!("[Exit status {status}]"),
+        Ending::Exited(status) => Outcome::exit_line(status),
         Ending::TimedOut(limit) => {
             format!("[Stopped after {} s. Give it a longer `timeout`, or run it in the `background`.]", limit.as_secs())
         }
         Ending::Cancelled => "[Interrupted. It may have partly run.]".to_owned(),
     };
-    let text = report.take(&status, context.execution.allowance);
+    let text = report.take(&status, ending != Ending::Exited(0), context.execution.allowance);
     let outcome = if ending == Ending::Exited(0) { Outcome::success(text) } else { Outcome::failure(text) };
     Ok(if let Ending::Exited(status) = ending { outcome.with(Fact::Exited(status)) } else { outcome })
 }
@@ -90,10 +90,9 @@ pub struct Report {
 }
 
 impl Report {
-    /// The new output, and then `status`, which is empty if all went well.
-    pub fn take(&mut self, status: &str, allowance: Allowance) -> String {
-        let hint =
-            self.sandboxed.then(|| sandbox::hint(self.output.recent(), !status.is_empty(), self.network)).flatten();
+    /// The new output, and then `status`.
+    pub fn take(&mut self, status: &str, failed: bool, allowance: Allowance) -> String {
+        let hint = self.sandboxed.then(|| sandbox::hint(self.output.recent(), failed, self.network)).flatten();
         let footer = format!("\n{status}\n{}", hint.unwrap_or_default());
         let output = self.output.take(allowance.room().less(&footer));
         let output = if output.trim().is_empty() { "[No output]" } else { output.trim_end_matches('\n') };

@@ -25,7 +25,7 @@ pub struct Proposal {
 }
 
 impl Proposal {
-    /// `path` is where the invocation's own leads.
+    /// `path` is the file that `invocation` names, with links resolved.
     pub fn new(path: PathBuf, invocation: &Invocation, secrets: &Secrets) -> Result<Self> {
         let name = invocation.subject();
         Self::at(path, &name, invocation, secrets).with_context(|| format!("Cannot change {name}"))

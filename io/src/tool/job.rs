@@ -1,7 +1,7 @@
 //! Commands that run in the background.
 
 use std::sync::{Arc, Mutex, OnceLock};
-use std::thread;
+use std::{io, thread};
 
 use anyhow::{Context as _, Result, ensure};
 use crystal_state::tool::{Allowance, Fact, Outcome};
@@ -25,8 +25,7 @@ pub struct Jobs {
 struct Job {
     report: Mutex<Report>,
     cancel: Cancel,
-    /// How it ended, in words.
-    end: OnceLock<String>,
+    end: OnceLock<io::Result<Ending>>,
 }
 
 impl Jobs {
@@ -49,12 +48,7 @@ impl Jobs {
                 job.report.lock().unwrap().output.push(bytes);
             });
             job.report.lock().unwrap().output.finish();
-            job.end.get_or_init(|| match ending {
-                Ok(Ending::Exited(status)) => format!("exited with status {status}"),
-                Ok(Ending::TimedOut(limit)) => format!("was stopped by its timeout of {} s", limit.as_secs()),
-                Ok(Ending::Cancelled) => "was stopped".to_owned(),
-                Err(error) => format!("was lost: {error}"),
-            });
+            job.end.get_or_init(|| ending);
             if let Some(listener) = listener.get() {
                 listener(id);
             }
@@ -70,8 +64,16 @@ impl Jobs {
             job.cancel.cancel();
             job.end.wait();
         }
-        let status = format!("[Job {id} {}]", job.end.get().map_or("is running", String::as_str));
-        Ok(Outcome::success(job.report.lock().unwrap().take(&status, allowance)))
+        let end = job.end.get();
+        let state = match end {
+            None => "is running".to_owned(),
+            Some(Ok(Ending::Exited(status))) => format!("exited with status {status}"),
+            Some(Ok(Ending::TimedOut(limit))) => format!("was stopped by its timeout of {} s", limit.as_secs()),
+            Some(Ok(Ending::Cancelled)) => "was stopped".to_owned(),
+            Some(Err(error)) => format!("was lost: {error}"),
+        };
+        let failed = matches!(end, Some(Ok(Ending::Exited(status))) if *status != 0);
+        Ok(Outcome::success(job.report.lock().unwrap().take(&format!("[Job {id} {state}]"), failed, allowance)))
     }
 
     pub fn stop_all(&self) {

@@ -145,7 +145,12 @@ impl Context<'_> {
             }
             Invocation::Bash { command, timeout, .. } => self.toolbox.jobs.start(self, command, *timeout),
             Invocation::Job { id, stop } => self.toolbox.jobs.report(*id, *stop, self.execution.allowance),
-            _ => bail!("This tool is not available here."),
+            Invocation::TodoWrite { .. }
+            | Invocation::Question { .. }
+            | Invocation::Recall { .. }
+            | Invocation::Agent { .. }
+            | Invocation::Skill { .. }
+            | Invocation::Extension { .. } => bail!("The engine or an extension serves this tool."),
         }
     }
 

@@ -146,3 +146,16 @@ fn real_builds_work_in_a_fresh_home() {
         assert!(!text.to_lowercase().contains("permission"), "{text}");
     }
 }
+
+#[test]
+fn only_a_job_that_failed_is_taken_to_have_been_blocked() {
+    let Some(bench) = sandboxed("project", &Settings::default()) else { return };
+    let (sender, ended) = std::sync::mpsc::channel();
+    bench.toolbox.on_job_end(move |id| sender.send(id).unwrap());
+    for status in [0, 1] {
+        let command = format!("echo Permission denied; echo Going on; exit {status}");
+        passed(bench.run("bash", json!({"command": command, "background": true})));
+        let report = passed(bench.run("job", json!({"id": ended.recv().unwrap()})));
+        assert_eq!(report.contains("may have blocked"), status == 1, "{report}");
+    }
+}

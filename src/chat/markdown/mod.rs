@@ -211,11 +211,11 @@ mod tests {
 
     #[test]
     fn fuzzed_replies_give_the_same_rows_however_they_are_split() {
-        crystal_fuzz::text(&[SAMPLE.into(), format!("{SAMPLE}\n{}", "长 long line ".repeat(200))], |text| {
+        crystal_fuzz::text(&[SAMPLE.into(), format!("{SAMPLE}\n{}", "长 long line ".repeat(160))], |text| {
             let (mut markdown, mut rows, mut rest) = (Markdown::default(), Vec::new(), text);
             let width = 16 + text.len() % 64;
             while !rest.is_empty() {
-                let (piece, left) = rest.split_at(rest.ceil_char_boundary(1 + rest.len() / 3));
+                let (piece, left) = rest.split_at(rest.ceil_char_boundary(1 + rest.len() % 29));
                 rows.extend(markdown.push(piece, width));
                 assert!(markdown.preview(width).iter().all(|row| row.width() <= width));
                 rest = left;

@@ -160,7 +160,7 @@ fn enter_completes_a_command_only_from_its_start() {
         name: name.into(),
         arguments: String::new(),
         summary: String::new(),
-        suits_editors: true,
+        listed_in_editors: true,
     };
     view.event(Event::SlashCommandsChanged(vec![command("status"), command("clear")]));
     assert_eq!(view.typed("/st\r/cler\r").actions(), [submitted("/status"), submitted("/cler")]);

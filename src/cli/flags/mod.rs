@@ -126,7 +126,7 @@ pub struct Flags {
     /// the longest that a turn may take, or unlimited (the default)
     #[argh(option, arg_name = "SECONDS", from_str_fn(limit))]
     duration: Option<Limit>,
-    /// the longest that a command may take (default 600)
+    /// the timeout of a command that the model gives none (default 600)
     #[argh(option, arg_name = "SECONDS", from_str_fn(positive))]
     bash_timeout: Option<u64>,
 

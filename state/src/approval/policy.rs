@@ -45,11 +45,7 @@ pub fn judge(invocation: &Invocation, resolved: &[PathBuf], situation: &Situatio
     use ApprovalMode::{Audit, Default, Edit, Full, Review};
 
     let kind = classify(invocation, resolved, situation);
-    let looks = matches!(
-        invocation,
-        Invocation::Read { .. } | Invocation::List { .. } | Invocation::Glob { .. } | Invocation::Grep { .. }
-    );
-    if situation.mode == Mode::Plan && !looks && !matches!(kind, Kind::Read) {
+    if situation.mode == Mode::Plan && !looks(invocation) && !matches!(kind, Kind::Read) {
         return Verdict::Refuse(
             "Plan mode allows only reading. Finish the plan, and the user will switch to Work.".into(),
         );
@@ -72,13 +68,18 @@ pub fn judge(invocation: &Invocation, resolved: &[PathBuf], situation: &Situatio
     }
 }
 
+fn looks(invocation: &Invocation) -> bool {
+    use Invocation::{Glob, Grep, List, Read};
+
+    matches!(invocation, Read { .. } | List { .. } | Glob { .. } | Grep { .. })
+}
+
 fn classify(invocation: &Invocation, resolved: &[PathBuf], situation: &Situation) -> Kind {
     use Invocation::*;
 
     let places = &situation.workspace.places;
     let analysis = if let Bash { command, .. } = invocation { Some(Analysis::of(command)) } else { None };
-    let changes = matches!(invocation, Write { .. } | Edit { .. });
-    let only_reads = !changes && analysis.as_ref().is_none_or(|analysis| analysis.only_reads());
+    let only_reads = looks(invocation) || analysis.as_ref().is_some_and(Analysis::only_reads);
     if let Some(path) = resolved.iter().find(|path| places.is_secret(path) && !(only_reads && Places::is_public(path)))
     {
         return Kind::Secret(path.clone());

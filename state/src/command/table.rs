@@ -23,25 +23,25 @@ pub const COMMANDS: &[Command] = {
         command(&["trust"], "[grant|forget]", "Show or change trust in this directory", Runs, session::trust),
         command(&["compact", "summarize"], "[model|thinking|summary|auto|micro]", "Summarise earlier context now", Runs, compact::compact),
         command(&["btw"], "QUESTION", "Ask on the side, without adding to the conversation", Runs, control::side_question),
-        command(&["clear", "new"], "", "Start a new session", Interrupts, session::clear).not_in_editors(),
-        command(&["resume"], "[id|path|all]", "Go on with a saved session", Refused, session::resume).not_in_editors(),
-        command(&["sessions"], "[all]", "List saved sessions", Runs, session::list).not_in_editors(),
-        command(&["fork"], "[id]", "Go on in a copy of this or a saved session", Interrupts, session::fork).not_in_editors(),
+        command(&["clear", "new"], "", "Start a new session", Interrupts, session::clear).unlisted_in_editors(),
+        command(&["resume"], "[id|path|all]", "Go on with a saved session", Refused, session::resume).unlisted_in_editors(),
+        command(&["sessions"], "[all]", "List saved sessions", Runs, session::list).unlisted_in_editors(),
+        command(&["fork"], "[id]", "Go on in a copy of this or a saved session", Interrupts, session::fork).unlisted_in_editors(),
         command(&["undo"], "", "Take back the last turn", Refused, session::undo),
         command(&["rewind"], "", "Go back to an earlier message", Refused, session::rewind),
         command(&["export"], "[markdown|json] [path]", "Write the whole conversation to a file", Runs, session::export),
-        command(&["attach"], "[path]", "Attach an image, from a file or the clipboard", Runs, control::attach).not_in_editors(),
+        command(&["attach"], "[path]", "Attach an image, from a file or the clipboard", Runs, control::attach).unlisted_in_editors(),
         command(&["todos"], "", "Show the model's todos", Runs, report::todos),
-        command(&["verbose"], "[on|off]", "Show thinking and whole tool output", Runs, control::verbose).not_in_editors(),
-        command(&["cd"], "PATH", "Work in another directory", Refused, session::change_directory).not_in_editors(),
-        command(&["space"], "", "Work in Crystal's scratch directory", Refused, session::enter_space).not_in_editors(),
+        command(&["verbose"], "[on|off]", "Show thinking and whole tool output", Runs, control::verbose).unlisted_in_editors(),
+        command(&["cd"], "PATH", "Work in another directory", Refused, session::change_directory).unlisted_in_editors(),
+        command(&["space"], "", "Work in Crystal's scratch directory", Refused, session::enter_space).unlisted_in_editors(),
         command(&["promptset"], "[name]", "Choose the prompts that the model is given", Runs, extension::prompt_set),
         command(&["promptattach"], "[name]", "Turn an addition to the prompts on or off", Runs, extension::prompt_attachment),
         command(&["tools"], "[on|off|reload]", "List the model's tools, or switch external ones", Runs, extension::tools),
         command(&["skills"], "[on|off|reload]", "List or switch skills", Runs, extension::skills),
         command(&["mcp"], "[on|off|reload]", "List or switch MCP servers", Runs, extension::mcp),
         command(&["plugins"], "[on|off|reload]", "List or switch plugins", Runs, extension::plugins),
-        command(&["quit", "exit"], "", "Save and leave", Runs, control::quit).not_in_editors(),
+        command(&["quit", "exit"], "", "Save and leave", Runs, control::quit).unlisted_in_editors(),
     ]
 };
 
@@ -51,7 +51,7 @@ pub struct Command {
     pub arguments: &'static str,
     summary: &'static str,
     pub when_busy: WhenBusy,
-    suits_editors: bool,
+    listed_in_editors: bool,
     pub run: fn(&mut Engine, &str) -> Done,
 }
 
@@ -70,13 +70,13 @@ const fn command(
     when_busy: WhenBusy,
     run: fn(&mut Engine, &str) -> Done,
 ) -> Command {
-    Command { names, arguments, summary, when_busy, suits_editors: true, run }
+    Command { names, arguments, summary, when_busy, listed_in_editors: true, run }
 }
 
 impl Command {
     /// An editor has its own way to do it, or could not follow it.
-    const fn not_in_editors(self) -> Self {
-        Self { suits_editors: false, ..self }
+    const fn unlisted_in_editors(self) -> Self {
+        Self { listed_in_editors: false, ..self }
     }
 }
 
@@ -89,13 +89,13 @@ pub fn list(extensions: &Extensions) -> Vec<CommandInfo> {
         name: command.names[0].into(),
         arguments: command.arguments.into(),
         summary: command.summary.into(),
-        suits_editors: command.suits_editors,
+        listed_in_editors: command.listed_in_editors,
     };
     let added = extensions.commands.iter().map(|(name, command)| CommandInfo {
         name: name.clone(),
         arguments: command.arguments.clone(),
         summary: command.summary.clone(),
-        suits_editors: true,
+        listed_in_editors: true,
     });
     COMMANDS.iter().map(info).chain(added).collect()
 }

@@ -93,7 +93,8 @@ impl Context {
         self.session != SessionId::default()
     }
 
-    pub fn in_session(&self) -> bool {
+    /// The conversation in hand is the session's own, not a subagent's or a copy.
+    pub fn in_main_scope(&self) -> bool {
         self.scope == Scope::Session
     }
 
@@ -160,7 +161,7 @@ impl Context {
     }
 
     pub fn save(&mut self) {
-        self.save_due |= self.in_session();
+        self.save_due |= self.in_main_scope();
     }
 
     /// Adds an item to a conversation and to its archive. Nothing else adds to either.

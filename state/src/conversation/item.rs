@@ -12,6 +12,7 @@ use crate::usage::Usage;
 use crate::{Text, Time};
 
 const RECALL: &str = "recall";
+/// Saved sessions hold it, so it cannot be reworded.
 const COMMAND_PREFACE: &str = "The user ran a command:\n$ ";
 
 /// An item's place in the archive, from 1.

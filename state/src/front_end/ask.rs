@@ -29,7 +29,7 @@ pub enum Ask {
     /// Wants [`Answer::Chose`]. Oldest first.
     Rewind(Vec<RewindPoint>),
     /// Wants [`Answer::Yes`] to restore the `files` as well as go back, or [`Answer::No`] only to go back.
-    /// Those `changed_since` are others, which are left alone, and what commands changed is never covered.
+    /// The files that have `changed_since` are left alone either way. What commands changed is never covered.
     Restore { files: Vec<PathBuf>, changed_since: Vec<PathBuf> },
     /// Wants [`Answer::Chose`].
     Choice { topic: Topic, options: Vec<Choice>, current: Option<usize> },

@@ -184,7 +184,7 @@ pub struct CommandInfo {
     pub name: String,
     pub arguments: String,
     pub summary: String,
-    pub suits_editors: bool,
+    pub listed_in_editors: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

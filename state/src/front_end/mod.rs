@@ -7,6 +7,7 @@ mod event;
 mod status;
 
 use std::path::PathBuf;
+use std::slice;
 
 pub use ask::{Answer, ApprovalAsk, Ask, AskId, Lasting, RewindPoint, Topic};
 pub use event::{Activity, Chrome, Clearance, CommandInfo, Ending, Event, ToolInfo, TurnReport};
@@ -41,6 +42,19 @@ pub enum Action {
     CloseWhenIdle,
     /// Answered by [`Event::Settled`] once all that earlier actions set going is over.
     TellWhenSettled,
+}
+
+impl Action {
+    /// All in it that the operator typed or pasted.
+    pub fn typed_text(&mut self) -> &mut [String] {
+        match self {
+            Self::Submit(text) | Self::Enqueue(text) | Self::Answer(_, Answer::Deny(Some(text))) => {
+                slice::from_mut(text)
+            }
+            Self::Answer(_, Answer::Replies(replies)) => replies,
+            _ => &mut [],
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -33,22 +33,23 @@ fn with_points(engine: &mut Engine, then: fn(&mut Engine, Vec<RewindPoint>) -> D
 }
 
 fn go_back(engine: &mut Engine, message: ItemNumber) -> Done {
-    engine.query(
-        Query::Aftermath { session: engine.cx.session.clone(), message },
-        move |engine, aftermath: Aftermath| {
-            let (restorable, changed_since) = sort_changes(&aftermath);
-            let draft = aftermath.messages;
-            if restorable.is_empty() && changed_since.is_empty() {
-                return branch(engine, message, draft, Vec::new());
+    let query = Query::Aftermath { session: engine.cx.session.clone(), message };
+    engine.query(query, move |engine, aftermath: Aftermath| {
+        let (restorable, changed_since) = sort_changes(&aftermath);
+        let draft = aftermath.messages;
+        if restorable.is_empty() {
+            for path in changed_since {
+                engine.cx.note(format!("{} has changed since, and is left alone.", path.display()));
             }
-            let files = restorable.iter().map(|change| change.path.clone()).collect();
-            engine.ask(Ask::Restore { files, changed_since }, move |engine, answer| match answer {
-                Answer::Yes => branch(engine, message, draft, restorable),
-                Answer::No => branch(engine, message, draft, Vec::new()),
-                _ => Ok(()),
-            })
-        },
-    )
+            return branch(engine, message, draft, Vec::new());
+        }
+        let files = restorable.iter().map(|change| change.path.clone()).collect();
+        engine.ask(Ask::Restore { files, changed_since }, move |engine, answer| match answer {
+            Answer::Yes => branch(engine, message, draft, restorable),
+            Answer::No => branch(engine, message, draft, Vec::new()),
+            _ => Ok(()),
+        })
+    })
 }
 
 /// The net change to each file that only `write` and `edit` have touched, and the files that something else has.

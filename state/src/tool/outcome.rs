@@ -32,6 +32,11 @@ impl Outcome {
         self.facts.push(fact);
         self
     }
+
+    /// The line that follows the output of a program which failed.
+    pub fn exit_line(status: i32) -> String {
+        format!("[Exit status {status}]")
+    }
 }
 
 /// Something that a call did, in a form that the engine and front ends can rely on.

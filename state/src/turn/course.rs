@@ -16,7 +16,7 @@ use crate::prompt::Prompt;
 /// How often in a row the model is asked to try again after the output limit cut it off.
 const CUT_OFFS: u32 = 2;
 
-/// What a turn carries from phase to phase. Each of its methods returns the next phase.
+/// What a turn carries from phase to phase.
 pub struct Course {
     pub prompt: Arc<Prompt>,
     /// A compaction has failed, and this turn makes no other attempt.
@@ -54,7 +54,7 @@ impl Course {
 
     /// Takes in queued messages and makes room, then asks.
     fn prepare(&mut self, cx: &mut Context, conversation: &mut Conversation) -> Phase {
-        while cx.in_session() && !cx.queue.is_empty() {
+        while cx.in_main_scope() && !cx.queue.is_empty() {
             let message = Message { author: Author::FollowUp, ..cx.queue.remove(0) };
             // A follow-up that is too long costs only itself: the task goes on.
             if let Err(Stop { reason: Some(reason), .. }) = self.admit(cx, conversation, message) {
@@ -81,7 +81,7 @@ impl Course {
     pub fn after_compaction(&mut self, cx: &mut Context, conversation: &mut Conversation) -> Phase {
         // The operator may have written, or switched to a smaller model, while it ran.
         let size = conversation.size(&cx.setup, &self.prompt);
-        let waiting = cx.in_session() && !cx.queue.is_empty();
+        let waiting = cx.in_main_scope() && !cx.queue.is_empty();
         if waiting || !cx.setup.window().fits(size) {
             self.prepare(cx, conversation)
         } else {

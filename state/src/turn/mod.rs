@@ -57,7 +57,7 @@ impl Stop {
 
 impl Turn {
     pub fn start(cx: &mut Context, conversation: &mut Conversation, prompt: Arc<Prompt>, message: Message) -> Self {
-        let deadline = cx.setup.budgets.duration.filter(|_| cx.in_session()).map(|duration| cx.now + duration);
+        let deadline = cx.setup.budgets.duration.filter(|_| cx.in_main_scope()).map(|duration| cx.now + duration);
         if let Some(deadline) = deadline {
             cx.effect(Effect::Wake(deadline));
         }

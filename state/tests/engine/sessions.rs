@@ -200,8 +200,7 @@ fn a_file_that_was_changed_between_two_edits_is_left_alone() {
     bench.files.insert("/project/a".into(), by_hand.clone());
     bench.reply(calls(&[("read", json!({ "path": "a" }))]));
     bench.finish(Outcome::success("").with(Fact::Read { path: "/project/a".into(), content: by_hand })).write("a", "2");
-    let expected = Ask::Restore { files: Vec::new(), changed_since: vec!["/project/a".into()] };
-    assert_eq!(*bench.reply(text("Done.")).submit("/undo").ask(), expected);
+    bench.reply(text("Done.")).submit("/undo").says("/project/a has changed since").says("Went back");
 }
 
 #[test]

@@ -134,7 +134,11 @@ fn fuzzed_streams_decode_alike_however_they_are_split() {
         let [choice, stream @ ..] = bytes else { return };
         let in_reads_of = |length| {
             let mut decoder = Decoder::new(wire(PROTOCOLS[usize::from(*choice) % PROTOCOLS.len()]), 18);
-            stream.chunks(length).try_for_each(|read| decoder.push(read)).and_then(|()| decoder.finish()).ok()
+            stream
+                .chunks(length)
+                .try_for_each(|read| decoder.push(read))
+                .and_then(|()| decoder.finish())
+                .map_err(|it| it.kind)
         };
         assert_eq!(in_reads_of(7), in_reads_of(usize::MAX));
     });
