@@ -12,7 +12,6 @@ use crystal_io::path::expand_tilde;
 use crystal_io::store::Store;
 use crystal_state::query::ExportFormat;
 use crystal_state::session::{Header, no_such_session};
-use crystal_state::text::preview;
 use jiff::tz::TimeZone;
 use serde_json::json;
 
@@ -101,7 +100,7 @@ fn list(sessions: &[Header], json: bool, with_workspace: bool) -> Result<()> {
     for header in sessions {
         let workspace = if with_workspace { format!("{}  ", header.workspace.display()) } else { String::new() };
         let when = zone.to_datetime(words::instant(header.updated)).strftime("%Y-%m-%d %H:%M").to_string();
-        writeln!(table, "{}  {when}  {workspace}{}", header.id, preview(&header.preview, 60))?;
+        writeln!(table, "{}  {when}  {workspace}{}", header.id, words::session_title(header, 60))?;
     }
     Ok(cli::print(&printable(&table))?)
 }

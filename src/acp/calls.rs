@@ -166,7 +166,7 @@ fn first_line(diff: &Diff) -> Option<u64> {
 /// The protocol wants the text before and after, so each hunk gives its own two sides.
 fn diffs(path: &Path, hunks: &str) -> Vec<Value> {
     let mut sides: Vec<(Option<String>, String)> = Vec::new();
-    let mut omission = None;
+    let mut omissions = Vec::new();
     let mut lines = hunks.split_inclusive('\n').peekable();
     while let Some(mut line) = lines.next() {
         if lines.next_if(|next| next.starts_with("\\ No newline")).is_some() {
@@ -174,7 +174,7 @@ fn diffs(path: &Path, hunks: &str) -> Vec<Value> {
         }
         match (line.split_at_checked(1), sides.last_mut()) {
             (Some(("@", header)), _) => sides.push(((!header.starts_with("@ -0,0")).then(String::new), String::new())),
-            (Some(("\\", note)), _) => omission = Some(text(note.trim())),
+            (Some(("\\", note)), _) => omissions.push(text(note.trim())),
             (Some((mark, line)), Some((old, new))) => {
                 old.iter_mut().filter(|_| mark != "+").for_each(|old| old.push_str(line));
                 new.extend((mark != "-").then_some(line));
@@ -183,7 +183,7 @@ fn diffs(path: &Path, hunks: &str) -> Vec<Value> {
         }
     }
     let diff = |(old, new)| json!({ "type": "diff", "path": path.to_string_lossy(), "oldText": old, "newText": new });
-    sides.into_iter().map(diff).chain(omission).collect()
+    sides.into_iter().map(diff).chain(omissions).collect()
 }
 
 #[cfg(test)]

@@ -1,7 +1,6 @@
 //! What the commands that only report something say, in the Markdown that an editor shows.
 
 use crystal_state::front_end::{CommandInfo, Event};
-use crystal_state::session::Header;
 use crystal_state::tool::{Todo, TodoStatus};
 
 use crate::words;
@@ -30,7 +29,7 @@ pub fn remark(event: &Event) -> Option<String> {
         Event::TodosListed(todos) => list(todos.iter().map(todo)),
         Event::SessionsListed { sessions, .. } if sessions.is_empty() => "No saved sessions".into(),
         Event::SessionsListed { sessions, .. } => {
-            list(sessions.iter().map(|Header { id, preview, .. }| format!("`{id}`: {preview}")))
+            list(sessions.iter().map(|header| format!("`{}`: {}", header.id, words::session_title(header, 120))))
         }
         _ => return None,
     })

@@ -74,7 +74,7 @@ pub fn sessions(sessions: &[Header], current: &SessionId, all_workspaces: bool, 
         let (mark, note) = if header.id == *current { ("▸ ", " · current") } else { ("  ", "") };
         let facts = dim(&format!("  {}{note}", session_facts(header, all_workspaces, scene)));
         let mut rows = Paragraph::hanging(accent(mark), accent(&header.id.0) + facts).rows(scene.width());
-        rows.push(clip(margin() + margin() + plain(&header.preview), scene.width()));
+        rows.push(clip(margin() + margin() + plain(&words::session_title(header, scene.width())), scene.width()));
         rows
     };
     sessions.iter().flat_map(session).collect()

@@ -9,6 +9,7 @@ use std::time::Duration;
 use crystal_state::Time;
 use crystal_state::front_end::ToolInfo;
 use crystal_state::model::Thinking;
+use crystal_state::session::Header;
 use crystal_state::text::{count, preview};
 use crystal_state::tokens::Tokens;
 use jiff::Timestamp;
@@ -83,6 +84,13 @@ pub fn tool(name: &str) -> String {
 /// The first sentence of a tool's description.
 pub fn purpose(tool: &ToolInfo) -> String {
     preview(tool.description.split_inclusive(". ").next().unwrap_or_default(), 160)
+}
+
+pub fn session_title(header: &Header, length: usize) -> String {
+    match &header.latest {
+        Some(latest) => [&header.preview, latest].map(|text| preview(text, length / 2)).join(" → "),
+        None => preview(&header.preview, length),
+    }
 }
 
 pub fn not_replayed(items: u64) -> String {

@@ -1,6 +1,6 @@
 //! Hooks: before a call, after it, and when a turn ends.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use crystal_state::extension::TurnEnd;
@@ -42,9 +42,13 @@ impl Hook {
         self.tools.as_ref().is_none_or(|tools| tools.is_match(tool))
     }
 
-    /// Its command, with no folders.
+    /// The start of its command, in which a file is named without its folders.
     fn name(&self) -> String {
-        let words: Vec<_> = self.program.words.iter().filter_map(|word| word.rsplit('/').next()).collect();
+        let words = self.program.words.iter().map(|word| match word.rsplit_once('/') {
+            Some((_, name)) if Path::new(word).is_file() => name,
+            _ => word,
+        });
+        let words: Vec<_> = words.collect();
         preview(&words.join(" "), 40)
     }
 }
@@ -97,7 +101,8 @@ impl Hooks {
         (input["ending"], input["answer"]) = (json!(end.ending), end.answer.as_str().into());
         let failure = |hook: &Hook| {
             let outcome = runner.run(&hook.program, &input, NOTE);
-            (!outcome.success).then(|| format!("The hook `{}` failed after the turn.\n{}", hook.name(), outcome.text))
+            let fate = if runner.cancel.is_cancelled() { "was stopped" } else { "failed" };
+            (!outcome.success).then(|| format!("The hook `{}` {fate} after the turn.\n{}", hook.name(), outcome.text))
         };
         let failures: Vec<_> = self.turn_end.iter().filter_map(failure).collect();
         Outcome { success: failures.is_empty(), ..Outcome::success(failures.join("\n")) }
@@ -114,5 +119,17 @@ fn as_called(invocation: &Invocation) -> (String, Value) {
         (Invocation::Extension { name, arguments }, _) => (name.to_string(), arguments.clone()),
         (_, Value::Object(tagged)) => tagged.into_iter().next().unwrap_or_default(),
         (_, other) => (String::new(), other),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_file_loses_its_folders_in_a_hooks_name() {
+        let words = ["/bin/sh", "-c", "cat >> logs/turns"].map(String::from).into();
+        let hook = Hook::new(Program { words, timeout: Default::default(), needs_trust: false }, None).unwrap();
+        assert_eq!(hook.name(), "sh -c cat >> logs/turns");
     }
 }

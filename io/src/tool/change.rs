@@ -49,7 +49,8 @@ impl Proposal {
                     Some(true) => file.encode(with_line_breaks(content, true).as_bytes()),
                     _ => file.encode(content.as_bytes()),
                 };
-                (after, format!("Replaced {name} ({}).", count(content.lines().count(), "line")))
+                let had = file.content.split_inclusive(|&byte| byte == b'\n').count();
+                (after, format!("Replaced {name} ({}, where it had {had}).", count(content.lines().count(), "line")))
             }
             (Invocation::Edit { old_string, new_string, replace_all, .. }, Some(file)) => {
                 let (content, matches) = edit::replace(&file.content, old_string, new_string, *replace_all)?;

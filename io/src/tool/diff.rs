@@ -12,6 +12,8 @@ const PATIENCE: Duration = Duration::from_millis(200);
 /// In both texts together, from the first change to the last. Comparing costs some tens of bytes for each.
 const MOST_LINES: usize = 2_000_000;
 const CONTEXT: usize = 3;
+/// What is left of a run of removed lines in a diff that is too long.
+const REMOVALS_KEPT: usize = 20;
 
 pub fn between(before: &str, after: &str) -> Diff {
     let (skipped, before, after) = changed_part(before, after);
@@ -53,8 +55,11 @@ fn changed_part<'a>(before: &'a str, after: &'a str) -> (usize, &'a str, &'a str
     (memchr_iter(b'\n', &old[..start]).count(), &before[start..old.len() - cut], &after[start..new.len() - cut])
 }
 
-/// `diff` with at most `length` bytes of hunks, and then a line that tells of the rest.
-pub fn bounded(diff: Diff, length: usize) -> Diff {
+/// `diff` with at most `length` bytes of hunks, and lines that tell of the rest. What was removed gives way first.
+pub fn bounded(mut diff: Diff, length: usize) -> Diff {
+    if diff.hunks.len() > length {
+        diff.hunks = fold_removals(&diff.hunks).into();
+    }
     if diff.hunks.len() <= length {
         return diff;
     }
@@ -63,9 +68,37 @@ pub fn bounded(diff: Diff, length: usize) -> Diff {
     Diff { hunks: format!("{shown}\\ {} not shown\n", count(rest.lines().count(), "more line")).into(), ..diff }
 }
 
+fn fold_removals(hunks: &str) -> String {
+    let (mut folded, mut old, mut new, mut run) = (String::new(), 0, 0, 0);
+    let mut lines = hunks.split_inclusive('\n').peekable();
+    while let Some(line) = lines.next() {
+        (old, new) = Diff::hunk_starts(line).unwrap_or((old, new));
+        old += usize::from(line.starts_with([' ', '-']));
+        new += usize::from(line.starts_with([' ', '+']));
+        run = if line.starts_with('-') { run + 1 } else { 0 };
+        if run <= REMOVALS_KEPT {
+            folded += line;
+        } else if !lines.peek().is_some_and(|next| next.starts_with('-')) {
+            folded += &format!("\\ {} not shown\n", count(run - REMOVALS_KEPT, "more removed line"));
+            // A new header keeps the numbers of the lines after it right.
+            if lines.peek().is_some_and(|next| !next.starts_with('@')) {
+                folded += &format!("@@ -{old} +{new} @@\n");
+            }
+        }
+    }
+    folded
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn what_is_added_is_shown_however_much_is_removed() {
+        let hunks = bounded(between(&format!("a\n{}z\n", "old\n".repeat(1_000)), "a\nnew\nz\n"), 500).hunks;
+        let end = "\\ 980 more removed lines not shown\n@@ -1002 +2 @@\n+new\n z\n";
+        assert_eq!(*hunks, format!("@@ -1,1002 +1,3 @@\n a\n{}{end}", "-old\n".repeat(20)));
+    }
 
     #[test]
     fn leaving_out_the_common_ends_changes_no_hunk() {

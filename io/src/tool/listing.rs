@@ -33,6 +33,8 @@ pub fn glob(context: &Context, pattern: &str, path: Option<&str>) -> Result<Outc
             }
         }
     })?;
-    Ok(walk
-        .outcome("file", "No file matches. To look in an ignored folder or outside the workspace, give it as `path`."))
+    Ok(walk.outcome(
+        "file",
+        "No file matches. To look in a folder that is ignored, linked or outside the workspace, give it as `path`.",
+    ))
 }

@@ -119,14 +119,7 @@ impl Card {
                 }
                 Fact::Changed(change) => {
                     note += diff::counts(&change.diff);
-                    let mut lines = diff::paragraphs(&change.diff, printable);
-                    let shorten = |line: Paragraph| Paragraph { body: clip(line.body, LINE_ROWS * width), ..line };
-                    let shown: Vec<_> = if whole {
-                        lines.by_ref().collect()
-                    } else {
-                        lines.by_ref().take(DIFF_LINES).map(shorten).collect()
-                    };
-                    body = Some(rows(&shown, width).into_iter().chain(left_out(lines.count(), "more")).collect());
+                    body = Some(diff_rows(&change.diff, whole, width));
                 }
                 Fact::JobStarted { id, .. } => note += dim(&format!(" · job {id}")),
                 Fact::Todos(todos) => body = Some(listing::todos(todos, width)),
@@ -135,7 +128,7 @@ impl Card {
         }
         let body = body.unwrap_or_else(|| {
             if self.shows == Shows::Length && outcome.success && !whole {
-                note += dim(&format!(" · {}", count(outcome.text.lines().count(), "line")));
+                note += dim(&format!(" · {}", count(length(&outcome.text), "line")));
                 return Vec::new();
             }
             self.excerpt(outcome, whole, width)
@@ -172,6 +165,25 @@ impl Card {
     }
 }
 
+fn diff_rows(diff: &Diff, whole: bool, width: usize) -> Vec<Line> {
+    let mut lines = diff::paragraphs(diff, printable);
+    if whole {
+        return rows(&lines.collect::<Vec<_>>(), width);
+    }
+    let shorten = |line: Paragraph| Paragraph { body: clip(line.body, LINE_ROWS * width), ..line };
+    let shown: Vec<_> = lines.by_ref().take(DIFF_LINES).map(shorten).collect();
+    // The hunks of a long diff are cut, and only its counts are whole.
+    let changes_shown = shown.iter().filter(|line| line.body.tint.is_some()).count();
+    let hidden = lines.next().map_or(0, |_| diff.added.saturating_add(diff.removed).saturating_sub(changes_shown));
+    rows(&shown, width).into_iter().chain(left_out(hidden, "more changed")).collect()
+}
+
+/// A tool's remark in brackets, such as where to read on, is not a line of what it found.
+fn length(text: &str) -> usize {
+    let remark = text.lines().next_back().filter(|line| line.starts_with('[') && line.ends_with(".]"));
+    text.lines().count() - usize::from(remark.is_some())
+}
+
 /// A progress bar redraws itself after carriage returns; only its last state counts.
 fn output_line(style: Style, line: &str) -> Line {
     styled(style, line.trim_end_matches('\r').rsplit('\r').next().unwrap_or_default())
@@ -179,4 +191,21 @@ fn output_line(style: Style, line: &str) -> Line {
 
 fn left_out(lines: usize, which: &str) -> Option<Line> {
     (lines > 0).then(|| margin() + dim(&format!("⋮ {}", count(lines, &format!("{which} line")))))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::chat::layout::texts;
+
+    #[test]
+    fn a_diff_that_was_cut_still_counts_all_that_is_hidden() {
+        let diff = Diff { hunks: format!("@@ -0,0 +1,900 @@\n{}", "+a\n".repeat(50)).into(), added: 900, removed: 0 };
+        assert_eq!(texts(&diff_rows(&diff, false, 80))[DIFF_LINES], "  ⋮ 870 more changed lines");
+    }
+
+    #[test]
+    fn a_remark_is_not_counted_as_a_line() {
+        assert_eq!(["1\ta\n[The file goes on.]", "[The file is empty.]", "a\n[id].tsx"].map(length), [1, 0, 2]);
+    }
 }

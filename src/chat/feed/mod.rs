@@ -5,8 +5,6 @@ pub mod diff;
 mod page;
 mod reply;
 
-use std::borrow::Cow;
-
 use card::Card;
 use crystal_io::terminal::{Line, Style, Tint};
 use crystal_state::conversation::{Author, Item, Message, Reply, ToolResult};
@@ -166,8 +164,34 @@ impl Feed {
     }
 }
 
-fn shortened(text: &str) -> Cow<'_, str> {
-    let gap = |left_out| format!("\n⋮ {}\n", count(left_out, "more character"));
-    let keep = text.lines().take(MESSAGE_LINES).map(|line| line.chars().count() + 1).sum::<usize>();
-    head_and_end(text, keep.min(MESSAGE_CHARACTERS), gap)
+/// Loses its middle: whole lines if it has many, and characters if it is still too long.
+fn shortened(text: &str) -> String {
+    let lines: Vec<&str> = text.lines().collect();
+    let (head, rest) = lines.split_at(lines.len().min(MESSAGE_LINES / 2));
+    let (middle, end) = rest.split_at(rest.len().saturating_sub(MESSAGE_LINES / 2));
+    let gap = |left_out, unit| format!("\n⋮ {}\n", count(left_out, unit));
+    let fit = |text: &str, keep| head_and_end(text, keep, |left_out| gap(left_out, "more character")).into_owned();
+    match middle.len() {
+        0 | 1 => fit(text, MESSAGE_CHARACTERS),
+        left_out => {
+            [head, end].map(|half| fit(&half.join("\n"), MESSAGE_CHARACTERS / 2)).join(&gap(left_out, "more line"))
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_message_loses_whole_lines() {
+        let numbers =
+            |range: std::ops::RangeInclusive<u32>| range.map(|n| n.to_string()).collect::<Vec<_>>().join("\n");
+        assert_eq!(shortened(&numbers(1..=25)), numbers(1..=25));
+        assert_eq!(
+            shortened(&numbers(1..=100)),
+            format!("{}\n⋮ 76 more lines\n{}", numbers(1..=12), numbers(89..=100))
+        );
+        assert_eq!(shortened(&"é".repeat(2_005)), format!("{0}\n⋮ 5 more characters\n{0}", "é".repeat(1_000)));
+    }
 }

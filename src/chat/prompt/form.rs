@@ -106,7 +106,7 @@ impl Form {
     pub fn take_body(&mut self, width: usize) -> Vec<Line> {
         let mut lines = Paragraph::hanging(dim("? "), self.title.clone()).rows(width);
         lines.extend(rows(&std::mem::take(&mut self.body), width));
-        self.title += dim(" · shown in full above");
+        self.title += dim(" · shown above");
         lines
     }
 

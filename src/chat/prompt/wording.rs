@@ -12,7 +12,7 @@ use crate::chat::layout::Paragraph;
 use crate::chat::theme::{WARNING, accent, dim, margin, plain, spaces, styled};
 use crate::chat::{Scene, listing};
 use crate::printable::revealed;
-use crate::words::{ago, ask as words, tool};
+use crate::words::{ago, ask as words, session_title, tool};
 
 /// The form, and the answer that each of its entries gives. An entry with none leads on to some text.
 pub fn form(ask: &Ask, scene: &Scene) -> (Form, Vec<Option<Answer>>) {
@@ -24,11 +24,18 @@ pub fn form(ask: &Ask, scene: &Scene) -> (Form, Vec<Option<Answer>>) {
         Ask::Approval(ask) => approval(ask),
         Ask::Questions(questions) => (question(questions, 0), Vec::new()),
         Ask::Session { sessions, all_workspaces } => {
-            let entries =
-                sessions.iter().map(|header| {
-                    Entry::new(&header.preview, listing::session_facts(header, *all_workspaces, scene))
-                        .found_by(format!("{} {}", header.id, header.workspace.display()))
-                });
+            let entries = sessions.iter().map(|header| {
+                Entry::new(
+                    session_title(header, scene.width() / 2),
+                    listing::session_facts(header, *all_workspaces, scene),
+                )
+                .found_by(format!(
+                    "{} {} {}",
+                    session_title(header, usize::MAX),
+                    header.id,
+                    header.workspace.display()
+                ))
+            });
             search(words::RESUME, entries.collect(), 0)
         }
         Ask::Rewind(points) => {

@@ -15,7 +15,8 @@ enum Kind {
     Read,
     /// It starts or stops something, but all that it leads to is a read or is judged in its turn.
     Harmless,
-    Edit,
+    /// With a warning if the file is not where its path seems to say.
+    Edit(Option<String>),
     Other(Concern),
     /// With what makes it so.
     Privileged(String),
@@ -50,13 +51,13 @@ pub fn judge(invocation: &Invocation, resolved: &[PathBuf], situation: &Situatio
             "Plan mode allows only reading. Finish the plan, and the user will switch to Work.".into(),
         );
     }
-    let edits = || Concern { warning: None, grants: vec![Grant::Edits] };
+    let edits = |warning| Concern { warning, grants: vec![Grant::Edits] };
     match (kind, situation.approval) {
         (Kind::Read, _) => Verdict::Read,
         (Kind::Harmless, _) => Verdict::Pass,
-        (Kind::Edit, Default) => situation.unless_granted(edits(), Verdict::Ask),
-        (Kind::Edit, Audit) => situation.unless_granted(edits(), Verdict::Review),
-        (Kind::Edit, Edit | Review | Full) => Verdict::Pass,
+        (Kind::Edit(warning), Default) => situation.unless_granted(edits(warning), Verdict::Ask),
+        (Kind::Edit(warning), Audit) => situation.unless_granted(edits(warning), Verdict::Review),
+        (Kind::Edit(_), Edit | Review | Full) => Verdict::Pass,
         (Kind::Other(concern), Default | Edit) => situation.unless_granted(concern, Verdict::Ask),
         (Kind::Other(concern), Review | Audit) => situation.unless_granted(concern, Verdict::Review),
         (Kind::Other(_), Full) => Verdict::Pass,
@@ -129,8 +130,8 @@ fn classify_change(spelled: &Path, path: &Path, situation: &Situation) -> Kind {
         situation.privileged(format!("It writes outside the sandbox's folders, to {}", path.display()))
     } else if let Some(name) = configures {
         situation.privileged(format!("It changes {}, which can make programs run later", name.display()))
-    } else if path.starts_with(&workspace.path) {
-        Kind::Edit
+    } else if let Ok(within) = path.strip_prefix(&workspace.path) {
+        Kind::Edit((workspace.path.join(spelled) != path).then(|| format!("That path leads to {}", within.display())))
     } else {
         Kind::unusual(format!("It writes outside the workspace, to {}", path.display()))
     }

@@ -30,6 +30,11 @@ pub struct Trail {
 }
 
 impl Trail {
+    /// The start of the operator's latest message, unless it is their first.
+    pub fn latest(&self) -> Option<String> {
+        self.requests.back().filter(|_| self.requests.len() > 1).map(|request| listed(request))
+    }
+
     pub(super) fn follow(&mut self, item: &Item) {
         match item {
             Item::Message(message) => self.hear(message),
@@ -41,7 +46,10 @@ impl Trail {
 
     fn hear(&mut self, message: &Message) {
         if self.preview.is_empty() || (self.turns == 0 && message.author == Author::User) {
-            self.preview = preview(&message.text, PREVIEW_LENGTH).replace(MARKER_PREFIX, "");
+            self.preview = match message.command().and_then(|command| command.lines().next()) {
+                Some(command) => listed(&format!("! {command}")),
+                None => listed(&message.text),
+            };
         }
         self.turns = self.turns.saturating_add(u64::from(message.author == Author::User));
         if message.author != Author::Engine {
@@ -66,4 +74,8 @@ impl Trail {
             Fact::Exited(_) | Fact::JobStarted { .. } => {}
         }
     }
+}
+
+fn listed(text: &str) -> String {
+    preview(text, PREVIEW_LENGTH).replace(MARKER_PREFIX, "")
 }

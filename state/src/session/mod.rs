@@ -51,6 +51,9 @@ pub struct Header {
     pub updated: Time,
     /// The start of the first message.
     pub preview: String,
+    /// The start of the latest message, if that is not the first. It tells branches apart.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub latest: Option<String>,
     pub turns: u64,
 }
 

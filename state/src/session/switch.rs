@@ -26,6 +26,7 @@ pub fn save(Engine { cx, conversation, .. }: &mut Engine) {
         workspace: cx.setup.workspace.path.clone(),
         updated: conversation.updated,
         preview: conversation.trail.preview.clone(),
+        latest: conversation.trail.latest(),
         turns: conversation.trail.turns,
     };
     let (mode, system, total) = (cx.setup.saved_mode, cx.setup.prompt.system.clone(), cx.account.total);

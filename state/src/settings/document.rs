@@ -124,8 +124,12 @@ impl<'a> Node<'a> {
     }
 }
 
+pub fn stands_for(written: &str, known: &str) -> bool {
+    written.trim().eq_ignore_ascii_case(known)
+}
+
 fn named(name: &str, names: &'static [&'static str]) -> Option<&'static str> {
-    names.iter().copied().find(|known| known.eq_ignore_ascii_case(name.trim()))
+    names.iter().copied().find(|known| stands_for(name, known))
 }
 
 impl<'de> IntoDeserializer<'de, Invalid> for Node<'_> {

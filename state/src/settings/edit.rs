@@ -50,10 +50,10 @@ impl Edit {
     }
 }
 
-/// The members that a reader takes for `name`. A plain word ignores case, as in reading; a path or an id does not.
+/// The members that a reader takes for `name`. A path or an id, unlike a plain word, must match exactly.
 fn members(object: &CstObject, name: &str) -> Vec<CstObjectProp> {
     let is_word = name.bytes().all(|byte| byte.is_ascii_alphabetic());
-    let matches = |found: String| found == name || is_word && found.eq_ignore_ascii_case(name);
+    let matches = |found: String| found == name || is_word && document::stands_for(&found, name);
     object.properties().into_iter().filter(|member| member.decoded_name().is_some_and(matches)).collect()
 }
 
@@ -79,6 +79,11 @@ mod tests {
         let text = "{\r\n\t// mine\r\n\t\"Model\": \"a\", // why\r\n\t\"apiKey\": \"{env:KEY}\",\r\n}\r\n";
         assert_eq!(Edit::set(&["model"], "b").apply(text).unwrap(), text.replace("\"a\"", "\"b\""));
         assert_eq!(Edit::remove(&["retry", "enabled"]).apply(text).unwrap(), text);
+    }
+
+    #[test]
+    fn a_key_is_found_by_any_spelling_that_can_be_read() {
+        assert_eq!(Edit::set(&["model"], "b").apply(r#"{" MODEL ": "a"}"#).unwrap(), r#"{" MODEL ": "b"}"#);
     }
 
     #[test]

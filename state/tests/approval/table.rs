@@ -120,3 +120,13 @@ fn paths_that_were_not_resolved_never_pass() {
     }
     assert!(matches!(scene.judge_resolved(&bash("cat a b"), &["/home/me/project/a".into()]), Verdict::Ask(_)));
 }
+
+#[test]
+fn an_edit_through_a_link_names_the_file_that_it_changes() {
+    let warning = |spelled| match Scene::new().judge_resolved(&write(spelled), &["/home/me/project/src/a".into()]) {
+        Verdict::Ask(concern) => concern.warning,
+        verdict => panic!("{verdict:?}"),
+    };
+    assert_eq!(warning("link").as_deref(), Some("That path leads to src/a"));
+    assert_eq!(["src/a", "./src//a", "/home/me/project/src/a"].map(warning), [None, None, None]);
+}

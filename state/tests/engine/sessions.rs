@@ -295,3 +295,15 @@ fn undo_hands_a_message_back_with_its_image() {
     assert_eq!(bench.submit(&returned).request().entries[0].images().collect::<Vec<_>>(), [&image]);
     bench.submit("And [Image #1].").says("is only text");
 }
+
+#[test]
+fn a_session_is_listed_by_its_first_and_latest_words() {
+    let listed = |bench: &mut Bench| match bench.effects.iter().rfind(|effect| matches!(effect, Effect::Save(_))) {
+        Some(Effect::Save(snapshot)) => (snapshot.header.preview.clone(), snapshot.header.latest.clone()),
+        _ => panic!("nothing was saved"),
+    };
+    let mut bench = bench();
+    assert_eq!(listed(bench.submit("!ls").finish(Outcome::success("a\nb"))), ("! ls".into(), None));
+    assert_eq!(listed(bench.turn("One.", "Yes.")), ("One.".into(), None));
+    assert_eq!(listed(bench.turn("Two.", "Yes.")), ("One.".into(), Some("Two.".into())));
+}

@@ -27,13 +27,14 @@ pub fn choose(address: &Address, environment: impl Fn(&str) -> Option<String>) -
 
 /// Whether an entry of `NO_PROXY` names this address: by domain, by IP address or range, and perhaps by port.
 fn covers(entry: &str, address: &Address) -> bool {
+    let number = address.host().parse::<IpAddr>().ok();
     if let Ok(range) = entry.parse::<IpNet>() {
-        return address.host().parse().is_ok_and(|host: IpAddr| range.contains(&host));
+        return number.is_some_and(|host| range.contains(&host));
     }
     let entry = entry.strip_suffix(&format!(":{}", address.port())).unwrap_or(entry);
     let domain = entry.trim_matches(['[', ']', '*', '.']).to_lowercase();
     let host = address.host().to_lowercase();
-    entry == "*" || !domain.is_empty() && (host == domain || host.ends_with(&format!(".{domain}")))
+    entry == "*" || !domain.is_empty() && (host == domain || number.is_none() && host.ends_with(&format!(".{domain}")))
 }
 
 #[cfg(test)]
@@ -72,6 +73,8 @@ mod tests {
             ("https://corp.test:8443", "corp.test:443", false),
             ("http://10.1.2.3", "10.0.0.0/8", true),
             ("http://11.1.2.3", "10.0.0.0/8", false),
+            ("http://10.1.2.3", "10.1.2.3", true),
+            ("http://10.1.2.3", "2.3", false),
             ("http://[fd00::1]", "fd00::/8", true),
             ("https://a.test", "*", true),
         ] {
