@@ -105,7 +105,7 @@ LIMITS: list[tuple[str, Callable[[Capped], str], str]] = [
     (
         "a stream event nested 100,000 deep",
         lambda on: on.given(event(f'{{"usage": {{"cost": {DEEP}}}}}')),
-        "recursion limit",
+        "nested more than 128 deep",
     ),
     ("an editor's message nested 100,000 deep", deep_message, "recursion limit"),
 ]
