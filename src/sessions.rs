@@ -83,8 +83,8 @@ fn show(export: impl FnOnce(PipeWriter) -> Result<()> + Send) -> Result<()> {
 fn list(sessions: &[Header], json: bool, with_workspace: bool) -> Result<()> {
     if json {
         let rows = sessions.iter().map(|header| {
-            let Header { id, workspace, preview, turns, .. } = header;
-            json!({ "id": id, "workspace": workspace, "updated": words::timestamp(header.updated), "turns": turns, "preview": preview })
+            let Header { id, workspace, preview, latest, turns, .. } = header;
+            json!({ "id": id, "workspace": workspace, "updated": words::timestamp(header.updated), "turns": turns, "preview": preview, "latest": latest })
         });
         return Ok(cli::print(&serde_json::to_string(&rows.collect::<Vec<_>>())?)?);
     }

@@ -7,10 +7,10 @@ use crystal_state::tool::{Choice, Question};
 use serde_json::{Map, Value, json};
 
 use super::calls::text;
-use super::markdown::list;
+use super::markdown::{TITLE_LENGTH, list};
 use super::updates::Updates;
 use crate::printable::revealed;
-use crate::words::ask as words;
+use crate::words::{ask as words, session_title};
 
 /// An editor shows each option of a permission request as a button.
 const MOST_BUTTONS: usize = 12;
@@ -41,7 +41,9 @@ pub fn pose(ask: &Ask, shows_forms: bool, updates: &mut Updates) -> Option<Dialo
         Ask::Restore { files, changed_since } => return Some(restore(files, changed_since, updates)),
         Ask::Questions(questions) if shows_forms => return Some(questionnaire(questions)),
         Ask::Questions(questions) => return question(questions, updates),
-        Ask::Session { sessions, .. } => (words::RESUME, sessions.iter().map(|it| it.preview.clone()).collect()),
+        Ask::Session { sessions, .. } => {
+            (words::RESUME, sessions.iter().map(|it| session_title(it, TITLE_LENGTH)).collect())
+        }
         Ask::Rewind(points) => (words::REWIND, points.iter().map(|it| it.preview.clone()).collect()),
         Ask::Choice { topic, options, current } => {
             let mark = |(index, choice)| label(choice) + if Some(index) == *current { " ✓" } else { "" };

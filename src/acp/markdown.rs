@@ -5,6 +5,9 @@ use crystal_state::tool::{Todo, TodoStatus};
 
 use crate::words;
 
+/// Of a session in a list.
+pub const TITLE_LENGTH: usize = 120;
+
 pub fn remark(event: &Event) -> Option<String> {
     Some(match event {
         Event::NoteWritten(text) => text.clone(),
@@ -28,9 +31,9 @@ pub fn remark(event: &Event) -> Option<String> {
         Event::TodosListed(todos) if todos.is_empty() => "No todos".into(),
         Event::TodosListed(todos) => list(todos.iter().map(todo)),
         Event::SessionsListed { sessions, .. } if sessions.is_empty() => "No saved sessions".into(),
-        Event::SessionsListed { sessions, .. } => {
-            list(sessions.iter().map(|header| format!("`{}`: {}", header.id, words::session_title(header, 120))))
-        }
+        Event::SessionsListed { sessions, .. } => list(
+            sessions.iter().map(|header| format!("`{}`: {}", header.id, words::session_title(header, TITLE_LENGTH))),
+        ),
         _ => return None,
     })
 }

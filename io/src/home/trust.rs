@@ -1,6 +1,7 @@
 //! `trusted.json`: the directories that the operator trusts, and what they could run when trust was given.
 
 use std::collections::BTreeMap;
+use std::env;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -12,6 +13,7 @@ use ignore::WalkBuilder;
 use sha2::{Digest, Sha256};
 
 use super::{Home, unicode};
+use crate::path::{expand_tilde, resolve};
 
 const TRUSTED: &str = "trusted.json";
 
@@ -48,7 +50,11 @@ impl Home {
     pub fn distrust(&self, directory: &Path) -> Result<PathBuf> {
         let root = match self.resolve(directory) {
             Ok((directory, repository)) => repository.unwrap_or(directory),
-            Err(_) => std::path::absolute(directory)?,
+            Err(error) => {
+                let gone = resolve(&env::current_dir()?, &expand_tilde(directory))?;
+                ensure!(self.trusted()?.contains(&gone), "{error:#}. `crystal trust list` shows what is trusted.");
+                gone
+            }
         };
         self.file(TRUSTED).edit(&Edit::remove(&[unicode(&root)?]))?;
         Ok(root)

@@ -34,20 +34,23 @@ impl Store {
             ExportFormat::Markdown => writeln!(to, "# Session {session}")?,
             ExportFormat::Json => write!(to, "{{\"id\":\"{session}\",\"items\":[")?,
         }
-        let mut separator = "\n";
+        let (mut separator, mut damaged) = ("\n", 0);
         let failure = self.archive(&main_archive(session))?.lines(0, |line| {
             let written = match (format, line.record()) {
                 (ExportFormat::Markdown, Some(record)) => markdown(&mut to, &record),
                 (ExportFormat::Markdown, None) => writeln!(to, "\n*A damaged line of the archive is left out here.*"),
                 (ExportFormat::Json, Some(_)) => write!(to, "{}", std::mem::replace(&mut separator, ",\n"))
                     .and_then(|()| to.write_all(line.bytes.trim_ascii_end())),
-                (ExportFormat::Json, None) => Ok(()),
+                (ExportFormat::Json, None) => {
+                    damaged += 1;
+                    Ok(())
+                }
             };
             written.map_or_else(ControlFlow::Break, ControlFlow::Continue)
         })?;
         failure.map_or(Ok(()), Err)?;
         if format == ExportFormat::Json {
-            writeln!(to, "\n]}}")?;
+            writeln!(to, "\n],\"damaged\":{damaged}}}")?;
         }
         Ok(to.flush()?)
     }

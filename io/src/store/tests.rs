@@ -98,6 +98,18 @@ fn fuzzed_sessions_that_open_go_on_and_any_of_ours_can_be_forked() {
 }
 
 #[test]
+fn an_export_counts_the_lines_that_it_leaves_out() {
+    let (_folder, store, session) = scratch();
+    let line = serde_json::to_string(&records()[0]).unwrap();
+    fs::create_dir_all(store.home.sessions()).unwrap();
+    fs::write(store.archive_path(&main_archive(&session)), format!("lost\n{line}\n")).unwrap();
+    let mut bytes = Vec::new();
+    store.export(&session, ExportFormat::Json, &mut bytes).unwrap();
+    let export: serde_json::Value = serde_json::from_slice(&bytes).unwrap();
+    assert_eq!((&export["damaged"], &export["items"][0]["number"]), (&1.into(), &1.into()));
+}
+
+#[test]
 fn a_session_that_is_behind_on_disk_is_neither_branched_nor_exported_until_it_has_caught_up() {
     let (folder, store, session) = scratch();
     let exported = folder.path().join("export.json");

@@ -12,16 +12,20 @@ const PATIENCE: Duration = Duration::from_millis(200);
 /// In both texts together, from the first change to the last. Comparing costs some tens of bytes for each.
 const MOST_LINES: usize = 2_000_000;
 const CONTEXT: usize = 3;
-/// What is left of a run of removed lines in a diff that is too long.
+/// In a diff that is too long, what is left of a run of removed lines, and of the bytes of a line that is not new.
 const REMOVALS_KEPT: usize = 20;
+const WIDTH_KEPT: usize = 500;
 
 pub fn between(before: &str, after: &str) -> Diff {
     let (skipped, before, after) = changed_part(before, after);
     let [removed, added] = [before, after].map(|text| memchr2_iter(b'\n', b'\r', text.as_bytes()).count());
     if removed + added > MOST_LINES {
         let [removed, added] = [before, after].map(|text| text.lines().count());
-        let note = format!("\\ The changes span {removed} lines from line {}, too many to compare\n", skipped + 1);
-        return Diff { hunks: note.into(), added, removed };
+        let (first, next) = (skipped + 1, skipped + removed + 1);
+        let mut hunks = format!("\\ The {removed} lines from line {first} are too many to compare. They become:\n");
+        hunks += &format!("@@ -{next} +{first} @@\n");
+        hunks.extend(after.lines().flat_map(|line| ["+", line, "\n"]));
+        return Diff { hunks: hunks.into(), added, removed };
     }
     let diff = TextDiff::configure().timeout(PATIENCE).diff_lines(before, after);
     let mut hunks = String::new();
@@ -55,10 +59,10 @@ fn changed_part<'a>(before: &'a str, after: &'a str) -> (usize, &'a str, &'a str
     (memchr_iter(b'\n', &old[..start]).count(), &before[start..old.len() - cut], &after[start..new.len() - cut])
 }
 
-/// `diff` with at most `length` bytes of hunks, and lines that tell of the rest. What was removed gives way first.
+/// `diff` with at most `length` bytes of hunks, and lines that tell of the rest. What is old gives way first.
 pub fn bounded(mut diff: Diff, length: usize) -> Diff {
     if diff.hunks.len() > length {
-        diff.hunks = fold_removals(&diff.hunks).into();
+        diff.hunks = fold_old_lines(&diff.hunks).into();
     }
     if diff.hunks.len() <= length {
         return diff;
@@ -68,7 +72,7 @@ pub fn bounded(mut diff: Diff, length: usize) -> Diff {
     Diff { hunks: format!("{shown}\\ {} not shown\n", count(rest.lines().count(), "more line")).into(), ..diff }
 }
 
-fn fold_removals(hunks: &str) -> String {
+fn fold_old_lines(hunks: &str) -> String {
     let (mut folded, mut old, mut new, mut run) = (String::new(), 0, 0, 0);
     let mut lines = hunks.split_inclusive('\n').peekable();
     while let Some(line) = lines.next() {
@@ -76,8 +80,10 @@ fn fold_removals(hunks: &str) -> String {
         old += usize::from(line.starts_with([' ', '-']));
         new += usize::from(line.starts_with([' ', '+']));
         run = if line.starts_with('-') { run + 1 } else { 0 };
-        if run <= REMOVALS_KEPT {
+        if line.starts_with('+') || run <= REMOVALS_KEPT && line.len() <= WIDTH_KEPT {
             folded += line;
+        } else if run <= REMOVALS_KEPT {
+            folded.extend([line[..line.floor_char_boundary(WIDTH_KEPT)].trim_end(), "…\n"]);
         } else if !lines.peek().is_some_and(|next| next.starts_with('-')) {
             folded += &format!("\\ {} not shown\n", count(run - REMOVALS_KEPT, "more removed line"));
             // A new header keeps the numbers of the lines after it right.
@@ -98,6 +104,12 @@ mod tests {
         let hunks = bounded(between(&format!("a\n{}z\n", "old\n".repeat(1_000)), "a\nnew\nz\n"), 500).hunks;
         let end = "\\ 980 more removed lines not shown\n@@ -1002 +2 @@\n+new\n z\n";
         assert_eq!(*hunks, format!("@@ -1,1002 +1,3 @@\n a\n{}{end}", "-old\n".repeat(20)));
+
+        let wide = "é".repeat(9_000) + "\n";
+        for (before, after) in [(wide.repeat(2), format!("{wide}new\n")), ("\n".repeat(MOST_LINES + 1), "new\n".into())]
+        {
+            assert!(bounded(between(&before, &after), 2_000).hunks.ends_with("\n+new\n"));
+        }
     }
 
     #[test]

@@ -86,9 +86,10 @@ fn granting_trust_in_the_chat_loads_them() {
 fn a_directory_that_is_gone_can_be_forgotten() {
     let scratch = Scratch::default();
     let gone = scratch.workspace.with_file_name("gone");
-    std::fs::create_dir(&gone).unwrap();
-    scratch.run(["trust".as_ref(), gone.as_os_str()]).exits(0).says("is trusted");
-    std::fs::remove_dir(&gone).unwrap();
-    scratch.run(["trust".as_ref(), "forget".as_ref(), gone.as_os_str()]).exits(0).says("gone is not trusted");
+    std::fs::create_dir_all(gone.join(".git")).unwrap();
+    scratch.run(["trust".as_ref(), gone.as_os_str()]).exits(0).says("gone is trusted");
+    std::fs::remove_dir_all(&gone).unwrap();
+    scratch.run(["trust", "forget", "../gone/part"]).exits(1).says("crystal trust list");
+    scratch.run(["trust", "forget", "../gone/"]).exits(0).says("gone is not trusted");
     scratch.run(["trust", "list"]).exits(0).never_says("gone");
 }
