@@ -44,8 +44,8 @@ pub fn run(context: &Context, command: &str, timeout: Option<u64>, progress: &mu
         }
         Ending::Cancelled => "[Interrupted. It may have partly run.]".to_owned(),
     };
-    let text = report.take(&status, ending != Ending::Exited(0), context.execution.allowance);
-    let outcome = if ending == Ending::Exited(0) { Outcome::success(text) } else { Outcome::failure(text) };
+    let success = ending == Ending::Exited(0);
+    let outcome = Outcome { success, ..Outcome::success(report.take(&status, !success, context.execution.allowance)) };
     Ok(if let Ending::Exited(status) = ending { outcome.with(Fact::Exited(status)) } else { outcome })
 }
 
