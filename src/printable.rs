@@ -23,7 +23,7 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     kept.into()
 }
 
-/// `text` with all that cannot be seen spelled out, for when the operator must judge exactly what it says.
+/// `text` with all that cannot be seen spelled out, for when the user must judge exactly what it says.
 pub fn revealed(text: &str) -> Cow<'_, str> {
     if !text.contains(is_hidden) {
         return text.into();

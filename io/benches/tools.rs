@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use crystal_io::home::Home;
 use crystal_io::tool::Toolbox;
 use crystal_io::{Cancel, Secrets};
-use crystal_state::session::SessionId;
+use crystal_state::id::SessionId;
 use crystal_state::settings::Settings;
 use crystal_state::tool::{Allowance, Execution, Invocation};
 

@@ -4,8 +4,8 @@ use std::io::Cursor;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use crystal_state::conversation::Image;
 use crystal_state::front_end::ImageSource;
+use crystal_state::image::Image;
 use image::metadata::Orientation;
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, RgbaImage};
 

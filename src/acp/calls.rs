@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use crystal_io::path::expand_tilde;
+use crystal_state::change::Diff;
 use crystal_state::conversation::{Call, ToolResult};
 use crystal_state::front_end::{ApprovalAsk, Event};
 use crystal_state::text::{fenced, preview, push_keeping_end};
-use crystal_state::tool::{Diff, Fact, Invocation};
+use crystal_state::tool::{Fact, Invocation};
 use serde_json::{Value, json};
 
 use crate::printable::{printable, revealed};
@@ -61,7 +62,7 @@ impl Calls {
         Vec::from_iter(update)
     }
 
-    /// All that the operator would be approving, with hidden characters made visible.
+    /// All that the user would be approving, with hidden characters made visible.
     pub fn approval(&self, ApprovalAsk { call, invocation, diff, concern }: &ApprovalAsk) -> Value {
         let mut content = Vec::from_iter(concern.warning.iter().map(|warning| text(&revealed(warning))));
         match (invocation, diff) {

@@ -134,7 +134,7 @@ fn picker(title: &str, labels: &[String]) -> Dialog {
     form(title, Map::from_iter([("choice".into(), field)]), |content| index(&content["choice"]).map(Answer::Chose))
 }
 
-/// Each question has a field for its options, if it has any, and one for the operator's own words.
+/// Each question has a field for its options, if it has any, and one for the user's own words.
 fn questionnaire(questions: &[Question]) -> Dialog {
     let keys = |index: usize| [format!("choice{index}"), format!("words{index}")];
     let mut fields = Map::new();

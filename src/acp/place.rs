@@ -15,12 +15,12 @@ use super::{invalid, parse};
 struct Place {
     cwd: PathBuf,
     #[serde(default)]
-    mcp_servers: Vec<Server>,
+    mcp_servers: Vec<McpServerEntry>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Server {
+struct McpServerEntry {
     name: String,
     r#type: Option<String>,
     command: String,
@@ -44,7 +44,9 @@ pub fn read(params: &Value) -> Result<(PathBuf, BTreeMap<String, Endpoint>), Err
     Ok((cwd, mcp_servers.into_iter().map(endpoint).collect::<Result<_, _>>()?))
 }
 
-fn endpoint(Server { name, r#type, command, args, env, url, headers }: Server) -> Result<(String, Endpoint), Error> {
+fn endpoint(
+    McpServerEntry { name, r#type, command, args, env, url, headers }: McpServerEntry,
+) -> Result<(String, Endpoint), Error> {
     let map = |pairs: Vec<Pair>| pairs.into_iter().map(|Pair { name, value }| (name, value)).collect();
     let endpoint = match r#type.as_deref() {
         None | Some("stdio") => Endpoint::Command { words: [vec![command], args].concat(), variables: map(env) },

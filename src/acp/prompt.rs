@@ -5,8 +5,8 @@
 use std::collections::VecDeque;
 
 use crystal_io::jsonrpc::{Answer, Error};
-use crystal_state::conversation::{MARKER_PREFIX, marker};
 use crystal_state::front_end::{Action, Ending, Event, ImageSource, MESSAGE_LIMIT};
+use crystal_state::image::{MARKER_PREFIX, marker};
 use crystal_state::text::fenced;
 use crystal_state::{Text, command};
 use percent_encoding::percent_decode_str;
@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 
 use super::{invalid, parse};
 
-pub struct Prompt {
+pub struct PromptRequest {
     request: Value,
     /// What has yet to be added to the `draft`.
     pieces: VecDeque<Piece>,
@@ -53,7 +53,7 @@ struct Resource {
 
 const CANCELLED: &str = "cancelled";
 
-impl Prompt {
+impl PromptRequest {
     pub fn new(request: Value, params: &Value) -> Result<Self, Error> {
         let blocks: Vec<Block> = parse(&params["prompt"])?;
         let is_command = matches!(blocks.first(), Some(Block::Text { text }) if command::name(text).is_some());
@@ -180,7 +180,7 @@ mod tests {
             {"type": "resource_link", "uri": "file:///a%20b%E2%81%A3"}, {"type": "resource", "resource": {"uri": "c", "text": "`"}}]"#;
         crystal_fuzz::text(&[sample], move |text| {
             let params = json!({ "prompt": serde_json::from_str::<Value>(text).ok() });
-            let Ok(mut prompt) = Prompt::new(Value::Null, &params) else { return assert_ne!(text, sample) };
+            let Ok(mut prompt) = PromptRequest::new(Value::Null, &params) else { return assert_ne!(text, sample) };
             let last = std::iter::from_fn(|| prompt.next_action()).last();
             assert!(
                 matches!(last, Some(Action::Submit(text) | Action::Enqueue(text)) if !text.contains(MARKER_PREFIX))

@@ -5,12 +5,13 @@ use std::collections::{BTreeMap, VecDeque};
 use crossbeam_channel::{Receiver, Sender};
 use crystal_io::driver::{self, Launcher};
 use crystal_io::jsonrpc::{Call, Error};
-use crystal_state::front_end::{Action, Answer, Ask, AskId, Event, Report};
-use crystal_state::session::{Mode, SessionId};
+use crystal_state::front_end::{Action, Answer, Ask, Event, Report};
+use crystal_state::id::{AskId, SessionId};
+use crystal_state::mode::Mode;
 use serde_json::{Value, json};
 
 use super::dialog::{self, Dialog};
-use super::prompt::Prompt;
+use super::prompt::PromptRequest;
 use super::updates::Updates;
 use super::{Editor, invalid, not_open, parse};
 
@@ -22,7 +23,7 @@ pub enum Mail {
     Close,
 }
 
-struct Session {
+struct EditorSession {
     /// As the editor knows it, whichever session a command has led to since.
     id: SessionId,
     engine: driver::Session,
@@ -30,7 +31,7 @@ struct Session {
     mail: Sender<Mail>,
     updates: Updates,
     /// The first is running.
-    prompts: VecDeque<Prompt>,
+    prompts: VecDeque<PromptRequest>,
     /// An editor expects questions only during a prompt, and trust is asked before the first.
     held: Vec<(AskId, Ask)>,
     asked: BTreeMap<AskId, Asked>,
@@ -58,7 +59,7 @@ pub fn run(
         Err(error) => return editor.respond(request, Err(Error::new(Error::INTERNAL, format!("{error:#}")))),
     };
     engine.send(Action::TellWhenSettled);
-    let mut session = Session {
+    let mut session = EditorSession {
         id: SessionId::default(),
         engine,
         editor,
@@ -95,7 +96,7 @@ fn modes(current: Mode) -> Value {
     json!({ "currentModeId": current, "availableModes": available })
 }
 
-impl Session {
+impl EditorSession {
     /// Takes in what must come before the response: the id, the mode and the history. Returns what must come after.
     fn open(&mut self, mailbox: &Receiver<Mail>, replay: bool) -> Vec<Mail> {
         let mut later = Vec::new();
@@ -138,7 +139,7 @@ impl Session {
     fn serve(&mut self, request: Option<Value>, method: &str, params: &Value) -> Result<Option<Value>, Error> {
         match method {
             "session/prompt" => {
-                self.prompts.push_back(Prompt::new(request.unwrap_or_default(), params)?);
+                self.prompts.push_back(PromptRequest::new(request.unwrap_or_default(), params)?);
                 if self.prompts.len() == 1 {
                     self.engine.send(Action::TellWhenSettled);
                 }
@@ -162,7 +163,7 @@ impl Session {
     }
 
     fn stop(&mut self, action: Action) {
-        self.prompts.iter_mut().for_each(Prompt::cancel);
+        self.prompts.iter_mut().for_each(PromptRequest::cancel);
         self.engine.send(action);
     }
 
@@ -176,7 +177,7 @@ impl Session {
     }
 
     fn proceed(&mut self) {
-        match self.prompts.front_mut().and_then(Prompt::next_action) {
+        match self.prompts.front_mut().and_then(PromptRequest::next_action) {
             Some(action) => self.engine.send(action),
             None => self.finish_prompt(),
         }
@@ -186,7 +187,7 @@ impl Session {
     }
 
     fn finish_prompt(&mut self) {
-        if let Some((request, answer)) = self.prompts.pop_front().map(Prompt::finish) {
+        if let Some((request, answer)) = self.prompts.pop_front().map(PromptRequest::finish) {
             self.updates.end_prompt();
             self.editor.respond(request, answer);
         }

@@ -1,9 +1,10 @@
 //! The `session/update`s that tell an editor of the engine's events.
 
-use crystal_state::conversation::{Author, Item, MARKER_PREFIX};
-use crystal_state::front_end::{ApprovalAsk, Chrome, CommandInfo, Event};
-use crystal_state::model::Delta;
-use crystal_state::session::Mode;
+use crystal_state::conversation::{Author, Item};
+use crystal_state::front_end::{ApprovalAsk, CommandInfo, Event, StatusBar};
+use crystal_state::image::MARKER_PREFIX;
+use crystal_state::mode::Mode;
+use crystal_state::request::Delta;
 use crystal_state::tool::Todo;
 use crystal_state::usage::UsageReport;
 use serde_json::{Value, json};
@@ -34,7 +35,7 @@ impl Updates {
         std::mem::take(&mut self.pending)
     }
 
-    pub fn adopt(&mut self, chrome: &Chrome) {
+    pub fn adopt(&mut self, chrome: &StatusBar) {
         self.mode = chrome.mode;
         self.calls.workspace.clone_from(&chrome.workspace);
     }

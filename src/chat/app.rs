@@ -13,17 +13,17 @@ use crystal_io::provider::NothingConfigured;
 use crystal_io::terminal::{Frame, Input, Terminal, Waker};
 use crystal_state::Time;
 use crystal_state::front_end::{Action, Event, ImageSource, Report};
-use crystal_state::model::Delta;
-use crystal_state::session::SessionId;
+use crystal_state::id::SessionId;
+use crystal_state::request::Delta;
 
 use super::view::View;
-use super::{Errand, Scene, first_run};
+use super::{ViewEffect, Viewport, first_run};
 
 /// How long reports are worked on before the keyboard is looked at again.
 const SLICE: Duration = Duration::from_micros(500);
 /// Text streams in pieces no larger, so that no one report outlasts a slice by much.
 const LONGEST_DELTA: usize = 128;
-/// Work in progress is painted no more often. Keys are painted at once, and so is all that the operator waits for.
+/// Work in progress is painted no more often. Keys are painted at once, and so is all that the user waits for.
 const FRAME: Duration = Duration::from_millis(16);
 /// Nothing is drawn until the size has held this long: while a pane is dragged, tmux reports it up to 250 ms late.
 const RESIZE_PAUSE: Duration = Duration::from_millis(300);
@@ -45,7 +45,7 @@ pub fn run(launcher: Launcher) -> anyhow::Result<ExitCode> {
         }
         started => started,
     }?;
-    let view = View::new(Scene { now: Time(0), size: terminal.size(), home: env::home_dir() });
+    let view = View::new(Viewport { now: Time(0), size: terminal.size(), home: env::home_dir() });
     let mut app = App { terminal, session, view, inbox, post, files: None, is_closed: false, saved: None };
     let ending = app.run();
     if let Some(id) = app.close() {
@@ -106,10 +106,10 @@ impl App {
         let (mut inputs, mut next_frame, mut steady_at) = (Vec::new(), Time(0), Time(0));
         while !self.is_closed {
             let (now, size) = (clock.now(), self.terminal.size());
-            if size != self.view.scene.size {
+            if size != self.view.viewport.size {
                 steady_at = now + RESIZE_PAUSE;
             }
-            (self.view.scene.now, self.view.scene.size) = (now, size);
+            (self.view.viewport.now, self.view.viewport.size) = (now, size);
             let has_input = !inputs.is_empty();
             if has_input {
                 self.take_inputs(inputs)?;
@@ -157,24 +157,24 @@ impl App {
 
     fn run_errands(&mut self) -> anyhow::Result<()> {
         let mut failure = None;
-        while let Some(errand) = self.view.next_errand() {
-            match errand {
-                Errand::Send(action) => self.session.send(action),
-                Errand::Remember(text) => self.session.remember_prompt(&text),
-                Errand::FindFiles(query) => self.find_files(query),
-                Errand::AttachOrInsert { path, text } => match self.view.workspace().map(|root| root.join(path)) {
+        while let Some(effect) = self.view.next_effect() {
+            match effect {
+                ViewEffect::Send(action) => self.session.send(action),
+                ViewEffect::Remember(text) => self.session.remember_prompt(&text),
+                ViewEffect::FindFiles(query) => self.find_files(query),
+                ViewEffect::AttachOrInsert { path, text } => match self.view.workspace().map(|root| root.join(path)) {
                     Some(path) if path.is_file() => self.session.send(Action::Attach(ImageSource::File(path))),
                     _ => self.view.insert(&text),
                 },
-                Errand::Edit(text) => match self.terminal.edit(&text) {
+                ViewEffect::Edit(text) => match self.terminal.edit(&text) {
                     Ok(text) => self.view.replace_draft(&text),
                     Err(error) => self.view.complain(&format!("{error:#}")),
                 },
-                Errand::Complain(text) => self.view.complain(&text),
-                Errand::ClearScreen => self.terminal.clear()?,
-                Errand::Suspend => self.terminal.suspend()?,
-                Errand::Leave(saved) => (self.is_closed, self.saved) = (true, saved),
-                Errand::Fail(reason) => failure = Some(reason),
+                ViewEffect::Complain(text) => self.view.complain(&text),
+                ViewEffect::ClearScreen => self.terminal.clear()?,
+                ViewEffect::Suspend => self.terminal.suspend()?,
+                ViewEffect::Leave(saved) => (self.is_closed, self.saved) = (true, saved),
+                ViewEffect::Fail(reason) => failure = Some(reason),
             }
         }
         failure.map_or(Ok(()), |reason| bail!(reason))

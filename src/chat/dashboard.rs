@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use crystal_io::terminal::Line;
 use crystal_state::approval::ApprovalMode;
-use crystal_state::front_end::{Activity, Chrome, Event};
-use crystal_state::model::Delta;
-use crystal_state::session::Mode;
+use crystal_state::front_end::{Activity, Event, StatusBar};
+use crystal_state::mode::Mode;
+use crystal_state::request::Delta;
 use crystal_state::text::preview;
 use crystal_state::tool::{Todo, TodoStatus};
 use crystal_state::usage::UsageReport;
@@ -25,7 +25,7 @@ const QUEUE_ROWS: usize = 3;
 
 #[derive(Default)]
 pub struct Dashboard {
-    pub chrome: Option<Chrome>,
+    pub chrome: Option<StatusBar>,
     activity: Activity,
     busy_since: Time,
     /// What the stream shows the model to be doing.

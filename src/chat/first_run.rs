@@ -17,7 +17,7 @@ use super::{NARROWEST, words};
 const NO_LOCAL_SERVER: &str = "No server with a model answered on the usual ports. Start one and try again, \
     or give its address with `crystal --base-url URL`.";
 
-/// Saves the operator's choice in the home. If they leave instead, the error says how else to make one.
+/// Saves the user's choice in the home. If they leave instead, the error says how else to make one.
 pub fn set_up(terminal: &mut Terminal, home: &Home) -> Result<()> {
     let providers = Arc::new(Providers::open(home, None, &mut Vec::new())?);
     let mut picker = Picker { terminal, providers, problem: String::new() };

@@ -4,13 +4,14 @@ use std::path::Path;
 
 use crystal_io::terminal::{Color, Line, Style};
 use crystal_state::front_end::{CommandInfo, ContextUse, Status, ToolInfo};
-use crystal_state::session::{Header, SessionId};
+use crystal_state::id::SessionId;
+use crystal_state::session::Header;
 use crystal_state::text::count;
 use crystal_state::tool::{Todo, TodoStatus};
 
 use super::layout::{Paragraph, clip, columns, panel};
 use super::theme::{ACCENT, DIM, GOOD, SPECIAL, WARNING, accent, bold, dim, margin, plain, styled};
-use super::{Scene, words};
+use super::{Viewport, words};
 
 const KEYS: [(&str, &str); 11] = [
     ("Enter", "Send, or queue during a turn"),
@@ -26,9 +27,9 @@ const KEYS: [(&str, &str); 11] = [
     ("Ctrl+C", "Clear the draft, then interrupt, then quit"),
 ];
 
-pub fn banner(workspace: &Path, scene: &Scene) -> Vec<Line> {
-    let text = bold("Crystal") + dim(&format!(" {} · {}", env!("CARGO_PKG_VERSION"), scene.path(workspace)));
-    Paragraph::hanging(accent("◆ "), text).rows(scene.width())
+pub fn banner(workspace: &Path, viewport: &Viewport) -> Vec<Line> {
+    let text = bold("Crystal") + dim(&format!(" {} · {}", env!("CARGO_PKG_VERSION"), viewport.path(workspace)));
+    Paragraph::hanging(accent("◆ "), text).rows(viewport.width())
 }
 
 pub fn help(commands: &[CommandInfo], width: usize) -> Vec<Line> {
@@ -64,25 +65,25 @@ pub fn todos(todos: &[Todo], width: usize) -> Vec<Line> {
 }
 
 /// When a session was last used and how long it is, with its workspace if that is not plain.
-pub fn session_facts(header: &Header, with_workspace: bool, scene: &Scene) -> String {
-    let workspace = if with_workspace { format!(" · {}", scene.path(&header.workspace)) } else { String::new() };
-    format!("{} · {}{workspace}", words::ago(scene.now.since(header.updated)), count(header.turns as usize, "turn"))
+pub fn session_facts(header: &Header, with_workspace: bool, viewport: &Viewport) -> String {
+    let workspace = if with_workspace { format!(" · {}", viewport.path(&header.workspace)) } else { String::new() };
+    format!("{} · {}{workspace}", words::ago(viewport.now.since(header.updated)), count(header.turns as usize, "turn"))
 }
 
-pub fn sessions(sessions: &[Header], current: &SessionId, all_workspaces: bool, scene: &Scene) -> Vec<Line> {
+pub fn sessions(sessions: &[Header], current: &SessionId, all_workspaces: bool, viewport: &Viewport) -> Vec<Line> {
     let session = |header: &Header| {
         let (mark, note) = if header.id == *current { ("▸ ", " · current") } else { ("  ", "") };
-        let facts = dim(&format!("  {}{note}", session_facts(header, all_workspaces, scene)));
-        let mut rows = Paragraph::hanging(accent(mark), accent(&header.id.0) + facts).rows(scene.width());
-        rows.push(clip(margin() + margin() + plain(&words::session_title(header, scene.width())), scene.width()));
+        let facts = dim(&format!("  {}{note}", session_facts(header, all_workspaces, viewport)));
+        let mut rows = Paragraph::hanging(accent(mark), accent(&header.id.0) + facts).rows(viewport.width());
+        rows.push(clip(margin() + margin() + plain(&words::session_title(header, viewport.width())), viewport.width()));
         rows
     };
     sessions.iter().flat_map(session).collect()
 }
 
-pub fn status(status: &Status, scene: &Scene) -> Vec<Line> {
-    panel("Status", scene.width(), |width| {
-        let facts = words::status(status, scene.home.as_deref());
+pub fn status(status: &Status, viewport: &Viewport) -> Vec<Line> {
+    panel("Status", viewport.width(), |width| {
+        let facts = words::status(status, viewport.home.as_deref());
         let mut rows = columns(facts.map(|(name, value)| (dim(name), plain(&value))).collect(), width);
         rows.push(Line::default());
         rows.extend(context_bar(&status.context, width));

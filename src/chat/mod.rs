@@ -1,4 +1,4 @@
-//! The terminal chat. The [`view`] is pure; the loop in [`app`] feeds it, paints it and runs its errands.
+//! The terminal chat. The [`view`] is pure; the loop in [`app`] feeds it, paints it and runs its effects.
 
 mod app;
 mod composer;
@@ -18,7 +18,7 @@ pub use app::run;
 use crystal_io::terminal::Size;
 use crystal_state::Time;
 use crystal_state::front_end::Action;
-use crystal_state::session::SessionId;
+use crystal_state::id::SessionId;
 
 use crate::words;
 
@@ -27,14 +27,14 @@ const NARROWEST: usize = 16;
 
 /// What the view knows of the world outside it.
 #[derive(Clone, Default)]
-struct Scene {
+struct Viewport {
     now: Time,
     size: Size,
-    /// The operator's own, not Crystal's.
+    /// The user's own, not Crystal's.
     home: Option<PathBuf>,
 }
 
-impl Scene {
+impl Viewport {
     fn width(&self) -> usize {
         self.size.columns.max(NARROWEST)
     }
@@ -46,7 +46,7 @@ impl Scene {
 
 /// What the view needs done.
 #[derive(Debug, PartialEq)]
-enum Errand {
+enum ViewEffect {
     Send(Action),
     Remember(String),
     FindFiles(String),
@@ -64,7 +64,7 @@ enum Errand {
     Fail(String),
 }
 
-impl From<Action> for Errand {
+impl From<Action> for ViewEffect {
     fn from(action: Action) -> Self {
         Self::Send(action)
     }

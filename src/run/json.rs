@@ -1,20 +1,20 @@
 //! The trace as one JSON object a line.
 
 use crystal_state::front_end::Ending;
-use crystal_state::session::SessionId;
+use crystal_state::id::SessionId;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::trace::Line;
+use super::trace::TraceItem;
 
-pub fn line(at: Timestamp, session: &SessionId, line: &Line) -> String {
+pub fn line(at: Timestamp, session: &SessionId, line: &TraceItem) -> String {
     let (kind, fields) = match *line {
-        Line::Started => ("step_start", json!({})),
-        Line::Reasoning(text) => ("reasoning", json!({ "text": text })),
-        Line::Reply(text) => ("text", json!({ "text": text })),
-        Line::Note(text) => ("note", json!({ "text": text })),
-        Line::Error(text) => ("error", json!({ "text": text })),
-        Line::Tool(call, result) => {
+        TraceItem::Started => ("step_start", json!({})),
+        TraceItem::Reasoning(text) => ("reasoning", json!({ "text": text })),
+        TraceItem::Reply(text) => ("text", json!({ "text": text })),
+        TraceItem::Note(text) => ("note", json!({ "text": text })),
+        TraceItem::Error(text) => ("error", json!({ "text": text })),
+        TraceItem::Tool(call, result) => {
             let arguments = serde_json::from_str(&call.arguments).unwrap_or_else(|_| json!(call.arguments));
             let status = if result.outcome.success { "success" } else { "failure" };
             let output = &result.outcome.text;
@@ -23,19 +23,19 @@ pub fn line(at: Timestamp, session: &SessionId, line: &Line) -> String {
                 json!({ "name": call.name, "callId": call.id, "arguments": arguments, "status": status, "output": output }),
             )
         }
-        Line::Retry { attempt, of, delay, error } => (
+        TraceItem::Retry { attempt, of, delay, error } => (
             "retry",
             json!({ "attempt": attempt, "maximumRetries": of, "delayMs": delay.as_millis() as u64, "text": error }),
         ),
-        Line::Finished(turn) => (
+        TraceItem::Finished(turn) => (
             "step_finish",
             json!({ "reason": turn.ending, "modelCalls": turn.model_calls, "toolCalls": turn.tool_calls, "usage": turn.usage.turn }),
         ),
-        Line::Stopped { exit, ending } => {
+        TraceItem::Stopped { exit, ending } => {
             let reason = if ending == Ending::Completed { json!("denied") } else { json!(ending) };
             ("stopped", json!({ "reason": reason, "exitCode": exit as u8 }))
         }
-        Line::Session { saved } => ("session", json!({ "saved": saved })),
+        TraceItem::Session { saved } => ("session", json!({ "saved": saved })),
     };
     let mut object = json!({ "type": kind, "timestamp": format!("{at:.3}"), "sessionID": session });
     if let (Value::Object(object), Value::Object(fields)) = (&mut object, fields) {

@@ -13,8 +13,8 @@ use anyhow::{Result, bail};
 use crossbeam_channel::Receiver;
 use crystal_io::driver::{Session, Untrusted};
 use crystal_io::signals;
-use crystal_state::conversation::marker;
 use crystal_state::front_end::{Action, Answer, Ask, Event, ImageSource, Report};
+use crystal_state::image::marker;
 pub use trace::{Format, Trace};
 
 use self::trace::Exit;

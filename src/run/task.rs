@@ -5,8 +5,8 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use crystal_state::command;
-use crystal_state::conversation::MARKER_PREFIX;
 use crystal_state::front_end::MESSAGE_LIMIT;
+use crystal_state::image::MARKER_PREFIX;
 
 const NO_TASK: &str = "There is no task. Give one as an argument or on stdin: crystal run \"Fix the failing test\"";
 

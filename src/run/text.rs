@@ -2,34 +2,36 @@
 
 use crystal_state::conversation::{Call, ToolResult};
 use crystal_state::front_end::Ending;
-use crystal_state::session::SessionId;
+use crystal_state::id::SessionId;
 use crystal_state::text::{count, head_and_end};
 use crystal_state::tool::{Fact, Invocation, Outcome};
 
-use super::trace::Line;
+use super::trace::TraceItem;
 
 const HEAD_LINES: usize = 5;
 const END_LINES: usize = 5;
 const FAILED_END_LINES: usize = 30;
 const LINE_LENGTH: usize = 240;
 
-pub fn block(session: &SessionId, label_reply: bool, line: &Line) -> Option<String> {
+pub fn block(session: &SessionId, label_reply: bool, line: &TraceItem) -> Option<String> {
     Some(match *line {
-        Line::Reasoning(text) => format!("[Thinking]\n{}", text.trim()),
-        Line::Reply(text) if label_reply => format!("[Assistant]\n{}", text.trim_start_matches('\n')),
-        Line::Reply(text) => text.trim_start_matches('\n').into(),
-        Line::Tool(call, result) => tool(call, result),
-        Line::Note(text) => format!("[Note] {text}"),
-        Line::Error(text) => format!("[Error] {text}"),
-        Line::Retry { attempt, of, delay, error } => {
+        TraceItem::Reasoning(text) => format!("[Thinking]\n{}", text.trim()),
+        TraceItem::Reply(text) if label_reply => format!("[Assistant]\n{}", text.trim_start_matches('\n')),
+        TraceItem::Reply(text) => text.trim_start_matches('\n').into(),
+        TraceItem::Tool(call, result) => tool(call, result),
+        TraceItem::Note(text) => format!("[Note] {text}"),
+        TraceItem::Error(text) => format!("[Error] {text}"),
+        TraceItem::Retry { attempt, of, delay, error } => {
             format!("[Retry] {attempt} of {of} in {:.1} s: {error}", delay.as_secs_f64())
         }
-        Line::Stopped { ending: Ending::Interrupted, .. } => "[Stopped] Interrupted.".into(),
-        Line::Stopped { ending: Ending::Completed, .. } => {
+        TraceItem::Stopped { ending: Ending::Interrupted, .. } => "[Stopped] Interrupted.".into(),
+        TraceItem::Stopped { ending: Ending::Completed, .. } => {
             "[Stopped] A call or a question needed you. To let more pass unasked, see --approval.".into()
         }
-        Line::Session { saved: true } => format!("[Session] {session}"),
-        Line::Started | Line::Finished(_) | Line::Stopped { .. } | Line::Session { .. } => return None,
+        TraceItem::Session { saved: true } => format!("[Session] {session}"),
+        TraceItem::Started | TraceItem::Finished(_) | TraceItem::Stopped { .. } | TraceItem::Session { .. } => {
+            return None;
+        }
     })
 }
 

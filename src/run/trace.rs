@@ -9,7 +9,8 @@ use std::time::Duration;
 use crystal_state::Text;
 use crystal_state::conversation::{Call, ToolResult};
 use crystal_state::front_end::{Ending, Event, Report, TurnReport};
-use crystal_state::session::{Mode, SessionId};
+use crystal_state::id::SessionId;
+use crystal_state::mode::Mode;
 use jiff::Timestamp;
 
 use super::{json, text};
@@ -49,7 +50,7 @@ impl From<Exit> for ExitCode {
 }
 
 /// One thing to print, whatever the format.
-pub enum Line<'a> {
+pub enum TraceItem<'a> {
     Started,
     Reasoning(&'a str),
     Reply(&'a str),
@@ -109,17 +110,17 @@ impl Trace {
             Event::ChromeChanged(chrome) if self.resumed && chrome.mode == Mode::Plan => {
                 self.print(
                     at,
-                    Line::Note("This session is in Plan mode, so nothing will be changed. --work leaves it."),
+                    TraceItem::Note("This session is in Plan mode, so nothing will be changed. --work leaves it."),
                 )?;
             }
-            Event::TurnStarted => self.print(at, Line::Started)?,
+            Event::TurnStarted => self.print(at, TraceItem::Started)?,
             Event::ModelRoundClosed(reply) => {
                 let (reasoning, text) = (reply.reasoning(), reply.text());
                 if self.show_thinking && !reasoning.trim().is_empty() {
-                    self.print(at, Line::Reasoning(&reasoning))?;
+                    self.print(at, TraceItem::Reasoning(&reasoning))?;
                 }
                 if !text.trim().is_empty() {
-                    self.print(at, Line::Reply(&text))?;
+                    self.print(at, TraceItem::Reply(&text))?;
                 }
             }
             Event::ToolCallsIssued(calls) => {
@@ -127,43 +128,44 @@ impl Trace {
             }
             Event::ToolResultsReceived(results) => {
                 let pairs = results.iter().filter_map(|result| Some((self.calls.get(&result.call)?, result)));
-                pairs.into_iter().try_for_each(|(call, result)| self.print(at, Line::Tool(call, result)))?;
+                pairs.into_iter().try_for_each(|(call, result)| self.print(at, TraceItem::Tool(call, result)))?;
             }
             Event::RetryScheduled { attempt, of, delay, error } => {
-                self.print(at, Line::Retry { attempt, of, delay, error: &error })?
+                self.print(at, TraceItem::Retry { attempt, of, delay, error: &error })?
             }
             Event::Compacted { summary } => {
                 let panel = summary.map(|summary| format!("\n\nEarlier context\n\n{summary}")).unwrap_or_default();
-                self.print(at, Line::Note(&format!("Compacted context{panel}")))?;
+                self.print(at, TraceItem::Note(&format!("Compacted context{panel}")))?;
             }
-            Event::NoteWritten(text) => self.print(at, Line::Note(&text))?,
-            Event::ErrorWritten(text) | Event::LaunchFailed(text) => self.print(at, Line::Error(&text))?,
+            Event::NoteWritten(text) => self.print(at, TraceItem::Note(&text))?,
+            Event::ErrorWritten(text) | Event::LaunchFailed(text) => self.print(at, TraceItem::Error(&text))?,
             Event::TurnFinished(turn) => {
-                self.print(at, Line::Finished(&turn))?;
+                self.print(at, TraceItem::Finished(&turn))?;
                 self.turn = Some(turn);
             }
             Event::Closed { saved } => {
                 if self.exit() != Exit::Done {
                     let ending = self.turn.as_ref().map_or(Ending::Interrupted, |turn| turn.ending);
-                    self.print(at, Line::Stopped { exit: self.exit(), ending })?;
+                    self.print(at, TraceItem::Stopped { exit: self.exit(), ending })?;
                 }
-                self.print(at, Line::Session { saved: saved.is_some() })?;
+                self.print(at, TraceItem::Session { saved: saved.is_some() })?;
             }
             _ => {}
         }
         Ok(())
     }
 
-    fn print(&self, at: Timestamp, line: Line) -> io::Result<()> {
+    fn print(&self, at: Timestamp, line: TraceItem) -> io::Result<()> {
         let mut stdout = io::stdout();
         if self.format == Format::Json {
             return stdout.write_all(json::line(at, &self.session, &line).as_bytes());
         }
         let to_stderr = match (self.format, &line) {
-            (Format::Answer, Line::Finished(turn)) if !turn.answer.trim().is_empty() => {
+            (Format::Answer, TraceItem::Finished(turn)) if !turn.answer.trim().is_empty() => {
                 return writeln!(stdout, "{}", printable(&turn.answer).trim_end());
             }
-            (Format::Answer, Line::Note(_) | Line::Retry { .. } | Line::Stopped { .. }) | (_, Line::Error(_)) => true,
+            (Format::Answer, TraceItem::Note(_) | TraceItem::Retry { .. } | TraceItem::Stopped { .. })
+            | (_, TraceItem::Error(_)) => true,
             (Format::Answer, _) => return Ok(()),
             _ => false,
         };
@@ -173,7 +175,7 @@ impl Trace {
             cli::warn(&block);
             return Ok(());
         }
-        let gap = if matches!(line, Line::Session { .. }) { "" } else { "\n" };
+        let gap = if matches!(line, TraceItem::Session { .. }) { "" } else { "\n" };
         stdout.write_all(format!("{}\n{gap}", block.trim_end()).as_bytes())
     }
 }

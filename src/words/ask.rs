@@ -28,7 +28,7 @@ pub fn topic(topic: Topic) -> &'static str {
     }
 }
 
-/// Why the operator is asked for trust.
+/// Why the user is asked for trust.
 pub fn trust(changed: bool) -> &'static str {
     if changed {
         "Its hooks, MCP servers, plugins or external tools have changed since you trusted it."

@@ -55,7 +55,7 @@ pub fn timestamp(time: Time) -> String {
     format!("{:.3}", instant(time))
 }
 
-/// With `~` for the operator's `home`.
+/// With `~` for the user's `home`.
 pub fn path(path: &Path, home: Option<&Path>) -> String {
     match home.and_then(|home| path.strip_prefix(home).ok()) {
         Some(rest) => Path::new("~").join(rest).components().as_path().display().to_string(),

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crystal_state::front_end::{HelperStatus, SandboxStatus, Status};
-use crystal_state::session::Mode;
+use crystal_state::mode::Mode;
 use crystal_state::text::count;
 
 use super::{cost, path, thinking, tokens};

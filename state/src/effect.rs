@@ -7,12 +7,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::Time;
 use crate::approval::Grant;
-use crate::conversation::{ItemNumber, Record};
+use crate::conversation::Record;
 use crate::extension::{Search, TurnEnd};
 use crate::front_end::Report;
-use crate::model::Request;
+use crate::id::{ArchiveId, ItemNumber, QueryId, RequestId, SessionId, TaskId};
 use crate::query::Query;
-use crate::session::{ArchiveId, SessionId, Snapshot};
+use crate::request::Request;
+use crate::session::Snapshot;
 use crate::settings::Edit;
 use crate::tool::{Allowance, Execution, Inspection};
 
@@ -26,14 +27,14 @@ pub enum Effect {
     Request(RequestId, Arc<Request>),
     CancelRequest(RequestId),
     /// Answered by `Inspected`.
-    Inspect(ToolId, Inspection),
+    Inspect(TaskId, Inspection),
     /// Answered by any number of `Progressed`, then `Finished`.
-    Execute(ToolId, Execution),
+    Execute(TaskId, Execution),
     /// Answered by `Finished`.
-    Recall(ToolId, Recall),
+    Recall(TaskId, Recall),
     /// Runs the hooks for the end of a turn. Answered by `Finished`.
-    EndTurn(ToolId, TurnEnd),
-    CancelTool(ToolId),
+    EndTurn(TaskId, TurnEnd),
+    CancelTask(TaskId),
     StopJobs,
     /// Answered by `Found`.
     Query(QueryId, Query),
@@ -45,17 +46,6 @@ pub enum Effect {
     Release(SessionId),
     Remember(Preference),
 }
-
-// Each kind counts by itself, so that a new effect of one kind renumbers no other.
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct RequestId(pub u64);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct ToolId(pub u64);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct QueryId(pub u64);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Recall {
@@ -75,7 +65,7 @@ pub enum Lookup {
     },
 }
 
-/// A choice of the operator's that outlasts the process.
+/// A choice of the user's that outlasts the process.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Preference {

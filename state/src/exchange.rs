@@ -5,14 +5,14 @@ use std::time::Duration;
 
 use crate::context::Context;
 use crate::conversation::Part;
-use crate::effect::RequestId;
 use crate::front_end::Event;
-use crate::model::{Completion, Delta, ErrorKind, Finish, ModelError, Request};
+use crate::id::RequestId;
+use crate::request::{Completion, Delta, ErrorKind, Finish, ModelError, Request};
 use crate::settings::Retry;
 use crate::text::count;
 use crate::{Effect, Input, Time};
 
-/// A provider that asks for a longer wait than this is as good as closed, and the operator should hear so.
+/// A provider that asks for a longer wait than this is as good as closed, and the user should hear so.
 const LONGEST_WAIT: Duration = Duration::from_secs(15 * 60);
 
 pub struct Exchange {

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::effect::{QueryId, RequestId, ToolId};
 use crate::extension::Extensions;
-use crate::front_end::{Action, Answer, AskId};
-use crate::model::{Completion, Delta, ModelError};
+use crate::front_end::{Action, Answer};
+use crate::id::{AskId, QueryId, RequestId, TaskId};
 use crate::query::Found;
+use crate::request::{Completion, Delta, ModelError};
 use crate::tool::{Findings, Outcome};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -20,13 +20,13 @@ pub enum Input {
     Wake,
     Streamed(RequestId, Delta),
     Replied(RequestId, Result<Completion, ModelError>),
-    Inspected(ToolId, Findings),
-    Progressed(ToolId, String),
-    Finished(ToolId, Outcome),
+    Inspected(TaskId, Findings),
+    Progressed(TaskId, String),
+    Finished(TaskId, Outcome),
     JobEnded(u64),
     Found(QueryId, Result<Found, String>),
     Discovered(u64, Arc<Extensions>),
-    /// Something that the operator should know of, such as an unknown setting.
+    /// Something that the user should know of, such as an unknown setting.
     Noticed(String),
     /// An effect that has no answer of its own went wrong, such as a write.
     Failed(String),

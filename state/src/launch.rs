@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::id::SessionId;
+use crate::mode::Mode;
 use crate::model::Model;
-use crate::session::{Mode, SessionId};
 use crate::settings::Settings;
 use crate::workspace::Workspace;
 

@@ -12,13 +12,14 @@
 //! keeps three promises:
 //!
 //! - Effects begin in the order given, and an [`Effect::Append`] is written before the next effect begins.
-//! - A tool always answers, even after [`Effect::CancelTool`]. The turn waits, so a late edit is still known.
+//! - A tool always answers, even after [`Effect::CancelTask`]. The turn waits, so a late edit is still known.
 //! - A cancelled request need not answer. Whatever it still sends is dropped.
 
 #![forbid(unsafe_code)]
 
 pub mod approval;
 pub mod catalogue;
+pub mod change;
 pub mod command;
 pub mod compaction;
 mod context;
@@ -29,13 +30,17 @@ mod engine;
 mod exchange;
 pub mod extension;
 pub mod front_end;
+pub mod id;
+pub mod image;
 pub mod input;
 pub mod launch;
+pub mod mode;
 pub mod model;
 pub mod overrides;
 mod prompt;
 pub mod query;
 pub mod recording;
+pub mod request;
 pub mod session;
 pub mod settings;
 mod setup;
@@ -50,7 +55,5 @@ pub mod workspace;
 pub use effect::Effect;
 pub use engine::Engine;
 pub use input::Input;
+pub use text::Text;
 pub use time::Time;
-
-/// Text that the transcript, events and requests share without copying.
-pub type Text = std::sync::Arc<str>;

@@ -1,19 +1,13 @@
-//! Models, what is sent to them and what comes back, in no provider's dialect.
+//! What is known of a model.
 
 use std::fmt;
-use std::sync::Arc;
-use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Text;
-use crate::conversation::{Entry, Part};
-use crate::prompt::declaration;
-use crate::session::SessionId;
-use crate::tokens::{Tokens, estimate};
-use crate::tool::ToolSpec;
-use crate::usage::{Price, Usage};
+use crate::tokens::Tokens;
+use crate::usage::Price;
 
+/// A model as one provider names it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct ModelId {
     pub provider: String,
@@ -60,89 +54,4 @@ pub enum Thinking {
     Off,
     /// One of the model's `thinking_efforts`.
     Effort(String),
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Request {
-    pub model: Arc<Model>,
-    /// Names the provider's prompt cache, and the files in which the images are kept.
-    pub session: SessionId,
-    pub system: Text,
-    pub tools: Arc<[ToolSpec]>,
-    /// Ready to send as it stands: stale opaque state is gone, and a summary is the first user message.
-    pub entries: Vec<Entry>,
-    /// The selected window, for servers that must be told it. An overflow must not shrink it, or theirs shrinks too.
-    pub window: Tokens,
-    pub max_tokens: Tokens,
-    pub thinking: Thinking,
-    pub tier: Option<String>,
-    pub speed: Option<String>,
-}
-
-impl Request {
-    /// The estimate of all of it.
-    pub fn tokens(&self) -> Tokens {
-        let tools = self.tools.iter().map(|tool| estimate(&declaration(tool)));
-        estimate(&self.system) + tools.chain(self.entries.iter().map(Entry::tokens)).sum::<Tokens>()
-    }
-}
-
-/// A piece of a reply, for showing while it streams.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Delta {
-    Text(String),
-    Reasoning(String),
-    /// The model has begun to write a call of this tool.
-    Call(String),
-}
-
-/// A reply whose stream ended properly. It stands alone: deltas add nothing to it.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Completion {
-    pub parts: Vec<Part>,
-    pub finish: Finish,
-    pub usage: Option<Usage>,
-}
-
-impl Completion {
-    pub fn text(&self) -> String {
-        self.parts.iter().filter_map(Part::text).collect()
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Finish {
-    /// The model stopped by itself, with or without calls.
-    #[default]
-    Stop,
-    /// Cut off by the output limit.
-    Length,
-    /// Stopped by a content filter.
-    Filtered,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
-#[error("{message}")]
-pub struct ModelError {
-    pub kind: ErrorKind,
-    /// The provider's own words and, where one is known, the next step.
-    pub message: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum ErrorKind {
-    /// A rate limit, a server error, a timeout, a network fault, or a stream that stalled or ended early.
-    Transient { retry_after: Option<Duration> },
-    /// The prompt is over the window. The figures are those that the provider named.
-    Overflow { window: Option<Tokens>, prompt: Option<Tokens> },
-    /// The body has too many bytes.
-    TooLarge,
-    /// Opaque reasoning state was refused.
-    StaleReasoning,
-    /// A bad key, a spent quota or a bad request: sending it again cannot help.
-    Refused,
 }

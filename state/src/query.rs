@@ -6,19 +6,21 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::conversation::{Image, Item, ItemNumber, Message};
+use crate::change::{Change, Fingerprint};
+use crate::conversation::{Item, Message};
 use crate::front_end::{ImageSource, RewindPoint};
+use crate::id::{ItemNumber, SessionId};
+use crate::image::Image;
 use crate::model::Model;
-use crate::session::{Header, SessionId, Snapshot};
-use crate::tool::{Change, Fingerprint};
+use crate::session::{Header, Snapshot};
 use crate::workspace::Workspace;
 
 /// Each names the [`Found`] that answers it. A relative path starts from the `base` beside it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Query {
-    /// `Meanings`: what a word could stand for.
-    Meanings { word: String, base: PathBuf },
+    /// `NameMatches`: what a word could stand for.
+    NameMatches { word: String, base: PathBuf },
     /// `Workspace`.
     Workspace(PathBuf),
     /// `Workspace`: the one in Crystal's home.
@@ -64,7 +66,7 @@ macro_rules! found {
 }
 
 found! {
-    Meanings(Meanings),
+    NameMatches(NameMatches),
     Workspace(Box<Workspace>),
     Sessions(Vec<Header>),
     Saved(Box<Saved>),
@@ -78,7 +80,7 @@ found! {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Meanings {
+pub struct NameMatches {
     pub directory: Option<PathBuf>,
     pub session: Option<SessionId>,
 }

@@ -2,6 +2,9 @@
 
 use std::borrow::Cow;
 
+/// Text that the transcript, events and requests share without copying.
+pub type Text = std::sync::Arc<str>;
+
 /// The candidate that `word` is most likely a slip for.
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word = word.to_lowercase();

@@ -17,7 +17,7 @@ pub struct Workspace {
     pub trust: Trust,
     /// `AGENTS.md` files, the most general first.
     pub instructions: Vec<Instructions>,
-    /// What the operator has allowed for good here.
+    /// What the user has allowed for good here.
     pub grants: Vec<Grant>,
     pub places: Places,
 }

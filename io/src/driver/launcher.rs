@@ -9,14 +9,14 @@ use std::thread;
 use anyhow::{Context, Result, anyhow, bail};
 use crystal_state::front_end::{Event, Report};
 use crystal_state::launch::{Budgets, Launch, Opening};
+use crystal_state::mode::Mode;
 use crystal_state::overrides::Overrides;
-use crystal_state::session::Mode;
 use crystal_state::settings::HelperModel;
 use crystal_state::workspace::Trust;
 use crystal_state::{Engine, Input};
 
 use super::{Clock, Driver, Recorder, Remote, Services, Session, prompt_history};
-use crate::extension::{Extender, check_prompt_set};
+use crate::extension::{ExtensionHost, check_prompt_set};
 use crate::home::Home;
 use crate::mcp::Endpoint;
 use crate::provider::Providers;
@@ -49,7 +49,7 @@ pub struct Untrusted {
 }
 
 impl Launcher {
-    /// Returns once a session is open or the operator is being asked something. Nothing is reported before that.
+    /// Returns once a session is open or the user is being asked something. Nothing is reported before that.
     ///
     /// `observer` is called on the engine's thread, and must return quickly.
     pub fn start(&self, observer: impl FnMut(Report) + Send + 'static) -> Result<Session> {
@@ -101,8 +101,8 @@ impl Launcher {
         settings.prompt_set.iter().try_for_each(|name| check_prompt_set(home, name))?;
         let providers = Providers::open(home, overrides.base_url.as_deref(), notes)?;
         let toolbox = Toolbox::new(home, &settings, providers.secrets());
-        let extender = Extender::new(home.clone(), providers.secrets(), self.servers.clone());
-        let services = Services { home: home.clone(), providers, toolbox, extender, store: Store::new(home.clone()) };
+        let extensions = ExtensionHost::new(home.clone(), providers.secrets(), self.servers.clone());
+        let services = Services { home: home.clone(), providers, toolbox, extensions, store: Store::new(home.clone()) };
 
         let workspace = services.workspace(&self.workspace, notes)?;
         let model = match (&overrides.provider, &overrides.model) {

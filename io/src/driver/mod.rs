@@ -16,9 +16,8 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use crossbeam_channel::{Receiver, Sender};
-use crystal_state::effect::{RequestId, ToolId};
 use crystal_state::front_end::{Event, Report};
-use crystal_state::session::SessionId;
+use crystal_state::id::{RequestId, SessionId, TaskId};
 use crystal_state::{Effect, Engine, Input, Time};
 
 pub use self::clock::Clock;
@@ -42,7 +41,7 @@ struct Driver {
     /// For the front end, once the step that made them has been carried out.
     reports: Vec<Report>,
     session: Option<SessionId>,
-    /// The last save failed and the operator has been told, so a full disk costs one message.
+    /// The last save failed and the user has been told, so a full disk costs one message.
     unsaved: bool,
     closed: bool,
 }
@@ -68,7 +67,7 @@ impl Driver {
         let input = self.next_input();
         match input {
             Input::Replied(RequestId(id), _) => drop(self.running.remove(&Task::Request(id))),
-            Input::Finished(ToolId(id), _) => drop(self.running.remove(&Task::Tool(id))),
+            Input::Finished(TaskId(id), _) => drop(self.running.remove(&Task::Tool(id))),
             _ => {}
         }
         let now = self.clock.now();
@@ -120,7 +119,7 @@ impl Driver {
                     self.spawn(move |services, post| {
                         let on_output = &mut |output: &str| post(Input::Progressed(id, output.into()));
                         let built_in = || services.toolbox.run(&execution, &cancel, on_output);
-                        Input::Finished(id, services.extender.run(&execution, &cancel, built_in))
+                        Input::Finished(id, services.extensions.run(&execution, &cancel, built_in))
                     });
                 }
                 Effect::Recall(id, recall) => {
@@ -129,13 +128,13 @@ impl Driver {
                 }
                 Effect::EndTurn(id, end) => {
                     let cancel = self.track(Task::Tool(id.0));
-                    self.spawn(move |services, _| Input::Finished(id, services.extender.end_turn(&end, &cancel)));
+                    self.spawn(move |services, _| Input::Finished(id, services.extensions.end_turn(&end, &cancel)));
                 }
                 Effect::Discover(number, search) => {
                     let (services, sender) = (self.services.clone(), self.sender.clone());
                     self.workers.run(move || {
-                        let found = services.extender.find(&search);
-                        move || services.extender.adopt(number, found, &sender)
+                        let found = services.extensions.find(&search);
+                        move || services.extensions.adopt(number, found, &sender)
                     });
                 }
                 Effect::Query(id, query) => self.spawn(move |services, post| {
@@ -145,7 +144,7 @@ impl Driver {
                     Input::Found(id, found)
                 }),
                 Effect::CancelRequest(id) => self.cancel(Task::Request(id.0)),
-                Effect::CancelTool(id) => self.cancel(Task::Tool(id.0)),
+                Effect::CancelTask(id) => self.cancel(Task::Tool(id.0)),
                 Effect::StopJobs => self.services.toolbox.stop_jobs(),
                 Effect::Append(archive, record) => {
                     // Only a whole save shows that the trouble is over.

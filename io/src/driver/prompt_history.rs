@@ -1,4 +1,4 @@
-//! What the operator has entered, across sessions: one JSON string a line.
+//! What the user has entered, across sessions: one JSON string a line.
 
 use std::io::{self, Read, Seek, SeekFrom, Write};
 

@@ -5,10 +5,10 @@ use std::path::Path;
 use anyhow::Result;
 use crystal_state::effect::Preference;
 use crystal_state::front_end::ImageSource;
-use crystal_state::query::{Found, Meanings, Query};
+use crystal_state::query::{Found, NameMatches, Query};
 use crystal_state::workspace::Workspace;
 
-use crate::extension::Extender;
+use crate::extension::ExtensionHost;
 use crate::home::Home;
 use crate::image;
 use crate::path::expand_tilde;
@@ -20,7 +20,7 @@ pub struct Services {
     pub home: Home,
     pub providers: Providers,
     pub toolbox: Toolbox,
-    pub extender: Extender,
+    pub extensions: ExtensionHost,
     pub store: Store,
 }
 
@@ -33,10 +33,10 @@ impl Services {
     pub fn answer(&self, query: Query, notes: &mut Vec<String>) -> Result<Found> {
         let Self { home, providers, store, .. } = self;
         Ok(match query {
-            Query::Meanings { word, base } => {
+            Query::NameMatches { word, base } => {
                 let directory = base.join(expand_tilde(word.as_ref())).canonicalize().ok();
                 let directory = directory.filter(|path| path.is_dir() && path.to_str().is_some());
-                Found::Meanings(Meanings { directory, session: store.find(&word) })
+                Found::NameMatches(NameMatches { directory, session: store.find(&word) })
             }
             Query::Workspace(path) => Found::Workspace(self.workspace(&path, notes)?.into()),
             Query::Space => Found::Workspace(self.workspace(&home.space()?, notes)?.into()),

@@ -24,7 +24,7 @@ pub struct Remote {
 }
 
 impl Remote {
-    /// A key that the operator pasted goes no further than this.
+    /// A key that the user pasted goes no further than this.
     pub fn send(&self, mut action: Action) {
         for text in action.typed_text() {
             *text = self.secrets.mask(text).into_owned();
@@ -59,7 +59,8 @@ mod tests {
 
     #[test]
     fn a_key_is_masked_wherever_it_is_typed() {
-        use crystal_state::front_end::{Answer, AskId};
+        use crystal_state::front_end::Answer;
+        use crystal_state::id::AskId;
 
         let typing = |text: &str| {
             let answers = [Answer::Deny(Some(text.into())), Answer::Replies(vec!["a".into(), text.into()])];

@@ -95,7 +95,7 @@ impl Hooks {
         Outcome { text: allowance.fit(&text).into(), ..outcome }
     }
 
-    /// It fails with a note for the operator if any hook does.
+    /// It fails with a note for the user if any hook does.
     pub fn end_turn(&self, end: &TurnEnd, runner: &Runner) -> Outcome {
         let mut input = event("turnEnd", runner);
         (input["ending"], input["answer"]) = (json!(end.ending), end.answer.as_str().into());

@@ -15,7 +15,7 @@ use anyhow::{Context, Result};
 use crossbeam_channel::Sender;
 use crystal_state::Input;
 use crystal_state::extension::{Extensions, Search, TurnEnd};
-use crystal_state::session::SessionId;
+use crystal_state::id::SessionId;
 use crystal_state::tool::{Execution, Fact, Invocation, Outcome};
 pub(crate) use discovery::SHARED_SKILLS;
 pub(crate) use manifest::seconds;
@@ -31,7 +31,7 @@ use crate::mcp::{Definition, Endpoint, Server};
 use crate::{Cancel, Secrets};
 
 /// Dropping it ends its MCP servers.
-pub struct Extender {
+pub struct ExtensionHost {
     home: Home,
     secrets: Secrets,
     /// The front end's own, which win by name.
@@ -39,7 +39,7 @@ pub struct Extender {
     current: Arc<Mutex<Arc<Loaded>>>,
 }
 
-pub struct Found {
+pub struct Unstarted {
     loaded: Loaded,
     definitions: BTreeMap<String, Definition>,
     notes: Vec<String>,
@@ -60,22 +60,22 @@ struct Loaded {
     servers: BTreeMap<String, Arc<Server>>,
 }
 
-impl Extender {
+impl ExtensionHost {
     pub fn new(home: Home, secrets: Secrets, given_servers: BTreeMap<String, Endpoint>) -> Self {
         Self { home, secrets, given_servers, current: Arc::default() }
     }
 
     /// Reads what there is, and starts nothing.
-    pub fn find(&self, search: &Search) -> Found {
+    pub fn find(&self, search: &Search) -> Unstarted {
         let Discovery { loaded, mut definitions, notes, .. } = Discovery::run(&self.home, &self.secrets, search);
         for (name, endpoint) in self.given_servers.iter().filter(|_| search.mcp) {
             definitions.insert(name.clone(), Definition::new(endpoint.clone(), search.workspace.clone()));
         }
-        Found { loaded: Loaded { workspace: search.workspace.clone(), ..loaded }, definitions, notes }
+        Unstarted { loaded: Loaded { workspace: search.workspace.clone(), ..loaded }, definitions, notes }
     }
 
     /// Tells `engine` what there is, now and whenever a server changes. A server that is still wanted keeps running.
-    pub fn adopt(&self, number: u64, Found { mut loaded, definitions, notes }: Found, engine: &Sender<Input>) {
+    pub fn adopt(&self, number: u64, Unstarted { mut loaded, definitions, notes }: Unstarted, engine: &Sender<Input>) {
         let mut current = self.current.lock().unwrap();
         if current.number > number {
             return;

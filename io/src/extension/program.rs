@@ -6,14 +6,14 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use crystal_state::session::SessionId;
+use crystal_state::id::SessionId;
 use crystal_state::tool::{Allowance, Outcome};
 use serde::Deserialize;
 use serde_json::Value;
 
 use crate::home::{Home, KEEP_PYTHON_TIDY};
 use crate::path::expand_tilde;
-use crate::process::{self, Ending, Process};
+use crate::process::{self, Exit, Process};
 use crate::tool::Output;
 use crate::{Cancel, Secrets};
 
@@ -65,10 +65,10 @@ impl Runner<'_> {
     pub fn run(&self, program: &Program, input: &Value, allowance: Allowance) -> Outcome {
         let mut output = self.output();
         let status = match self.watch(program, input, &mut output) {
-            Ok(Ending::Exited(0)) => String::new(),
-            Ok(Ending::Exited(status)) => format!("\n{}", Outcome::exit_line(status)),
-            Ok(Ending::TimedOut(limit)) => format!("\n[Stopped after its timeoutSeconds, {}]", limit.as_secs()),
-            Ok(Ending::Cancelled) => "\n[Interrupted. It may have partly run.]".into(),
+            Ok(Exit::Exited(0)) => String::new(),
+            Ok(Exit::Exited(status)) => format!("\n{}", Outcome::exit_line(status)),
+            Ok(Exit::TimedOut(limit)) => format!("\n[Stopped after its timeoutSeconds, {}]", limit.as_secs()),
+            Ok(Exit::Cancelled) => "\n[Interrupted. It may have partly run.]".into(),
             Err(error) => format!("\n[{error:#}]"),
         };
         output.finish();
@@ -98,7 +98,7 @@ impl Runner<'_> {
         Output::new(self.secrets.clone(), self.home.session_outputs(self.session))
     }
 
-    fn watch(&self, program: &Program, input: &Value, output: &mut Output) -> Result<Ending> {
+    fn watch(&self, program: &Program, input: &Value, output: &mut Output) -> Result<Exit> {
         ensure!(!self.cancel.is_cancelled(), "Interrupted");
         let ((stdin, mut feed), (printed, stdout)) = (io::pipe()?, io::pipe()?);
         let mut command = process::command(&program.words[0], self.workspace, self.secrets);

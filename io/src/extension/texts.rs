@@ -59,8 +59,8 @@ impl Discovery<'_> {
         let folder = file.with_file_name("").canonicalize()?;
         folder.to_str().context("its path is not valid UTF-8")?;
         let description = description(&matter, body, LONGEST_DESCRIPTION)?;
-        let operator_only = matter.disable_model_invocation;
-        if operator_only {
+        let user_only = matter.disable_model_invocation;
+        if user_only {
             self.add_command(name.clone(), &matter, &placed(file, body))?;
             self.loaded.skill_files.remove(&name);
         } else {
@@ -69,7 +69,7 @@ impl Discovery<'_> {
             }
             self.loaded.skill_files.insert(name.clone(), file.into());
         }
-        self.loaded.offered.skills.insert(name, Skill { description, folder, operator_only });
+        self.loaded.offered.skills.insert(name, Skill { description, folder, user_only });
         Ok(())
     }
 

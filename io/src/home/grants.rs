@@ -1,4 +1,4 @@
-//! `permissions.json`: what the operator has allowed for good, by workspace.
+//! `permissions.json`: what the user has allowed for good, by workspace.
 
 use std::collections::BTreeMap;
 use std::path::Path;

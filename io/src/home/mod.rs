@@ -9,7 +9,7 @@ use std::env;
 use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use crystal_state::session::SessionId;
+use crystal_state::id::SessionId;
 use crystal_state::settings::{Edit, Settings};
 pub(crate) use json_file::JsonFile;
 pub(crate) use trust::{KEEP_PYTHON_TIDY, executable_configuration};

@@ -1,4 +1,4 @@
-//! `trusted.json`: the directories that the operator trusts, and what they could run when trust was given.
+//! `trusted.json`: the directories that the user trusts, and what they could run when trust was given.
 
 use std::collections::BTreeMap;
 use std::env;

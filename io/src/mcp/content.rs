@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use crystal_state::conversation::Image;
+use crystal_state::image::Image;
 use crystal_state::tool::Outcome;
 use serde_json::Value;
 

@@ -14,7 +14,7 @@ use ureq::http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode};
 use super::client::{CANCELLED, Link, REVISION_KEY, hear};
 use crate::Cancel;
 use crate::jsonrpc::{Error, LONGEST_MESSAGE, Message, Peer};
-use crate::provider::{Address, Call, Failure, Patience, Remedy, Transport, successful};
+use crate::provider::{Address, Failure, HttpRequest, Patience, Remedy, Transport, successful};
 
 /// The code of a request that was turned away, as the server no longer knows its session.
 pub const EXPIRED: i64 = -2;
@@ -82,7 +82,7 @@ impl Remote {
         let (connection, body) = (self.transport.connection(&self.address)?, message.into_line());
         let headers = self.headers.lock().unwrap().clone();
         let patience = Patience::InAll(DELIVERY_TIME);
-        let rest = connection.send(Call { url: &self.url, headers, body: Some(body.as_bytes()), patience })?;
+        let rest = connection.send(HttpRequest { url: &self.url, headers, body: Some(body.as_bytes()), patience })?;
         connection.release_after(rest);
         Ok(())
     }
@@ -100,7 +100,7 @@ impl Remote {
         let had_session = headers.contains_key(SESSION);
         let (connection, body) = (self.transport.connection(&self.address)?.closed_by(cancel), request.into_line());
         let patience = Patience::EachRead(self.timeout.min(Duration::from_secs(u32::MAX.into())) + DELIVERY_TIME);
-        let call = Call { url: &self.url, headers, body: Some(body.as_bytes()), patience };
+        let call = HttpRequest { url: &self.url, headers, body: Some(body.as_bytes()), patience };
         let response = connection.exchange(Method::POST, call)?;
         if had_session && response.status() == StatusCode::NOT_FOUND {
             return Err(Error::new(EXPIRED, "it has forgotten the session"));
@@ -177,7 +177,7 @@ impl Remote {
         if headers.contains_key(SESSION)
             && let Ok(connection) = self.transport.connection(&self.address)
         {
-            let call = Call { url: &self.url, headers, body: None, patience: Patience::InAll(FAREWELL_TIME) };
+            let call = HttpRequest { url: &self.url, headers, body: None, patience: Patience::InAll(FAREWELL_TIME) };
             // The server forgets the session by itself in time.
             let _ = connection.exchange(Method::DELETE, call);
         }

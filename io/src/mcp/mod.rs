@@ -51,7 +51,7 @@ struct Shared {
 }
 
 impl Server {
-    /// `changed` is called on another thread, with notes for the operator, whenever the status has changed.
+    /// `changed` is called on another thread, with notes for the user, whenever the status has changed.
     pub(crate) fn start(
         name: String,
         definition: Definition,

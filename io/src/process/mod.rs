@@ -2,8 +2,8 @@
 //!
 //! Each leads a session of its own, which everything that it starts belongs to.
 
-mod session;
 mod supervisor;
+mod tree;
 mod watch;
 
 use std::ffi::OsStr;
@@ -11,8 +11,8 @@ use std::io;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
-pub use session::Session;
-pub use watch::Ending;
+pub use tree::ProcessTree;
+pub use watch::Exit;
 
 use crate::Secrets;
 
@@ -29,7 +29,7 @@ pub fn command(program: impl AsRef<OsStr>, folder: &Path, secrets: &Secrets) -> 
 /// A running command. Either [`watch`](Self::watch) it to its end, or talk to `child` and end `session` when done.
 pub struct Process {
     pub child: Child,
-    pub session: Session,
+    pub session: ProcessTree,
 }
 
 impl Process {

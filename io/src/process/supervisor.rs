@@ -8,7 +8,7 @@ use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, Mutex};
 
-use super::Session;
+use super::ProcessTree;
 
 static SUPERVISOR: Mutex<Supervisor> = Mutex::new(Supervisor { shell: None, sessions: Vec::new() });
 
@@ -17,7 +17,7 @@ struct Supervisor {
     sessions: Vec<i32>,
 }
 
-pub fn spawn(mut command: Command) -> io::Result<(Child, Session)> {
+pub fn spawn(mut command: Command) -> io::Result<(Child, ProcessTree)> {
     let mut supervisor = SUPERVISOR.lock().unwrap();
     let pipe = supervisor.pipe()?;
     // The child reports itself, so that there is no moment at which it runs unknown.
@@ -29,7 +29,7 @@ pub fn spawn(mut command: Command) -> io::Result<(Child, Session)> {
     };
     // SAFETY: `enlist` makes two system calls, and neither allocates nor locks.
     let child = unsafe { command.pre_exec(enlist) }.spawn().inspect_err(|_| supervisor.tell())?;
-    let session = Session::led_by(&child);
+    let session = ProcessTree::led_by(&child);
     supervisor.sessions.push(session.id());
     Ok((child, session))
 }

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use mio::unix::SourceFd;
 use mio::{Events, Interest, Poll, Token, Waker};
 
-use super::{Process, Session};
+use super::{Process, ProcessTree};
 use crate::Cancel;
 
 /// How long a process that is asked to end has to tidy up, as git does its lock files.
@@ -21,7 +21,7 @@ const PAUSE: Duration = Duration::from_millis(100);
 const CHUNK: usize = 16 * 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Ending {
+pub enum Exit {
     /// Its status; 128 plus the signal if one ended it.
     Exited(i32),
     TimedOut(Duration),
@@ -39,7 +39,7 @@ impl Process {
         timeout: Option<Duration>,
         cancel: &Cancel,
         receive: &mut dyn FnMut(&[u8]),
-    ) -> io::Result<Ending> {
+    ) -> io::Result<Exit> {
         let Self { child, session } = self;
         let mut watch = Watch::new(child, output, cancel, receive).inspect_err(|_| session.kill())?;
         let ending = watch.follow(&session, timeout, cancel).inspect_err(|_| session.kill())?;
@@ -83,14 +83,14 @@ impl<'a> Watch<'a> {
         Ok(Self { poll, _waker: waker, output, output_closed: false, status, receive })
     }
 
-    fn follow(&mut self, session: &Session, timeout: Option<Duration>, cancel: &Cancel) -> io::Result<Ending> {
+    fn follow(&mut self, session: &ProcessTree, timeout: Option<Duration>, cancel: &Cancel) -> io::Result<Exit> {
         self.until(timeout, |watch| watch.status.get().is_some() || cancel.is_cancelled())?;
         let ending = match (self.status.get(), timeout) {
-            (Some(&status), _) => Ending::Exited(status),
-            (None, Some(timeout)) if !cancel.is_cancelled() => Ending::TimedOut(timeout),
-            (None, _) => Ending::Cancelled,
+            (Some(&status), _) => Exit::Exited(status),
+            (None, Some(timeout)) if !cancel.is_cancelled() => Exit::TimedOut(timeout),
+            (None, _) => Exit::Cancelled,
         };
-        if !matches!(ending, Ending::Exited(_)) {
+        if !matches!(ending, Exit::Exited(_)) {
             session.terminate();
             self.until(Some(GRACE), |watch| watch.status.get().is_some() && watch.output_closed)?;
             session.kill();

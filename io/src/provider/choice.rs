@@ -1,12 +1,13 @@
-//! From the names that the operator gives, or leaves out, to a model.
+//! From the names that the user gives, or leaves out, to a model.
 
 use anyhow::{Context, Result};
 use crystal_state::catalogue::{ModelEntry, Protocol};
-use crystal_state::model::{Model, ModelError, ModelId};
+use crystal_state::model::{Model, ModelId};
+use crystal_state::request::ModelError;
 
 use super::Providers;
 use super::discovery::Listing;
-use super::server::Server;
+use super::server::ModelServer;
 
 /// No provider is chosen and none has a key: the first run.
 #[derive(Debug, thiserror::Error)]
@@ -91,7 +92,7 @@ impl Providers {
         models.into_iter().map(|(name, entries)| layered(server.assumed(name), &entries)).collect()
     }
 
-    /// The providers that the operator has set up, in order of preference: those of `providers.json` come first.
+    /// The providers that the user has set up, in order of preference: those of `providers.json` come first.
     fn usable(&self) -> impl Iterator<Item = &str> {
         let ready = |name: &&str| self.keys.has_key(name) || !self.requires_key(name);
         let configured = self.catalogue.configured.iter().map(String::as_str).filter(ready);
@@ -120,7 +121,7 @@ impl Providers {
         {
             return Some((provider, name));
         }
-        // A bare name never takes a conversation from the operator's own server to a vendor's.
+        // A bare name never takes a conversation from the user's own server to a vendor's.
         let may_leave = current.is_none_or(|current| self.catalogue.is_hosted(current));
         let all = self.catalogue.providers.keys().map(String::as_str);
         let mut candidates = self.usable().chain(all).filter(|name| may_leave || !self.catalogue.is_hosted(name));
@@ -150,18 +151,18 @@ impl Providers {
 
     /// Ollama's Chat Completions cuts a long prompt without a word, so a `--base-url` that turns out to be Ollama
     /// changes to its own protocol.
-    fn ask<'a>(&'a self, server: Server<'a>) -> (Server<'a>, Result<Listing, ModelError>) {
+    fn ask<'a>(&'a self, server: ModelServer<'a>) -> (ModelServer<'a>, Result<Listing, ModelError>) {
         let listing = server.list();
         if self.given.as_deref() == Some(server.kind) && listing.as_ref().is_ok_and(|listing| server.is_ollama(listing))
         {
             let kind = self.given_is_like.get_or_init(|| "ollama".into());
-            return self.ask(Server { kind, protocol: Protocol::Ollama, ..server });
+            return self.ask(ModelServer { kind, protocol: Protocol::Ollama, ..server });
         }
         (server, listing)
     }
 }
 
-impl Server<'_> {
+impl ModelServer<'_> {
     /// What is taken to hold of a model of which nothing is known. An overflow corrects the window.
     fn assumed(&self, name: String) -> Model {
         Model {
@@ -175,7 +176,7 @@ impl Server<'_> {
 }
 
 /// What the server says of a model. One that has a single model answers to any name.
-fn listed(server: &Server, listing: Listing, name: &str) -> ModelEntry {
+fn listed(server: &ModelServer, listing: Listing, name: &str) -> ModelEntry {
     let only = listing.len() == 1;
     let mut entries = listing.into_iter();
     let exact = entries.clone().find(|(listed, _)| listed == name).map(|(_, entry)| entry);

@@ -1,12 +1,12 @@
 //! Asks a server which models it has, and what they can do.
 
 use crystal_state::catalogue::{ModelEntry, Protocol};
-use crystal_state::model::ModelError;
+use crystal_state::request::ModelError;
 use crystal_state::tokens::Tokens;
 use crystal_state::usage::Price;
 use serde_json::{Value, json};
 
-use super::server::Server;
+use super::server::ModelServer;
 
 pub type Listing = Vec<(String, ModelEntry)>;
 
@@ -27,7 +27,7 @@ const NOT_FOR_CHAT: [&str; 9] =
 /// Ollama allocates memory for the whole window that it is asked for, so the largest is a poor default.
 const OLLAMA_WINDOW: Tokens = 32_768;
 
-impl Server<'_> {
+impl ModelServer<'_> {
     pub fn list(&self) -> Result<Listing, ModelError> {
         let mut listing = listing(&self.fetch(&self.url(self.wire().listing), None)?);
         if self.protocol == Protocol::Ollama {

@@ -18,17 +18,17 @@ use crate::path::expand_tilde;
 pub const LAUNCH_VARIABLE: &str = "CRYSTAL_API_KEY";
 
 /// A fault in one provider's set-up is kept until that provider is used, so that it stops no other.
-type Found<T> = Result<T, String>;
+type Checked<T> = Result<T, String>;
 
 #[derive(Clone)]
 pub struct Key {
     pub value: String,
-    /// Where the operator would go to change it.
+    /// Where the user would go to change it.
     pub source: String,
 }
 
 impl Key {
-    pub fn new(value: &str, source: &str) -> Found<Self> {
+    pub fn new(value: &str, source: &str) -> Checked<Self> {
         let value = value.trim();
         if value.is_empty() || !value.bytes().all(|byte| byte.is_ascii_graphic() || byte == b' ') {
             return Err(format!("The key in {source} is empty or has a character that no key has. Copy it again."));
@@ -44,9 +44,9 @@ struct Credential {
 }
 
 pub struct Keys {
-    keys: BTreeMap<String, Found<Key>>,
-    headers: BTreeMap<String, Found<HeaderMap>>,
-    launch: Option<Found<Key>>,
+    keys: BTreeMap<String, Checked<Key>>,
+    headers: BTreeMap<String, Checked<HeaderMap>>,
+    launch: Option<Checked<Key>>,
     pub secrets: Secrets,
 }
 
@@ -124,12 +124,12 @@ impl Seen<'_> {
         Some(value).filter(|value| !value.is_empty())
     }
 
-    fn key_in_environment(&mut self, variable: &str) -> Option<Found<Key>> {
+    fn key_in_environment(&mut self, variable: &str) -> Option<Checked<Key>> {
         Some(Key::new(&self.environment(variable)?, variable))
     }
 
     /// A variable that is not set is no key, so the search goes on.
-    fn key_in_file(&mut self, written: Option<&str>, file: &str) -> Option<Found<Key>> {
+    fn key_in_file(&mut self, written: Option<&str>, file: &str) -> Option<Checked<Key>> {
         let written = written.filter(|written| !written.is_empty())?;
         if let Some(("", variable, "")) = reference(written, "{env:") {
             return self.key_in_environment(variable);
@@ -141,7 +141,7 @@ impl Seen<'_> {
     }
 
     /// `written`, with its `{env:NAME}` or `{file:PATH}` filled in.
-    fn expand(&mut self, written: &str) -> Found<String> {
+    fn expand(&mut self, written: &str) -> Checked<String> {
         if let Some((before, variable, after)) = reference(written, "{env:") {
             let value = self.environment(variable).ok_or_else(|| format!("Set {variable}: providers.json uses it."))?;
             return Ok([before, &value, after].concat());
@@ -157,7 +157,7 @@ impl Seen<'_> {
         Ok([before, text.trim(), after].concat())
     }
 
-    fn headers(&mut self, provider: &str, written: &BTreeMap<String, String>) -> Found<HeaderMap> {
+    fn headers(&mut self, provider: &str, written: &BTreeMap<String, String>) -> Checked<HeaderMap> {
         let header = |(name, value): (&String, &String)| {
             let value = self.expand(value)?;
             if ["auth", "key", "secret", "token"].iter().any(|word| name.to_lowercase().contains(word)) {

@@ -19,9 +19,9 @@ use crystal_state::catalogue::{Catalogue, ProviderEntry};
 use crystal_state::text::nearest;
 pub(crate) use failure::{Failure, Remedy};
 use keys::Keys;
-use server::Server;
+use server::ModelServer;
 pub use setup::{Hosted, Local};
-pub(crate) use transport::{Address, Call, Patience, Transport, successful};
+pub(crate) use transport::{Address, HttpRequest, Patience, Transport, successful};
 
 use crate::Secrets;
 use crate::home::{CREDENTIALS, Home, PROVIDERS};
@@ -97,7 +97,7 @@ impl Providers {
     }
 
     /// A provider that is ready to be called.
-    fn server(&self, provider: &str) -> Result<Server<'_>> {
+    fn server(&self, provider: &str) -> Result<ModelServer<'_>> {
         let name = self.known(provider)?;
         let mut server = self.keyless_server(name)?;
         server.key = self.keys.key(name, self.launched.get().is_some_and(|launched| launched == name))?;
@@ -109,9 +109,9 @@ impl Providers {
         Ok(server)
     }
 
-    fn keyless_server<'a>(&'a self, name: &'a str) -> Result<Server<'a>> {
+    fn keyless_server<'a>(&'a self, name: &'a str) -> Result<ModelServer<'a>> {
         let kind = self.kind(name);
-        Ok(Server {
+        Ok(ModelServer {
             name,
             kind,
             protocol: self.catalogue.providers[kind].protocol.unwrap_or_default(),

@@ -4,7 +4,7 @@ use std::io::Read;
 use std::time::Duration;
 
 use crystal_state::catalogue::Protocol;
-use crystal_state::model::{ErrorKind, ModelError};
+use crystal_state::request::{ErrorKind, ModelError};
 use crystal_state::text::preview;
 use serde_json::Value;
 use ureq::http::header::CONTENT_TYPE;
@@ -13,14 +13,14 @@ use ureq::http::{HeaderMap, HeaderValue};
 use super::failure::{Failure, Remedy};
 use super::keys::Key;
 use super::protocol::{self, Wire};
-use super::transport::{Address, Call, Patience, Transport};
+use super::transport::{Address, HttpRequest, Patience, Transport};
 use crate::Secrets;
 
 const LOOKUP_TIME: Duration = Duration::from_secs(10);
 const MAX_LOOKUP_BYTES: u64 = 16 << 20;
 const MAX_MESSAGE_CHARACTERS: usize = 1_000;
 
-pub struct Server<'a> {
+pub struct ModelServer<'a> {
     pub name: &'a str,
     /// The provider of the catalogue whose models it has.
     pub kind: &'a str,
@@ -35,7 +35,7 @@ pub struct Server<'a> {
     pub transport: &'a Transport,
 }
 
-impl Server<'_> {
+impl ModelServer<'_> {
     pub fn wire(&self) -> &'static Wire {
         protocol::wire(self.protocol)
     }
@@ -53,7 +53,7 @@ impl Server<'_> {
         Duration::from_secs_f64(self.idle_seconds.unwrap_or(if self.address.is_plain() { 900.0 } else { 300.0 }))
     }
 
-    /// The protocol's headers and the key, under those that the operator has set.
+    /// The protocol's headers and the key, under those that the user has set.
     pub fn all_headers(&self, extra: &[(&'static str, &'static str)]) -> HeaderMap {
         let mut headers = HeaderMap::new();
         headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
@@ -77,7 +77,8 @@ impl Server<'_> {
             let body = body.map(Value::to_string);
             let (headers, patience) = (self.all_headers(&[]), Patience::InAll(LOOKUP_TIME));
             let connection = self.transport.connection(self.address)?;
-            let reply = connection.send(Call { url, headers, body: body.as_ref().map(String::as_bytes), patience })?;
+            let reply =
+                connection.send(HttpRequest { url, headers, body: body.as_ref().map(String::as_bytes), patience })?;
             let mut bytes = Vec::new();
             reply.take(MAX_LOOKUP_BYTES).read_to_end(&mut bytes).map_err(ureq::Error::from)?;
             connection.release();
@@ -86,7 +87,7 @@ impl Server<'_> {
         fetch().map_err(|failure| self.explain(failure))
     }
 
-    /// A failure as the operator reads it: who said what, and the next step.
+    /// A failure as the user reads it: who said what, and the next step.
     pub fn explain(&self, failure: Failure) -> ModelError {
         let remedy = match (failure.remedy, &self.key) {
             (Remedy::None, _) => String::new(),

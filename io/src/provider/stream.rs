@@ -3,13 +3,13 @@
 use std::io::Read;
 use std::time::Instant;
 
-use crystal_state::model::{Completion, Delta, ModelError, Request};
+use crystal_state::request::{Completion, Delta, ModelError, Request};
 
 use super::Providers;
 use super::failure::Failure;
-use super::protocol::{Decoder, Dialect, Prompt};
-use super::server::{Server, unusable};
-use super::transport::{Call, Patience};
+use super::protocol::{Decoder, Dialect, Outline};
+use super::server::{ModelServer, unusable};
+use super::transport::{HttpRequest, Patience};
 use crate::Cancel;
 use crate::store::Blobs;
 
@@ -32,7 +32,7 @@ impl Providers {
     }
 }
 
-impl Server<'_> {
+impl ModelServer<'_> {
     fn stream(
         &self,
         request: &Request,
@@ -43,9 +43,14 @@ impl Server<'_> {
         let (wire, idle) = (self.wire(), self.idle_time());
         let connection = self.transport.connection(self.address)?.closed_by(cancel);
         let mut reply = {
-            let encoded = (wire.encode)(&Prompt::new(request, self.dialect(), &|image| blobs.get(image).ok()));
+            let encoded = (wire.encode)(&Outline::new(request, self.dialect(), &|image| blobs.get(image).ok()));
             let (url, headers) = (&self.url(&encoded.path), self.all_headers(encoded.headers));
-            connection.send(Call { url, headers, body: Some(&encoded.body), patience: Patience::EachRead(idle) })?
+            connection.send(HttpRequest {
+                url,
+                headers,
+                body: Some(&encoded.body),
+                patience: Patience::EachRead(idle),
+            })?
         };
 
         let mut decoder = Decoder::new(wire, request.max_tokens);

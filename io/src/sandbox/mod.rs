@@ -9,7 +9,7 @@ mod rules;
 
 #[cfg(target_os = "linux")]
 pub use linux::Sandbox;
-pub use places::Surroundings;
+pub use places::PlaceFinder;
 #[cfg(not(target_os = "linux"))]
 pub use unavailable::Sandbox;
 

@@ -50,7 +50,7 @@ const CACHES: &[Cache] = &[
 ];
 
 /// What decides a workspace's [`Places`].
-pub struct Surroundings {
+pub struct PlaceFinder {
     home: Home,
     /// The further writable folders of the settings.
     writable: Vec<String>,
@@ -58,7 +58,7 @@ pub struct Surroundings {
     variables: BTreeMap<OsString, OsString>,
 }
 
-impl Surroundings {
+impl PlaceFinder {
     pub fn new(
         home: Home,
         writable: Vec<String>,

@@ -6,9 +6,10 @@ use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-use crystal_state::conversation::{Item, ItemNumber, Record};
+use crystal_state::conversation::{Item, Record};
+use crystal_state::id::{ItemNumber, SessionId};
 use crystal_state::query::Saved;
-use crystal_state::session::{SessionId, Snapshot};
+use crystal_state::session::Snapshot;
 
 const BUFFER: usize = 128 << 10;
 /// How much of the end of an archive is shown on opening it.
@@ -29,12 +30,12 @@ pub struct Archive {
 }
 
 /// One line, not yet parsed.
-pub struct Line<'a> {
+pub struct RawRecord<'a> {
     pub offset: u64,
     pub bytes: &'a mut [u8],
 }
 
-impl Line<'_> {
+impl RawRecord<'_> {
     pub fn record(&self) -> Option<Record> {
         serde_json::from_slice(self.bytes).ok()
     }
@@ -80,7 +81,7 @@ impl Archive {
     }
 
     /// Visits each line that starts at or after `from`, until `visit` breaks.
-    pub fn lines<T>(&self, from: u64, mut visit: impl FnMut(Line) -> ControlFlow<T>) -> io::Result<Option<T>> {
+    pub fn lines<T>(&self, from: u64, mut visit: impl FnMut(RawRecord) -> ControlFlow<T>) -> io::Result<Option<T>> {
         let (mut start, mut line) = (0, Vec::new());
         for segment in self.segments.iter().filter(|segment| segment.length > 0) {
             let end = start + segment.length;
@@ -93,7 +94,7 @@ impl Archive {
                 let mut offset = start + skip + if from > start { reader.skip_until(b'\n')? as u64 } else { 0 };
                 while let length @ 1.. = read_line(&mut reader, &mut line)? {
                     if length > 1
-                        && let ControlFlow::Break(found) = visit(Line { offset, bytes: &mut line })
+                        && let ControlFlow::Break(found) = visit(RawRecord { offset, bytes: &mut line })
                     {
                         return Ok(Some(found));
                     }
@@ -106,7 +107,7 @@ impl Archive {
     }
 
     /// Visits every line.
-    pub fn each(&self, from: u64, mut visit: impl FnMut(Line)) -> io::Result<()> {
+    pub fn each(&self, from: u64, mut visit: impl FnMut(RawRecord)) -> io::Result<()> {
         let all = self.lines::<()>(from, |line| {
             visit(line);
             ControlFlow::Continue(())

@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use crystal_state::tool::Fingerprint;
+use crystal_state::change::Fingerprint;
 use tempfile::NamedTempFile;
 
 use super::fingerprint;

@@ -8,9 +8,10 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use anyhow::{Context, Result};
-use crystal_state::conversation::{Conversation, ItemNumber};
+use crystal_state::conversation::Conversation;
+use crystal_state::id::{ItemNumber, SessionId};
 use crystal_state::query::Saved;
-use crystal_state::session::{SessionId, Snapshot};
+use crystal_state::session::Snapshot;
 
 use super::archive::Segment;
 use super::snapshot::{self, Damaged};

@@ -4,7 +4,7 @@ use std::fs::{self, File, TryLockError};
 use std::io;
 
 use anyhow::{Context, Result, bail};
-use crystal_state::session::SessionId;
+use crystal_state::id::SessionId;
 
 use super::archive::Segment;
 use super::{Store, main_archive, snapshot, writer};

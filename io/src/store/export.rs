@@ -6,9 +6,10 @@ use std::ops::ControlFlow;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use crystal_state::conversation::{Author, Content, Item, MARKER_PREFIX, Record};
+use crystal_state::conversation::{Author, Content, Item, Record};
+use crystal_state::id::SessionId;
+use crystal_state::image::MARKER_PREFIX;
 use crystal_state::query::ExportFormat;
-use crystal_state::session::SessionId;
 use crystal_state::text::fenced;
 
 use super::{Store, main_archive, snapshot};

@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 
-use crystal_state::tool::Fingerprint;
+use crystal_state::change::Fingerprint;
 use sha2::{Digest, Sha256};
 
 pub fn fingerprint(bytes: &[u8]) -> Fingerprint {

@@ -5,7 +5,8 @@ use std::path::Path;
 use std::time::UNIX_EPOCH;
 
 use crystal_state::Time;
-use crystal_state::session::{Header, SessionId};
+use crystal_state::id::SessionId;
+use crystal_state::session::Header;
 
 use super::snapshot::Head;
 use super::{Store, main_archive};

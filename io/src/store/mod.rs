@@ -20,8 +20,9 @@ use std::sync::Mutex;
 use anyhow::{Context, Result, ensure};
 pub use blobs::Blobs;
 use crystal_state::conversation::Record;
+use crystal_state::id::{ArchiveId, SessionId};
 use crystal_state::query::Saved;
-use crystal_state::session::{ArchiveId, SessionId, Snapshot};
+use crystal_state::session::Snapshot;
 
 use self::archive::Archive;
 pub use self::fingerprints::{Fingerprinting, fingerprint};

@@ -5,12 +5,13 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use crystal_state::conversation::{Author, Item, ItemNumber, Record};
+use crystal_state::change::{Change, Diff, FileState, Fingerprint};
+use crystal_state::conversation::{Author, Item, Record};
 use crystal_state::front_end::RewindPoint;
+use crystal_state::id::{ItemNumber, SessionId};
 use crystal_state::query::Aftermath;
-use crystal_state::session::SessionId;
 use crystal_state::text::preview;
-use crystal_state::tool::{Change, Diff, Fact, Fingerprint};
+use crystal_state::tool::Fact;
 
 use super::{Store, fingerprint, main_archive};
 use crate::file;
@@ -59,8 +60,11 @@ impl Store {
     /// Returns a message for each file that was not restored.
     pub fn restore(&self, session: &SessionId, changes: &[Change]) -> Vec<String> {
         let restore = |Change { path, before, after, .. }: &Change| -> Result<()> {
-            ensure!(content(path).as_ref() == Some(after), "it has changed again since");
-            match before {
+            ensure!(
+                content(path).as_ref() == after.as_ref().and_then(FileState::content),
+                "it has changed again since"
+            );
+            match before.as_ref().and_then(FileState::content) {
                 Some(before) => {
                     file::replace(path, &self.home.blobs(session).get(before).context("its copy is gone")?)?
                 }

@@ -6,7 +6,8 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, bail};
-use crystal_state::session::{Header, SessionId, Snapshot};
+use crystal_state::id::SessionId;
+use crystal_state::session::{Header, Snapshot};
 use serde::de::{IgnoredAny, MapAccess, Visitor};
 use serde::{Deserializer, Serialize};
 

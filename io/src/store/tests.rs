@@ -5,10 +5,11 @@ use std::{fs, io};
 use crystal_state::conversation::{Author, Call, Content, Item, Message, Record, Reply, Revision, Summary, ToolResult};
 use crystal_state::effect::{Lookup, Recall};
 use crystal_state::front_end::Action;
+use crystal_state::id::SessionId;
 use crystal_state::launch::{Launch, Opening};
 use crystal_state::model::Model;
-use crystal_state::query::{ExportFormat, Found, Meanings, Saved};
-use crystal_state::session::{SessionId, Snapshot};
+use crystal_state::query::{ExportFormat, Found, NameMatches, Saved};
+use crystal_state::session::Snapshot;
 use crystal_state::tool::{Allowance, Outcome};
 use crystal_state::usage::Usage;
 use crystal_state::{Effect, Engine, Input, Time};
@@ -41,7 +42,8 @@ fn goes_on(saved: Saved) -> bool {
     let (mut engine, mut effects) = Engine::start(Time(0), launch);
     effects.extend(engine.step(Time(0), Input::Action(Action::Submit("Again.".into()))));
     let mut answers =
-        [Found::Meanings(Meanings { directory: None, session: Some(id) }), Found::Saved(saved.into())].into_iter();
+        [Found::NameMatches(NameMatches { directory: None, session: Some(id) }), Found::Saved(saved.into())]
+            .into_iter();
     while let Some(effect) = effects.pop() {
         match effect {
             Effect::Query(id, _) => effects.extend(engine.step(Time(0), Input::Found(id, Ok(answers.next().unwrap())))),

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use crystal_state::conversation::Record;
-use crystal_state::session::{SessionId, Snapshot};
+use crystal_state::id::SessionId;
+use crystal_state::session::Snapshot;
 
 use super::snapshot;
 use crate::file::{self, private};

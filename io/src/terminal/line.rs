@@ -2,7 +2,7 @@
 
 use std::ops::{Add, AddAssign, Range};
 
-use crystal_state::conversation::MARKER_PREFIX;
+use crystal_state::image::MARKER_PREFIX;
 use unicode_width::UnicodeWidthStr;
 
 /// Colours of the terminal's own theme, which therefore suit its background.

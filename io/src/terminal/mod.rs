@@ -159,7 +159,7 @@ impl Terminal {
         Ok(self.lend(|| kill_current_process_group(Signal::TSTP))??)
     }
 
-    /// `text` as the operator leaves it in their own editor.
+    /// `text` as the user leaves it in their own editor.
     pub fn edit(&mut self, text: &str) -> anyhow::Result<String> {
         let named = ["VISUAL", "EDITOR"].into_iter().filter_map(|name| env::var(name).ok());
         let editor = named.into_iter().find(|editor| !editor.is_empty()).unwrap_or_else(|| "vi".into());

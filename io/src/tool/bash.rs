@@ -12,7 +12,7 @@ use crystal_state::tool::{Allowance, Fact, Outcome};
 
 use super::Context;
 use super::output::Output;
-use crate::process::{self, Ending, Process};
+use crate::process::{self, Exit, Process};
 use crate::sandbox::{self, Sandbox};
 
 /// Linux passes no longer argument to a program.
@@ -37,16 +37,16 @@ pub fn run(context: &Context, command: &str, timeout: Option<u64>, progress: &mu
     report.output.finish();
 
     let status = match ending {
-        Ending::Exited(0) => String::new(),
-        Ending::Exited(status) => Outcome::exit_line(status),
-        Ending::TimedOut(limit) => {
+        Exit::Exited(0) => String::new(),
+        Exit::Exited(status) => Outcome::exit_line(status),
+        Exit::TimedOut(limit) => {
             format!("[Stopped after {} s. Give it a longer `timeout`, or run it in the `background`.]", limit.as_secs())
         }
-        Ending::Cancelled => "[Interrupted. It may have partly run.]".to_owned(),
+        Exit::Cancelled => "[Interrupted. It may have partly run.]".to_owned(),
     };
-    let success = ending == Ending::Exited(0);
+    let success = ending == Exit::Exited(0);
     let outcome = Outcome { success, ..Outcome::success(report.take(&status, !success, context.execution.allowance)) };
-    Ok(if let Ending::Exited(status) = ending { outcome.with(Fact::Exited(status)) } else { outcome })
+    Ok(if let Exit::Exited(status) = ending { outcome.with(Fact::Exited(status)) } else { outcome })
 }
 
 /// A call's own timeout. Models write 0 for "none of my own".
@@ -55,7 +55,7 @@ pub fn seconds(timeout: Option<u64>) -> Option<Duration> {
 }
 
 /// Starts `script`, with its stdout and stderr on one pipe so that they keep their order.
-pub fn start(context: &Context, script: &str) -> Result<(Process, PipeReader, Report)> {
+pub fn start(context: &Context, script: &str) -> Result<(Process, PipeReader, CommandOutput)> {
     let Context { toolbox, execution, .. } = context;
     ensure!(script.len() <= LONGEST_COMMAND, "The command is over the limit of 128 KiB. Put it in a file with write.");
     let (reader, writer) = io::pipe()?;
@@ -68,14 +68,14 @@ pub fn start(context: &Context, script: &str) -> Result<(Process, PipeReader, Re
     let process =
         Process::spawn(command).with_context(|| format!("Cannot start bash in {}", execution.workspace.display()))?;
     let output = Output::new(toolbox.secrets.clone(), toolbox.home.session_outputs(&execution.session));
-    Ok((process, reader, Report { output, sandboxed: execution.sandboxed, network: toolbox.network }))
+    Ok((process, reader, CommandOutput { output, sandboxed: execution.sandboxed, network: toolbox.network }))
 }
 
 fn confine(Context { toolbox, execution, .. }: &Context, command: &mut Command) -> io::Result<()> {
     match toolbox.sandboxes.lock().unwrap().entry(execution.workspace.clone()) {
         Entry::Occupied(sandbox) => sandbox.into_mut().confine(command),
         Entry::Vacant(vacancy) => {
-            toolbox.surroundings.prepare();
+            toolbox.place_finder.prepare();
             let places = toolbox.places_of(&execution.workspace).as_ref().clone();
             vacancy.insert(Sandbox::new(places, toolbox.network)?).confine(command)
         }
@@ -83,13 +83,13 @@ fn confine(Context { toolbox, execution, .. }: &Context, command: &mut Command) 
 }
 
 /// What the model is told of a command.
-pub struct Report {
+pub struct CommandOutput {
     pub output: Output,
     sandboxed: bool,
     network: bool,
 }
 
-impl Report {
+impl CommandOutput {
     /// The new output, and then `status`.
     pub fn take(&mut self, status: &str, failed: bool, allowance: Allowance) -> String {
         let hint = self.sandboxed.then(|| sandbox::hint(self.output.recent(), failed, self.network)).flatten();

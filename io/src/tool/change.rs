@@ -4,8 +4,9 @@ use std::io::ErrorKind;
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Result, bail, ensure};
+use crystal_state::change::{Change, Diff, FileState, Fingerprint};
 use crystal_state::text::count;
-use crystal_state::tool::{Change, Diff, Fact, Fingerprint, Invocation, Outcome};
+use crystal_state::tool::{Fact, Invocation, Outcome};
 use encoding_rs::UTF_8;
 
 use super::text_file::{LARGEST, TextFile, breaks_with_crlf, with_line_breaks};
@@ -97,6 +98,12 @@ pub fn apply(context: &Context) -> Result<Outcome> {
         blobs.put(bytes).with_context(|| format!("{name} was left alone, as no copy could be kept for undo"))?;
     }
     file::replace(&proposal.path, &proposal.after).with_context(|| format!("Cannot write {name}"))?;
-    let change = Change { path: proposal.path, before, after: fingerprint(&proposal.after), diff };
+    let change = Change {
+        path: proposal.path,
+        before: before.map(FileState::Content),
+        after: Some(FileState::Content(fingerprint(&proposal.after))),
+        diff,
+        by_git: false,
+    };
     Ok(Outcome::success(proposal.report).with(Fact::Changed(change)))
 }

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
+use crystal_state::change::Diff;
 use crystal_state::text::count;
-use crystal_state::tool::Diff;
 use memchr::{memchr_iter, memchr2_iter, memrchr_iter};
 use similar::{DiffOp, DiffTag, TextDiff};
 

@@ -13,7 +13,7 @@ use crate::path::resolve;
 /// Stands for a word of a command that cannot be followed, and so may lead anywhere.
 const ANYWHERE: &str = "/";
 const MOST_MATCHES: usize = 5_000;
-/// The operator is to see all that they approve, so only a diff that nobody could read is cut.
+/// The user is to see all that they approve, so only a diff that nobody could read is cut.
 const LONGEST_DIFF: usize = 4 << 20;
 
 impl Toolbox {
@@ -23,7 +23,7 @@ impl Toolbox {
         if let Invocation::Bash { .. } = invocation {
             let patterns = paths.iter().filter(|path| path.contains(['*', '?']));
             let matches = patterns.flat_map(|pattern| {
-                expand(workspace, &self.surroundings.expand(pattern)).unwrap_or_else(|| vec![ANYWHERE.into()])
+                expand(workspace, &self.place_finder.expand(pattern)).unwrap_or_else(|| vec![ANYWHERE.into()])
             });
             let paths = located.map(|path| path.unwrap_or_else(|_| ANYWHERE.into())).chain(matches).collect();
             return Findings { paths, ..Findings::default() };

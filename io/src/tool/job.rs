@@ -7,9 +7,9 @@ use anyhow::{Context as _, Result, ensure};
 use crystal_state::tool::{Allowance, Fact, Outcome};
 
 use super::Context;
-use super::bash::{self, Report};
+use super::bash::{self, CommandOutput};
 use crate::Cancel;
-use crate::process::Ending;
+use crate::process::Exit;
 
 const MOST_RUNNING: usize = 32;
 
@@ -23,9 +23,9 @@ pub struct Jobs {
 }
 
 struct Job {
-    report: Mutex<Report>,
+    report: Mutex<CommandOutput>,
     cancel: Cancel,
-    end: OnceLock<io::Result<Ending>>,
+    end: OnceLock<io::Result<Exit>>,
 }
 
 impl Jobs {
@@ -67,12 +67,12 @@ impl Jobs {
         let end = job.end.get();
         let state = match end {
             None => "is running".to_owned(),
-            Some(Ok(Ending::Exited(status))) => format!("exited with status {status}"),
-            Some(Ok(Ending::TimedOut(limit))) => format!("was stopped by its timeout of {} s", limit.as_secs()),
-            Some(Ok(Ending::Cancelled)) => "was stopped".to_owned(),
+            Some(Ok(Exit::Exited(status))) => format!("exited with status {status}"),
+            Some(Ok(Exit::TimedOut(limit))) => format!("was stopped by its timeout of {} s", limit.as_secs()),
+            Some(Ok(Exit::Cancelled)) => "was stopped".to_owned(),
             Some(Err(error)) => format!("was lost: {error}"),
         };
-        let failed = matches!(end, Some(Ok(Ending::Exited(status))) if *status != 0);
+        let failed = matches!(end, Some(Ok(Exit::Exited(status))) if *status != 0);
         Ok(Outcome::success(job.report.lock().unwrap().take(&format!("[Job {id} {state}]"), failed, allowance)))
     }
 

@@ -31,14 +31,14 @@ use self::job::Jobs;
 pub(crate) use self::output::Output;
 use crate::home::Home;
 use crate::path::resolve;
-use crate::sandbox::{Sandbox, Surroundings};
+use crate::sandbox::{PlaceFinder, Sandbox};
 use crate::{Cancel, Secrets};
 
 /// Dropping it ends all background jobs.
 pub struct Toolbox {
     home: Home,
     secrets: Secrets,
-    surroundings: Surroundings,
+    place_finder: PlaceFinder,
     network: bool,
     /// By workspace, as are the sandboxes. Each is made when first needed.
     places: Mutex<BTreeMap<PathBuf, Arc<Places>>>,
@@ -67,7 +67,7 @@ impl Toolbox {
     ) -> Self {
         Self {
             home: home.clone(),
-            surroundings: Surroundings::new(
+            place_finder: PlaceFinder::new(
                 home.clone(),
                 settings.sandbox.writable.clone(),
                 secrets.files().into(),
@@ -110,12 +110,12 @@ impl Toolbox {
 
     fn places_of(&self, workspace: &Path) -> Arc<Places> {
         let mut places = self.places.lock().unwrap();
-        places.entry(workspace.to_owned()).or_insert_with(|| self.surroundings.places(workspace).into()).clone()
+        places.entry(workspace.to_owned()).or_insert_with(|| self.place_finder.places(workspace).into()).clone()
     }
 
     /// Where a path that the model wrote really leads.
     fn locate(&self, workspace: &Path, path: &str) -> Result<PathBuf> {
-        resolve(workspace, &self.surroundings.expand(path)).with_context(|| format!("Cannot follow {path}"))
+        resolve(workspace, &self.place_finder.expand(path)).with_context(|| format!("Cannot follow {path}"))
     }
 
     /// As `locate`, for a path that is about to be opened.

@@ -17,12 +17,12 @@ use crate::file;
 pub struct Walk<'a> {
     context: &'a Context<'a>,
     pub root: PathBuf,
-    found: Mutex<Found>,
+    found: Mutex<Matches>,
 }
 
 /// The lines of the first paths in order, of which few more are kept than any result can hold.
 #[derive(Default)]
-struct Found {
+struct Matches {
     lines: BTreeMap<Vec<u8>, String>,
     bytes: usize,
     total: usize,

@@ -61,9 +61,10 @@ fn a_change_reports_its_diff_and_keeps_the_earlier_content() {
     let [Fact::Changed(change)] = &outcome.facts[..] else { panic!("{outcome:?}") };
     assert_eq!(&*change.diff.hunks, "@@ -1,2 +1,2 @@\n key=[secret hidden]\n-old\n+new\n");
     assert_eq!((&change.path, change.diff.added, change.diff.removed), (&path, 1, 1));
-    assert_eq!((proposed.diff.as_ref(), &proposed.current), (Some(&change.diff), &change.before));
+    let kept = change.before.as_ref().and_then(|before| before.content());
+    assert_eq!((proposed.diff.as_ref(), proposed.current.as_ref()), (Some(&change.diff), kept));
     let blobs = Home::at(bench.user.join(".crystal")).blobs(&SessionId("session".into()));
-    assert_eq!(blobs.get(change.before.as_ref().unwrap()).unwrap(), before.as_bytes());
+    assert_eq!(blobs.get(kept.unwrap()).unwrap(), before.as_bytes());
 }
 
 #[test]

@@ -14,9 +14,10 @@ use std::{env, fs, thread};
 use crystal_io::home::Home;
 use crystal_io::tool::Toolbox;
 use crystal_io::{Cancel, Secrets};
-use crystal_state::approval::{self, ApprovalMode, Situation, Verdict};
+use crystal_state::approval::{self, ApprovalMode, Policy, Verdict};
 use crystal_state::conversation::Call;
-use crystal_state::session::{Mode, SessionId};
+use crystal_state::id::SessionId;
+use crystal_state::mode::Mode;
 use crystal_state::settings::Settings;
 use crystal_state::tool::{Allowance, Execution, Fact, Findings, Inspection, Invocation, Outcome};
 use crystal_state::workspace::Workspace;
@@ -71,14 +72,14 @@ impl Bench {
     fn judge(&self, invocation: &Invocation) -> Verdict {
         let mut workspace = Workspace { path: self.workspace.clone(), ..Workspace::default() };
         workspace.places = self.toolbox.places(&workspace);
-        let situation = Situation {
+        let policy = Policy {
             mode: Mode::Work,
             approval: ApprovalMode::Default,
             workspace: &workspace,
             grants: &[],
             sandbox: true,
         };
-        approval::judge(invocation, &self.inspect(invocation).paths, &situation)
+        approval::judge(invocation, &self.inspect(invocation).paths, &policy)
     }
 
     fn execution(&self, invocation: Invocation) -> Execution {

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use crystal_io::terminal::{Caret, Key, Line};
-use crystal_state::conversation::MARKER_PREFIX;
+use crystal_state::image::MARKER_PREFIX;
 use unicode_segmentation::UnicodeSegmentation;
 
 use crate::chat::layout::{Breaks, cells, row_ranges, window};
@@ -190,7 +190,7 @@ impl Draft {
 
 #[cfg(test)]
 mod tests {
-    use crystal_state::conversation::marker;
+    use crystal_state::image::marker;
 
     use super::*;
 

@@ -1,4 +1,4 @@
-//! What the operator entered before.
+//! What the user entered before.
 
 #[derive(Default)]
 pub struct History {

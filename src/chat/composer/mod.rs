@@ -10,13 +10,13 @@ use std::ops::Range;
 use completion::{Completion, Offer};
 use crystal_io::file_search::FileMatches;
 use crystal_io::terminal::{Caret, Key, Line, Tint};
-use crystal_state::conversation::{MARKER_PREFIX, marker};
 use crystal_state::front_end::{Action, CommandInfo, ImageSource, MESSAGE_LIMIT};
+use crystal_state::image::{MARKER_PREFIX, marker};
 pub use draft::Draft;
 use history::History;
 use paste::Folds;
 
-use super::Errand;
+use super::ViewEffect;
 use super::layout::clip;
 use super::theme::{ACCENT, SPECIAL, dim, margin, styled};
 
@@ -30,7 +30,7 @@ pub struct Composer {
     completion: Completion,
     /// The attached images that the draft still holds.
     images: Vec<u32>,
-    errands: Vec<Errand>,
+    effects: Vec<ViewEffect>,
 }
 
 impl Composer {
@@ -42,8 +42,8 @@ impl Composer {
         self.completion.selected().is_some()
     }
 
-    pub fn take_errands(&mut self) -> Vec<Errand> {
-        std::mem::take(&mut self.errands)
+    pub fn take_effects(&mut self) -> Vec<ViewEffect> {
+        std::mem::take(&mut self.effects)
     }
 
     pub fn history(&mut self) -> &mut History {
@@ -78,8 +78,8 @@ impl Composer {
             }
             (Key::Enter, _) => self.submit(),
             (Key::NewLine, _) => self.draft.insert("\n"),
-            (Key::Ctrl('g'), _) => self.errands.push(Errand::Edit(self.folds.unfold(self.draft.text()))),
-            (Key::Ctrl('v') | Key::Alt('v'), _) => self.errands.push(Action::Attach(ImageSource::Clipboard).into()),
+            (Key::Ctrl('g'), _) => self.effects.push(ViewEffect::Edit(self.folds.unfold(self.draft.text()))),
+            (Key::Ctrl('v') | Key::Alt('v'), _) => self.effects.push(Action::Attach(ImageSource::Clipboard).into()),
             (key, _) => self.draft.edit(key),
         }
         self.changed();
@@ -153,17 +153,17 @@ impl Composer {
     fn submit(&mut self) {
         let text = self.folds.unfold(self.draft.text()).trim_end().to_owned();
         if text.len() > MESSAGE_LIMIT {
-            return self.errands.push(Errand::Complain(too_long("message")));
+            return self.effects.push(ViewEffect::Complain(too_long("message")));
         }
         // A `!` or `/` that is hidden in a folded paste was not meant as a command.
         let is_command = |text: &str| text.trim_start().starts_with(['!', '/']);
         let hides_a_command = is_command(&text) && !is_command(self.draft.text());
         self.draft.set(String::new());
         let remembered = text.replace(MARKER_PREFIX, "");
-        self.errands.push(if hides_a_command { Action::Enqueue(text) } else { Action::Submit(text) }.into());
+        self.effects.push(if hides_a_command { Action::Enqueue(text) } else { Action::Submit(text) }.into());
         self.history.add(remembered.clone());
         if !remembered.is_empty() {
-            self.errands.push(Errand::Remember(remembered));
+            self.effects.push(ViewEffect::Remember(remembered));
         }
     }
 
@@ -204,11 +204,11 @@ impl Composer {
     }
 
     fn changed(&mut self) {
-        self.errands.extend(self.completion.follow(self.draft.before_cursor()).map(Errand::FindFiles));
+        self.effects.extend(self.completion.follow(self.draft.before_cursor()).map(ViewEffect::FindFiles));
         let before = self.images.len();
         self.images.retain(|&number| self.history.is_browsing() || self.draft.holds(&marker(number)));
         if self.images.len() != before {
-            self.errands.push(Action::DraftChanged { images: self.images.clone() }.into());
+            self.effects.push(Action::DraftChanged { images: self.images.clone() }.into());
         }
     }
 }

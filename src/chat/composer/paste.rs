@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crystal_state::conversation::MARKER_PREFIX;
+use crystal_state::image::MARKER_PREFIX;
 use crystal_state::text::count;
 use percent_encoding::percent_decode_str;
 

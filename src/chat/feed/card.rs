@@ -2,10 +2,11 @@
 
 use crystal_io::terminal::{Line, Style};
 use crystal_state::Text;
+use crystal_state::change::Diff;
 use crystal_state::conversation::Call;
 use crystal_state::front_end::{Clearance, Event};
 use crystal_state::text::{count, push_keeping_end};
-use crystal_state::tool::{Diff, Fact, Invocation, Outcome};
+use crystal_state::tool::{Fact, Invocation, Outcome};
 
 use super::diff;
 use crate::chat::layout::{Paragraph, clip, last_rows, rows};

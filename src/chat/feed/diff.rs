@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crystal_io::terminal::{Line, Style, Tint};
-use crystal_state::tool::Diff;
+use crystal_state::change::Diff;
 
 use crate::chat::layout::Paragraph;
 use crate::chat::theme::{BAD, GOOD, dim, spaces, styled};

@@ -9,7 +9,7 @@ use card::Card;
 use crystal_io::terminal::{Line, Style, Tint};
 use crystal_state::conversation::{Author, Item, Message, Reply, ToolResult};
 use crystal_state::front_end::{Ending, Event};
-use crystal_state::model::Delta;
+use crystal_state::request::Delta;
 use crystal_state::text::{count, head_and_end};
 pub use page::Page;
 use reply::Streaming;
@@ -17,7 +17,7 @@ use reply::Streaming;
 use super::layout::{Paragraph, clip, panel, rows};
 use super::markdown::Markdown;
 use super::theme::{ACCENT, BAD, DIM, SPECIAL, WARNING, dim, styled};
-use super::{Scene, listing};
+use super::{Viewport, listing};
 use crate::words;
 
 const MESSAGE_CHARACTERS: usize = 2_000;
@@ -29,29 +29,29 @@ pub struct Feed {
     pub verbose: bool,
     reply: Streaming,
     cards: Vec<Card>,
-    /// Calls outside a turn are the operator's own commands, whose output they want whole.
+    /// Calls outside a turn are the user's own commands, whose output they want whole.
     in_turn: bool,
 }
 
 impl Feed {
-    pub fn show(&mut self, event: &Event, scene: &Scene) {
-        let width = scene.width();
+    pub fn show(&mut self, event: &Event, viewport: &Viewport) {
+        let width = viewport.width();
         match event {
             Event::TurnStarted => self.in_turn = true,
             Event::UserMessageSent(message) => self.message(message, width),
-            Event::StreamReceived(Delta::Reasoning(text)) => self.reply.think(text, scene.now),
+            Event::StreamReceived(Delta::Reasoning(text)) => self.reply.think(text, viewport.now),
             Event::StreamReceived(Delta::Text(text)) => {
-                self.reply.end_thought(&mut self.page, self.verbose, scene.now, width);
+                self.reply.end_thought(&mut self.page, self.verbose, viewport.now, width);
                 self.reply.say(text, &mut self.page, width);
             }
             Event::RetryScheduled { .. } => {
                 let had_text = self.reply.has_text();
-                self.end_reply(None, scene);
+                self.end_reply(None, viewport);
                 if had_text {
                     self.remark(styled(WARNING, "↻ "), DIM, "That reply broke off and is discarded", width);
                 }
             }
-            Event::ModelRoundClosed(reply) => self.end_reply(Some(reply), scene),
+            Event::ModelRoundClosed(reply) => self.end_reply(Some(reply), viewport),
             Event::ToolCallsIssued(calls) => self.cards.extend(calls.iter().map(Card::new)),
             Event::CallUnderReview { call } => self.card(call).for_each(Card::review),
             Event::CallStarted { call, clearance } => self.card(call).for_each(|card| card.start(*clearance)),
@@ -62,7 +62,7 @@ impl Feed {
             }
             Event::TurnFinished(report) => {
                 self.in_turn = false;
-                self.end_reply(None, scene);
+                self.end_reply(None, viewport);
                 if report.ending == Ending::Interrupted {
                     self.remark(styled(WARNING, "■ "), DIM, "Interrupted", width);
                 }
@@ -71,20 +71,20 @@ impl Feed {
             Event::SideQuestionAnswered { question, answer } => {
                 self.page.add(panel(&format!("btw: {question}"), width, |width| Markdown::render(answer, width)));
             }
-            Event::HistoryReplayed { earlier, items } => self.replay(*earlier, items, scene),
+            Event::HistoryReplayed { earlier, items } => self.replay(*earlier, items, viewport),
             Event::ConversationCleared => {
                 self.page.add(vec![clip(dim("── The conversation above is closed ──"), width)])
             }
             Event::NoteWritten(text) => self.note(text, width),
             Event::ErrorWritten(text) => self.error(text, width),
             Event::HelpRequested(commands) => self.page.add(listing::help(commands, width)),
-            Event::StatusReported(status) => self.page.add(listing::status(status, scene)),
+            Event::StatusReported(status) => self.page.add(listing::status(status, viewport)),
             Event::ToolsListed(tools) => self.page.add(listing::tools(tools, width)),
             Event::TodosListed(todos) if todos.is_empty() => self.note("No todos", width),
             Event::TodosListed(todos) => self.page.add(listing::todos(todos, width)),
             Event::SessionsListed { sessions, .. } if sessions.is_empty() => self.note("No saved sessions", width),
             Event::SessionsListed { sessions, current, all_workspaces } => {
-                self.page.add(listing::sessions(sessions, current, *all_workspaces, scene));
+                self.page.add(listing::sessions(sessions, current, *all_workspaces, viewport));
             }
             _ => {}
         }
@@ -121,9 +121,9 @@ impl Feed {
         self.page.add(rows.into_iter().map(|row| row.tinted(Tint::Neutral)).collect());
     }
 
-    fn end_reply(&mut self, kept: Option<&Reply>, scene: &Scene) {
-        self.reply.end_thought(&mut self.page, self.verbose, scene.now, scene.width());
-        std::mem::take(&mut self.reply).end(kept, &mut self.page, scene.width());
+    fn end_reply(&mut self, kept: Option<&Reply>, viewport: &Viewport) {
+        self.reply.end_thought(&mut self.page, self.verbose, viewport.now, viewport.width());
+        std::mem::take(&mut self.reply).end(kept, &mut self.page, viewport.width());
     }
 
     fn result(&mut self, result: &ToolResult, whole: bool, width: usize) {
@@ -139,8 +139,8 @@ impl Feed {
         }
     }
 
-    fn replay(&mut self, earlier: u64, items: &[Item], scene: &Scene) {
-        let width = scene.width();
+    fn replay(&mut self, earlier: u64, items: &[Item], viewport: &Viewport) {
+        let width = viewport.width();
         if earlier > 0 {
             self.note(&words::not_replayed(earlier), width);
         }
@@ -151,8 +151,8 @@ impl Feed {
                 }
                 Item::Message(message) => self.message(message, width),
                 Item::Reply(reply) => {
-                    self.reply.think(&reply.reasoning(), scene.now);
-                    self.end_reply(Some(reply), scene);
+                    self.reply.think(&reply.reasoning(), viewport.now);
+                    self.end_reply(Some(reply), viewport);
                     self.cards.extend(reply.calls().map(Card::new));
                 }
                 Item::Result(result) => self.result(result, self.verbose, width),

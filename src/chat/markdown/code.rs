@@ -21,7 +21,7 @@ static STYLES: LazyLock<Vec<(Scope, Style)>> = LazyLock::new(|| {
         ("string markup.inserted", GOOD),
         ("markup.deleted", BAD),
         ("constant", WARNING),
-        ("keyword.operator", Style::PLAIN),
+        ("keyword.user", Style::PLAIN),
         ("keyword storage", SPECIAL),
         ("entity.name.function support.function support.macro variable.function", Style::colored(Color::Blue)),
         ("entity support meta.diff markup.heading", ACCENT),

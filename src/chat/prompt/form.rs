@@ -1,4 +1,4 @@
-//! One thing asked of the operator: a choice, a search through choices, or some text.
+//! One thing asked of the user: a choice, a search through choices, or some text.
 
 use std::borrow::Cow;
 

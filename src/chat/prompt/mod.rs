@@ -7,34 +7,35 @@ use std::time::Duration;
 
 use crystal_io::terminal::Key;
 use crystal_state::Time;
-use crystal_state::front_end::{Answer, Ask, AskId};
+use crystal_state::front_end::{Answer, Ask};
+use crystal_state::id::AskId;
 pub use form::{Entry, Form, Kind, Response};
 
-use super::Scene;
+use super::Viewport;
 
 /// No key that comes sooner after a prompt appears can have been meant for it.
 const TIME_TO_NOTICE: Duration = Duration::from_millis(250);
 /// Someone who typed this recently is taken to be typing still.
 const PAUSE_IN_TYPING: Duration = Duration::from_millis(1_000);
 
-pub struct Prompt {
+pub struct OpenAsk {
     pub id: AskId,
     ask: Ask,
     pub form: Form,
     answers: Vec<Option<Answer>>,
-    /// The form that Escape returns to from the operator's own words.
+    /// The form that Escape returns to from the user's own words.
     behind: Option<Form>,
     replies: Vec<String>,
     armed_at: Time,
 }
 
-impl Prompt {
-    pub fn new(id: AskId, ask: Ask, scene: &Scene) -> Self {
-        let (form, answers) = wording::form(&ask, scene);
-        Self { id, ask, form, answers, behind: None, replies: Vec::new(), armed_at: scene.now + TIME_TO_NOTICE }
+impl OpenAsk {
+    pub fn new(id: AskId, ask: Ask, viewport: &Viewport) -> Self {
+        let (form, answers) = wording::form(&ask, viewport);
+        Self { id, ask, form, answers, behind: None, replies: Vec::new(), armed_at: viewport.now + TIME_TO_NOTICE }
     }
 
-    /// The model brought it up, so the operator may be typing something else, or be away.
+    /// The model brought it up, so the user may be typing something else, or be away.
     pub fn is_unexpected(&self) -> bool {
         matches!(self.ask, Ask::Approval(_) | Ask::Questions(_))
     }
@@ -43,7 +44,7 @@ impl Prompt {
         matches!(self.ask, Ask::Approval(_))
     }
 
-    /// When it starts to take answers, given when the operator last typed in the input box.
+    /// When it starts to take answers, given when the user last typed in the input box.
     pub fn armed_at(&self, typed_at: Time) -> Time {
         if self.is_unexpected() { self.armed_at.max(typed_at + PAUSE_IN_TYPING) } else { self.armed_at }
     }

@@ -1,4 +1,4 @@
-//! The form that puts each of the engine's asks to the operator.
+//! The form that puts each of the engine's asks to the user.
 
 use std::path::PathBuf;
 
@@ -10,12 +10,12 @@ use super::form::{Entry, Form, Kind};
 use crate::chat::feed::diff;
 use crate::chat::layout::Paragraph;
 use crate::chat::theme::{WARNING, accent, dim, margin, plain, spaces, styled};
-use crate::chat::{Scene, listing};
+use crate::chat::{Viewport, listing};
 use crate::printable::revealed;
 use crate::words::{ago, ask as words, session_title, tool};
 
 /// The form, and the answer that each of its entries gives. An entry with none leads on to some text.
-pub fn form(ask: &Ask, scene: &Scene) -> (Form, Vec<Option<Answer>>) {
+pub fn form(ask: &Ask, viewport: &Viewport) -> (Form, Vec<Option<Answer>>) {
     let search = |title: &str, entries: Vec<Entry>, selected: usize| {
         let answers = (0..entries.len()).map(Answer::Chose).map(Some).collect();
         (Form::new(Kind::Search, title, entries).with_selected(selected), answers)
@@ -26,8 +26,8 @@ pub fn form(ask: &Ask, scene: &Scene) -> (Form, Vec<Option<Answer>>) {
         Ask::Session { sessions, all_workspaces } => {
             let entries = sessions.iter().map(|header| {
                 Entry::new(
-                    session_title(header, scene.width() / 2),
-                    listing::session_facts(header, *all_workspaces, scene),
+                    session_title(header, viewport.width() / 2),
+                    listing::session_facts(header, *all_workspaces, viewport),
                 )
                 .found_by(format!(
                     "{} {} {}",
@@ -39,7 +39,7 @@ pub fn form(ask: &Ask, scene: &Scene) -> (Form, Vec<Option<Answer>>) {
             search(words::RESUME, entries.collect(), 0)
         }
         Ask::Rewind(points) => {
-            let entries = points.iter().map(|point| Entry::new(&point.preview, ago(scene.now.since(point.at))));
+            let entries = points.iter().map(|point| Entry::new(&point.preview, ago(viewport.now.since(point.at))));
             search(words::REWIND, entries.collect(), points.len())
         }
         Ask::Choice { topic, options, current } => {
@@ -49,8 +49,8 @@ pub fn form(ask: &Ask, scene: &Scene) -> (Form, Vec<Option<Answer>>) {
             }
             search(words::topic(*topic), entries, current.unwrap_or_default())
         }
-        Ask::Trust { directory, changed } => trust(&scene.path(directory), *changed),
-        Ask::Restore { files, changed_since } => restore(files, changed_since, scene),
+        Ask::Trust { directory, changed } => trust(&viewport.path(directory), *changed),
+        Ask::Restore { files, changed_since } => restore(files, changed_since, viewport),
     }
 }
 
@@ -111,9 +111,9 @@ fn trust(directory: &str, changed: bool) -> (Form, Vec<Option<Answer>>) {
     yes_or_no("Trust this directory?", body, words::TRUST_ANSWERS)
 }
 
-fn restore(files: &[PathBuf], changed_since: &[PathBuf], scene: &Scene) -> (Form, Vec<Option<Answer>>) {
+fn restore(files: &[PathBuf], changed_since: &[PathBuf], viewport: &Viewport) -> (Form, Vec<Option<Answer>>) {
     let listed = |path: &PathBuf, note: &str| {
-        Paragraph::hanging(margin() + margin(), plain(&revealed(&scene.path(path))) + dim(note))
+        Paragraph::hanging(margin() + margin(), plain(&revealed(&viewport.path(path))) + dim(note))
     };
     let restored = files.iter().map(|path| listed(path, ""));
     let left = changed_since.iter().map(|path| listed(path, &format!(" · {}", words::LEFT_ALONE)));

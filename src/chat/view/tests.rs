@@ -2,11 +2,14 @@ use std::sync::Arc;
 
 use crystal_io::terminal::Size;
 use crystal_state::approval::{Concern, Grant};
-use crystal_state::conversation::{Call, Image, Item, Message, ToolResult, marker};
-use crystal_state::front_end::{Activity, ApprovalAsk, Ask, AskId, CommandInfo, Lasting};
-use crystal_state::model::Delta;
-use crystal_state::session::{Header, SessionId};
-use crystal_state::tool::{Change, Choice, Diff, Fact, Fingerprint, Invocation, Outcome, Question};
+use crystal_state::change::{Change, Diff};
+use crystal_state::conversation::{Call, Item, Message, ToolResult};
+use crystal_state::front_end::{Activity, ApprovalAsk, Ask, CommandInfo, Lasting};
+use crystal_state::id::{AskId, SessionId};
+use crystal_state::image::{Image, marker};
+use crystal_state::request::Delta;
+use crystal_state::session::Header;
+use crystal_state::tool::{Choice, Fact, Invocation, Outcome, Question};
 use serde_json::json;
 
 use super::*;
@@ -16,11 +19,11 @@ const ID: AskId = AskId(1);
 
 impl View {
     fn sized(columns: usize, rows: usize) -> Self {
-        Self::new(Scene { now: Time(1_000_000), size: Size { columns, rows }, home: None })
+        Self::new(Viewport { now: Time(1_000_000), size: Size { columns, rows }, home: None })
     }
 
     fn after(&mut self, milliseconds: u64) -> &mut Self {
-        self.scene.now.0 += milliseconds;
+        self.viewport.now.0 += milliseconds;
         self
     }
 
@@ -40,8 +43,8 @@ impl View {
     }
 
     fn actions(&mut self) -> Vec<Action> {
-        let errands = std::iter::from_fn(|| self.next_errand());
-        errands.filter_map(|errand| if let Errand::Send(action) = errand { Some(action) } else { None }).collect()
+        let effects = std::iter::from_fn(|| self.next_effect());
+        effects.filter_map(|effect| if let ViewEffect::Send(action) = effect { Some(action) } else { None }).collect()
     }
 
     fn shown(&mut self) -> String {
@@ -208,8 +211,7 @@ fn a_digit_that_goes_on_a_draft_answers_nothing() {
 #[test]
 fn a_subagents_card_shows_its_answer_and_its_files() {
     let call = Call { id: "1".into(), name: "agent".into(), arguments: json!({ "task": "Tidy" }).to_string().into() };
-    let change =
-        Change { path: "/a.txt".into(), before: None, after: Fingerprint("a".into()), diff: Default::default() };
+    let change = Change { path: "/a.txt".into(), before: None, after: None, by_git: false, diff: Default::default() };
     let outcome = Outcome::success("Tidied.").with(Fact::Changed(change));
     let mut view = View::sized(80, 24);
     view.event(Event::ToolCallsIssued(vec![call.clone()]));
@@ -245,7 +247,7 @@ fn an_idle_view_asks_for_no_wake() {
 }
 
 #[test]
-fn a_command_of_the_operators_is_shown_again_on_resuming_and_other_notices_are_not() {
+fn a_command_of_the_users_is_shown_again_on_resuming_and_other_notices_are_not() {
     let said = [Message::of_command("ls", "a.rs"), Message::from_engine("Go on in smaller pieces.")];
     let mut view = View::sized(40, 20);
     view.report(Report::Event(Event::HistoryReplayed {
@@ -276,7 +278,7 @@ fn fuzzed_text_overflows_no_row_at_any_size() {
         let mut view = View::sized(1 + length % 59, 1 + length % 29);
         let mut outcome = Outcome { success: length % 2 == 0, text: text.as_str().into(), ..Outcome::default() };
         let diff = Diff { hunks: outcome.text.clone(), ..Diff::default() };
-        let change = Change { path: text.as_str().into(), before: None, after: Fingerprint(String::new()), diff };
+        let change = Change { path: text.as_str().into(), before: None, after: None, by_git: false, diff };
         outcome.facts.extend((length % 3 == 0).then_some(Fact::Changed(change)));
         let reports = [
             Event::StreamReceived(Delta::Reasoning(text.clone())),
@@ -295,8 +297,8 @@ fn fuzzed_text_overflows_no_row_at_any_size() {
         {
             view.report(report);
             let Frame { finished, live, .. } = view.frame();
-            let too_wide = finished.iter().chain(&live).find(|row| row.width() > view.scene.width());
-            assert_eq!(too_wide, None, "{text:?} at {:?}", view.scene.size);
+            let too_wide = finished.iter().chain(&live).find(|row| row.width() > view.viewport.width());
+            assert_eq!(too_wide, None, "{text:?} at {:?}", view.viewport.size);
         }
     });
 }

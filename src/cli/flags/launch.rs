@@ -9,9 +9,10 @@ use crystal_io::driver::Launcher;
 use crystal_io::home::Home;
 use crystal_io::path::expand_tilde;
 use crystal_state::dial::Dial;
+use crystal_state::id::SessionId;
 use crystal_state::launch::{Budgets, Opening};
+use crystal_state::mode::Mode;
 use crystal_state::overrides::{HelperOverride, Overrides};
-use crystal_state::session::{Mode, SessionId};
 
 use super::Flags;
 use crate::cli::values::Limit;

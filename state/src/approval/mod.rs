@@ -10,9 +10,9 @@ pub use places::Places;
 pub use policy::{judge, paths};
 use serde::{Deserialize, Serialize};
 
-use crate::session::Mode;
+use crate::mode::Mode;
 
-/// Something that the operator has allowed beyond one call.
+/// Something that the user has allowed beyond one call.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Grant {
@@ -34,7 +34,7 @@ impl std::fmt::Display for Grant {
 }
 
 /// All that the policy weighs, beside the call itself.
-pub struct Situation<'a> {
+pub struct Policy<'a> {
     pub mode: Mode,
     pub approval: ApprovalMode,
     pub workspace: &'a crate::workspace::Workspace,
@@ -49,7 +49,7 @@ pub enum Verdict {
     /// It only reads, so it may run beside other reads.
     Read,
     Pass,
-    /// The reviewer decides; if it cannot, the operator is asked.
+    /// The reviewer decides; if it cannot, the user is asked.
     Review(Concern),
     Ask(Concern),
     /// The text goes to the model as a failed result.

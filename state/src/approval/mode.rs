@@ -1,4 +1,4 @@
-//! How much the operator wants to be asked.
+//! How much the user wants to be asked.
 
 use std::fmt;
 use std::str::FromStr;

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::command::Analysis;
-use super::{ApprovalMode, Concern, Grant, Places, Situation, Verdict};
-use crate::session::Mode;
+use super::{ApprovalMode, Concern, Grant, Places, Policy, Verdict};
+use crate::mode::Mode;
 use crate::tool::Invocation;
 
 /// Names under which git, Crystal or an editor find something to run.
@@ -42,24 +42,24 @@ pub fn paths(invocation: &Invocation) -> Vec<String> {
 }
 
 /// `resolved` is where those paths really lead, followed by all that a command's wildcards match.
-pub fn judge(invocation: &Invocation, resolved: &[PathBuf], situation: &Situation) -> Verdict {
+pub fn judge(invocation: &Invocation, resolved: &[PathBuf], policy: &Policy) -> Verdict {
     use ApprovalMode::{Audit, Default, Edit, Full, Review};
 
-    let kind = classify(invocation, resolved, situation);
-    if situation.mode == Mode::Plan && !looks(invocation) && !matches!(kind, Kind::Read) {
+    let kind = classify(invocation, resolved, policy);
+    if policy.mode == Mode::Plan && !looks(invocation) && !matches!(kind, Kind::Read) {
         return Verdict::Refuse(
             "Plan mode allows only reading. Finish the plan, and the user will switch to Work.".into(),
         );
     }
     let edits = |warning| Concern { warning, grants: vec![Grant::Edits] };
-    match (kind, situation.approval) {
+    match (kind, policy.approval) {
         (Kind::Read, _) => Verdict::Read,
         (Kind::Harmless, _) => Verdict::Pass,
-        (Kind::Edit(warning), Default) => situation.unless_granted(edits(warning), Verdict::Ask),
-        (Kind::Edit(warning), Audit) => situation.unless_granted(edits(warning), Verdict::Review),
+        (Kind::Edit(warning), Default) => policy.unless_granted(edits(warning), Verdict::Ask),
+        (Kind::Edit(warning), Audit) => policy.unless_granted(edits(warning), Verdict::Review),
         (Kind::Edit(_), Edit | Review | Full) => Verdict::Pass,
-        (Kind::Other(concern), Default | Edit) => situation.unless_granted(concern, Verdict::Ask),
-        (Kind::Other(concern), Review | Audit) => situation.unless_granted(concern, Verdict::Review),
+        (Kind::Other(concern), Default | Edit) => policy.unless_granted(concern, Verdict::Ask),
+        (Kind::Other(concern), Review | Audit) => policy.unless_granted(concern, Verdict::Review),
         (Kind::Other(_), Full) => Verdict::Pass,
         (Kind::Privileged(warning), _) => Verdict::Ask(Concern { warning: Some(warning), grants: Vec::new() }),
         (Kind::Secret(path), _) => Verdict::Refuse(format!(
@@ -75,10 +75,10 @@ fn looks(invocation: &Invocation) -> bool {
     matches!(invocation, Read { .. } | List { .. } | Glob { .. } | Grep { .. })
 }
 
-fn classify(invocation: &Invocation, resolved: &[PathBuf], situation: &Situation) -> Kind {
+fn classify(invocation: &Invocation, resolved: &[PathBuf], policy: &Policy) -> Kind {
     use Invocation::*;
 
-    let places = &situation.workspace.places;
+    let places = &policy.workspace.places;
     let analysis = if let Bash { command, .. } = invocation { Some(Analysis::of(command)) } else { None };
     let only_reads = looks(invocation) || analysis.as_ref().is_some_and(Analysis::only_reads);
     if let Some(path) = resolved.iter().find(|path| places.is_secret(path) && !(only_reads && Places::is_public(path)))
@@ -90,14 +90,14 @@ fn classify(invocation: &Invocation, resolved: &[PathBuf], situation: &Situation
         return Kind::Privileged("Where its paths lead could not be checked".into());
     }
 
-    let outside = resolved.iter().find(|path| !places.counts_as_inside(&situation.workspace.path, path));
+    let outside = resolved.iter().find(|path| !places.counts_as_inside(&policy.workspace.path, path));
     let outside = outside.map(|path| Kind::unusual(format!("It reaches outside the workspace, to {}", path.display())));
     // No wildcard, so that a new tool cannot pass for a read.
     match invocation {
-        Bash { unsandboxed: true, .. } => situation.privileged("It runs outside the sandbox".into()),
+        Bash { unsandboxed: true, .. } => policy.privileged("It runs outside the sandbox".into()),
         Bash { background, .. } => outside
-            .unwrap_or_else(|| classify_command(analysis.and_then(|analysis| analysis.grants), *background, situation)),
-        Write { path, .. } | Edit { path, .. } => classify_change(path.as_ref(), &resolved[0], situation),
+            .unwrap_or_else(|| classify_command(analysis.and_then(|analysis| analysis.grants), *background, policy)),
+        Write { path, .. } | Edit { path, .. } => classify_change(path.as_ref(), &resolved[0], policy),
         Job { stop: true, .. } | Agent { read_only: false, .. } => Kind::Harmless,
         Extension { name, .. } => Kind::Other(Concern { warning: None, grants: vec![Grant::Tool(name.to_string())] }),
         Read { .. } | List { .. } | Glob { .. } | Grep { .. } => outside.unwrap_or(Kind::Read),
@@ -106,10 +106,10 @@ fn classify(invocation: &Invocation, resolved: &[PathBuf], situation: &Situation
 }
 
 /// `grants` are those of its analysis.
-fn classify_command(grants: Option<Vec<Grant>>, background: bool, situation: &Situation) -> Kind {
-    let workspace = situation.workspace;
+fn classify_command(grants: Option<Vec<Grant>>, background: bool, policy: &Policy) -> Kind {
+    let workspace = policy.workspace;
     // A command may walk a whole folder, and then only the sandbox keeps it from the keys in there.
-    let is_exposed = !(situation.sandbox && workspace.places.sandbox_available)
+    let is_exposed = !(policy.sandbox && workspace.places.sandbox_available)
         && workspace.places.secret.iter().any(|secret| secret.starts_with(&workspace.path));
     match grants {
         _ if is_exposed => Kind::unusual("The workspace holds keys, and no sandbox hides them".into()),
@@ -119,17 +119,17 @@ fn classify_command(grants: Option<Vec<Grant>>, background: bool, situation: &Si
     }
 }
 
-fn classify_change(spelled: &Path, path: &Path, situation: &Situation) -> Kind {
-    let workspace = situation.workspace;
+fn classify_change(spelled: &Path, path: &Path, policy: &Policy) -> Kind {
+    let workspace = policy.workspace;
     // The spelling counts too, as `.crystal` may be a link to a folder of any name.
     let configures = [spelled, path]
         .into_iter()
         .flat_map(|path| path.strip_prefix(&workspace.path).unwrap_or(path))
         .find(|part| EXECUTABLE_CONFIGURATION.iter().any(|name| part.eq_ignore_ascii_case(name)));
     if !workspace.places.is_writable(&workspace.path, path) {
-        situation.privileged(format!("It writes outside the sandbox's folders, to {}", path.display()))
+        policy.privileged(format!("It writes outside the sandbox's folders, to {}", path.display()))
     } else if let Some(name) = configures {
-        situation.privileged(format!("It changes {}, which can make programs run later", name.display()))
+        policy.privileged(format!("It changes {}, which can make programs run later", name.display()))
     } else if let Ok(within) = path.strip_prefix(&workspace.path) {
         Kind::Edit((workspace.path.join(spelled) != path).then(|| format!("That path leads to {}", within.display())))
     } else {
@@ -144,7 +144,7 @@ impl Kind {
     }
 }
 
-impl Situation<'_> {
+impl Policy<'_> {
     fn privileged(&self, warning: String) -> Kind {
         if self.sandbox { Kind::Privileged(warning) } else { Kind::unusual(warning) }
     }

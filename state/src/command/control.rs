@@ -4,7 +4,7 @@ use super::{Done, on_or_off, toggle};
 use crate::Engine;
 use crate::engine::{self, SideQuestion};
 use crate::front_end::{Event, ImageSource};
-use crate::session::Mode;
+use crate::mode::Mode;
 use crate::text::unquoted;
 
 pub fn plan(engine: &mut Engine, argument: &str) -> Done {

@@ -103,7 +103,7 @@ fn purposes(texts: &Texts) -> String {
     texts.keys().map(|purpose| format!("{purpose:?}")).collect::<Vec<_>>().join(", ")
 }
 
-/// Goes on with the option that `argument` names, or with none named, the one that the operator picks.
+/// Goes on with the option that `argument` names, or with none named, the one that the user picks.
 fn pick(
     engine: &mut Engine,
     argument: &str,

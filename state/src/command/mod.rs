@@ -16,12 +16,12 @@ pub(crate) use table::list;
 use table::{COMMANDS, WhenBusy, built_in};
 
 use crate::effect::Preference;
-use crate::query::{Meanings, Query};
+use crate::query::{NameMatches, Query};
 use crate::settings::Edit;
 use crate::text::nearest;
 use crate::{Engine, engine};
 
-/// The error is for the operator.
+/// The error is for the user.
 pub(crate) type Done = Result<(), String>;
 
 /// The name in a line that has the shape of a command, which `/usr/bin/env` and `/notes.txt` have not.
@@ -71,9 +71,9 @@ fn dispatch(engine: &mut Engine, line: &str) -> Done {
 
 /// `/tmp is full` is a message; anything else that names no command is a slip.
 fn unknown(engine: &mut Engine, name: String, line: String) -> Done {
-    let query = Query::Meanings { word: first_word(&line).0.into(), base: PathBuf::from("/") };
-    engine.query(query, move |engine, meanings: Meanings| {
-        if meanings.directory.is_some() && !first_word(&line).1.is_empty() {
+    let query = Query::NameMatches { word: first_word(&line).0.into(), base: PathBuf::from("/") };
+    engine.query(query, move |engine, matches: NameMatches| {
+        if matches.directory.is_some() && !first_word(&line).1.is_empty() {
             engine::enqueue(engine, &line);
             return Ok(());
         }

@@ -1,13 +1,14 @@
 //! Where the head that is summarised ends, and the tail that is kept begins.
 
-use crate::conversation::{ItemNumber, Slot, Transcript};
+use crate::conversation::{Slot, Transcript};
+use crate::id::ItemNumber;
 use crate::tokens::Tokens;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Cut {
     /// How many slots come before the tail.
     pub head: usize,
-    /// The operator's messages in the turn that the cut divides. They stay, though they are in the head.
+    /// The user's messages in the turn that the cut divides. They stay, though they are in the head.
     pub pinned: Vec<ItemNumber>,
     /// What the rest of the head costs.
     pub freed: Tokens,
@@ -31,7 +32,7 @@ impl Cut {
                 return Self::at(slots, index);
             }
             kept -= slot.tokens;
-            pinned += if slot.is_operators() { slot.tokens } else { 0 };
+            pinned += if slot.is_users() { slot.tokens } else { 0 };
         }
         Self::at(slots, latest)
     }
@@ -42,7 +43,7 @@ impl Cut {
 
     pub fn at(slots: &[Slot], head: usize) -> Self {
         let turn = slots.iter().take(head + 1).rposition(Slot::starts_turn).unwrap_or(0);
-        let pinned = slots[turn..head].iter().filter(|slot| slot.is_operators());
+        let pinned = slots[turn..head].iter().filter(|slot| slot.is_users());
         let cost = |slot: &Slot| slot.tokens;
         let freed = slots[..head].iter().map(cost).sum::<Tokens>() - pinned.clone().map(cost).sum::<Tokens>();
         Self { head, pinned: pinned.map(|slot| slot.number).collect(), freed }

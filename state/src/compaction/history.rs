@@ -35,7 +35,7 @@ pub fn longest(earlier: Option<&str>, head: &[Slot], budget: Tokens) -> usize {
     lengths.partition_point(|&length| estimate(&write(earlier, &head[..length], LEAST, length)) <= budget)
 }
 
-/// Nothing if it cannot fit, as the operator's words and the earlier summary never give way.
+/// Nothing if it cannot fit, as the user's words and the earlier summary never give way.
 pub fn render(earlier: Option<&str>, head: &[Slot], budget: Tokens) -> Option<History> {
     let attempt = |detail, omitted| Some(write(earlier, head, detail, omitted)).filter(|text| estimate(text) <= budget);
     if let Some((level, text)) =
@@ -48,14 +48,14 @@ pub fn render(earlier: Option<&str>, head: &[Slot], budget: Tokens) -> Option<Hi
     Some(History { text: attempt(LEAST, *omitted)?, squeezed: true })
 }
 
-/// Of the first `omitted` slots only the operator's messages are shown.
+/// Of the first `omitted` slots only the user's messages are shown.
 fn write(earlier: Option<&str>, head: &[Slot], detail: Detail, omitted: usize) -> String {
     let mut text =
         earlier.map(|earlier| format!("<earlier_summary>\n{earlier}\n</earlier_summary>\n\n")).unwrap_or_default();
     text.push_str("<history>\n");
-    for run in head[..omitted].chunk_by(|a, b| !a.is_operators() && !b.is_operators()) {
+    for run in head[..omitted].chunk_by(|a, b| !a.is_users() && !b.is_users()) {
         match run {
-            [slot] if slot.is_operators() => write_slot(&mut text, slot, detail),
+            [slot] if slot.is_users() => write_slot(&mut text, slot, detail),
             _ => drop(writeln!(text, "[items from {} left out: the agent can recall them]\n", run[0].number)),
         }
     }
@@ -88,7 +88,7 @@ fn write_round(text: &mut String, &Slot { number, .. }: &Slot, round: &Round, de
             }
         };
     }
-    for answer in round.answers() {
+    for answer in round.numbered_results() {
         let (result, number) = (&answer.result, answer.number);
         let status = if result.outcome.success { "result" } else { "failure" };
         let output = abridge(&result.outcome.text, detail.result, number);

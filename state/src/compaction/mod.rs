@@ -14,7 +14,7 @@ mod window;
 use std::sync::Arc;
 
 use cut::Cut;
-pub(crate) use refusals::Refusals;
+pub(crate) use refusals::LearnedLimits;
 use summary::Summarising;
 pub(crate) use trim::IMAGE_BYTES;
 pub use window::Window;
@@ -39,7 +39,7 @@ pub(crate) struct Compaction {
 #[derive(Clone, Copy, PartialEq)]
 enum Cause {
     Size,
-    Operator,
+    User,
 }
 
 pub(crate) enum Start {
@@ -48,7 +48,7 @@ pub(crate) enum Start {
     Over(Result<(), Failed>),
 }
 
-/// No summary was stored and nothing was folded. The operator has been told why.
+/// No summary was stored and nothing was folded. The user has been told why.
 pub(crate) struct Failed;
 
 /// The cheap upkeep that comes before every request and after every turn.
@@ -89,17 +89,17 @@ impl Compaction {
     }
 
     pub fn now(cx: &mut Context, conversation: &mut Conversation) -> Start {
-        Self::start(cx, conversation, &cx.setup.prompt.clone(), Cause::Operator)
+        Self::start(cx, conversation, &cx.setup.prompt.clone(), Cause::User)
     }
 
     fn start(cx: &mut Context, conversation: &mut Conversation, prompt: &Arc<Prompt>, cause: Cause) -> Start {
         let pruned = revise(cx, prune::plan(&conversation.transcript, &MicroCompaction::default()), conversation);
         let mut cut = Cut::keeping(&conversation.transcript, cx.setup.window().tail());
-        if cut.freed == 0 && (cause == Cause::Operator || pruned) {
+        if cut.freed == 0 && (cause == Cause::User || pruned) {
             cut = Cut::before_latest_turn(&conversation.transcript);
         }
         if cut.freed == 0 {
-            if cause == Cause::Operator {
+            if cause == Cause::User {
                 cx.note("Nothing earlier to compact");
             } else if fit_tail(cx, conversation, prompt) {
                 cx.emit(Event::Compacted { summary: None });
@@ -141,7 +141,7 @@ impl Compaction {
             pinned: cut.pinned.clone(),
         };
         let shown = match self.cause {
-            Cause::Operator => cx.setup.settings.show_compaction_summary,
+            Cause::User => cx.setup.settings.show_compaction_summary,
             Cause::Size => cx.setup.settings.show_automatic_compaction_summary,
         };
         cx.emit(Event::Compacted { summary: shown.then(|| summary.whole().into()) });

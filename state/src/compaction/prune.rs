@@ -11,7 +11,8 @@ pub fn plan(transcript: &Transcript, limits: &MicroCompaction) -> Option<Revisio
     let (protected_from, _) = turn_starts.rev().nth(limits.protect_turns.saturating_sub(1))?;
 
     let rounds = slots[..protected_from].iter().filter_map(|slot| Some((slot.number, slot.entry.round()?)));
-    let results = rounds.flat_map(|(number, round)| round.answers().iter().enumerate().map(move |at| (number, at)));
+    let results =
+        rounds.flat_map(|(number, round)| round.numbered_results().iter().enumerate().map(move |at| (number, at)));
     let mut passed: Tokens = 0;
     let mut unprotected = results
         .rev()

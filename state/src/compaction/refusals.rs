@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::model::{ErrorKind, ModelId, Request};
+use crate::model::ModelId;
+use crate::request::{ErrorKind, Request};
 use crate::tokens::Tokens;
 
 /// No tokenizer is further from the estimate than this.
@@ -11,19 +12,19 @@ const GREATEST_DENSITY: f64 = 4.0;
 const DENSITY_STEP: f64 = 1.25;
 
 #[derive(Default)]
-pub struct Refusals(BTreeMap<ModelId, Lesson>);
+pub struct LearnedLimits(BTreeMap<ModelId, LearnedLimit>);
 
 #[derive(Clone, Copy)]
-pub struct Lesson {
+pub struct LearnedLimit {
     /// The real window is no larger than this.
     pub window: Tokens,
     /// How many tokens the provider counts for each that is estimated.
     pub density: f64,
 }
 
-impl Refusals {
-    pub fn lesson(&self, model: &ModelId) -> Lesson {
-        self.0.get(model).copied().unwrap_or(Lesson { window: Tokens::MAX, density: 1.0 })
+impl LearnedLimits {
+    pub fn of(&self, model: &ModelId) -> LearnedLimit {
+        self.0.get(model).copied().unwrap_or(LearnedLimit { window: Tokens::MAX, density: 1.0 })
     }
 
     /// Returns the size of the request by the provider's count, as far as the refusal tells.
@@ -32,7 +33,7 @@ impl Refusals {
             ErrorKind::Overflow { window, prompt } => (window.filter(|&window| window > 0), prompt),
             _ => (None, None),
         };
-        let (before, estimated) = (self.lesson(&request.model.id), request.tokens().max(1) as f64);
+        let (before, estimated) = (self.of(&request.model.id), request.tokens().max(1) as f64);
         let believed = before.window.min(request.window);
         let density = match counted {
             Some(counted) => counted as f64 / estimated,
@@ -42,7 +43,7 @@ impl Refusals {
         let density = density.clamp(before.density, GREATEST_DENSITY);
         let sent = counted.unwrap_or((estimated * density) as Tokens);
         let window = named.unwrap_or(sent / 4 * 3).min(believed);
-        self.0.insert(request.model.id.clone(), Lesson { window, density });
+        self.0.insert(request.model.id.clone(), LearnedLimit { window, density });
         counted.unwrap_or(sent.max(window.saturating_add(1)))
     }
 }

@@ -1,15 +1,14 @@
 //! Asking a model for the summary.
 
 use super::{Cut, Window, history};
-use crate::Input;
 use crate::context::Context;
 use crate::conversation::Transcript;
 use crate::exchange::{Empty, Exchange};
 use crate::extension::Purpose;
-use crate::model::{Completion, ErrorKind, Finish, ModelError};
-use crate::prompt;
+use crate::request::{Completion, ErrorKind, Finish, ModelError};
 use crate::setup::Helper;
 use crate::tokens::{Tokens, estimate};
+use crate::{Input, prompt};
 
 /// How often a request that the provider finds too long is made smaller and sent again.
 const SHRINKS: u32 = 3;

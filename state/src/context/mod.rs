@@ -10,10 +10,10 @@ pub use account::{Account, TurnAccount};
 pub use jobs::Jobs;
 
 use crate::conversation::{Call, Conversation, Item, Message, Record, ToolResult};
-use crate::effect::{Preference, QueryId, RequestId, ToolId};
-use crate::front_end::{Ask, AskId, Event, Report};
+use crate::effect::Preference;
+use crate::front_end::{Ask, Event, Report};
+use crate::id::{ArchiveId, AskId, QueryId, RequestId, SessionId, TaskId};
 use crate::query::Query;
-use crate::session::{ArchiveId, SessionId};
 use crate::setup::Setup;
 use crate::tool::{Fact, Outcome};
 use crate::{Effect, Text, Time};
@@ -143,8 +143,8 @@ impl Context {
         RequestId(next(&mut self.issued.requests))
     }
 
-    pub fn start_tool(&mut self, effect: impl FnOnce(ToolId) -> Effect) -> ToolId {
-        let id = ToolId(next(&mut self.issued.tools));
+    pub fn start_tool(&mut self, effect: impl FnOnce(TaskId) -> Effect) -> TaskId {
+        let id = TaskId(next(&mut self.issued.tools));
         self.effect(effect(id));
         id
     }

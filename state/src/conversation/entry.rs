@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Call, Content, Image, ItemNumber, Message, Reply, ToolResult};
+use super::{Call, Content, Message, Reply, ToolResult};
+use crate::id::ItemNumber;
+use crate::image::Image;
 use crate::tokens::{Tokens, estimate};
 use crate::tool::Outcome;
 
@@ -23,7 +25,8 @@ impl Entry {
         match self {
             Self::Message(message) => FRAMING + content_tokens(&message.text, &message.images),
             Self::Round(round) => {
-                reply_tokens(&round.reply) + round.answers.iter().map(|answer| FRAMING + answer.tokens).sum::<Tokens>()
+                reply_tokens(&round.reply)
+                    + round.numbered.iter().map(|numbered| FRAMING + numbered.tokens).sum::<Tokens>()
             }
         }
     }
@@ -59,11 +62,11 @@ pub(super) fn reply_tokens(reply: &Reply) -> Tokens {
 #[serde(try_from = "StoredRound", into = "StoredRound")]
 pub struct Round {
     pub(super) reply: Arc<Reply>,
-    answers: Vec<Answer>,
+    numbered: Vec<NumberedResult>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Answer {
+pub(crate) struct NumberedResult {
     pub number: ItemNumber,
     pub result: ToolResult,
     pub tokens: Tokens,
@@ -75,13 +78,17 @@ impl Round {
         Self::numbered(reply, |call| (0, outcome(call)))
     }
 
-    pub(super) fn numbered(reply: Arc<Reply>, mut answer: impl FnMut(&Call) -> (ItemNumber, Outcome)) -> Self {
-        let answers = reply.calls().map(|call| {
-            let (number, outcome) = answer(call);
+    pub(super) fn numbered(reply: Arc<Reply>, mut outcome_of: impl FnMut(&Call) -> (ItemNumber, Outcome)) -> Self {
+        let results = reply.calls().map(|call| {
+            let (number, outcome) = outcome_of(call);
             let tokens = content_tokens(&outcome.text, &outcome.images);
-            Answer { number, tokens, result: ToolResult { call: call.id.clone(), name: call.name.clone(), outcome } }
+            NumberedResult {
+                number,
+                tokens,
+                result: ToolResult { call: call.id.clone(), name: call.name.clone(), outcome },
+            }
         });
-        Self { answers: answers.collect(), reply }
+        Self { numbered: results.collect(), reply }
     }
 
     pub fn reply(&self) -> &Reply {
@@ -89,17 +96,17 @@ impl Round {
     }
 
     pub fn results(&self) -> impl Iterator<Item = &ToolResult> {
-        self.answers.iter().map(|answer| &answer.result)
+        self.numbered.iter().map(|numbered| &numbered.result)
     }
 
-    pub(crate) fn answers(&self) -> &[Answer] {
-        &self.answers
+    pub(crate) fn numbered_results(&self) -> &[NumberedResult] {
+        &self.numbered
     }
 
     /// Lets `rewrite` change each outcome, given its index and item number.
     pub(super) fn rewrite_outcomes(&mut self, mut rewrite: impl FnMut(usize, ItemNumber, &mut Outcome)) {
-        for (index, Answer { number, result: ToolResult { outcome, .. }, tokens }) in
-            self.answers.iter_mut().enumerate()
+        for (index, NumberedResult { number, result: ToolResult { outcome, .. }, tokens }) in
+            self.numbered.iter_mut().enumerate()
         {
             rewrite(index, *number, outcome);
             *tokens = content_tokens(&outcome.text, &outcome.images);
@@ -114,8 +121,11 @@ struct StoredRound {
 }
 
 impl From<Round> for StoredRound {
-    fn from(Round { reply, answers }: Round) -> Self {
-        Self { reply, results: answers.into_iter().map(|answer| (answer.number, answer.result.outcome)).collect() }
+    fn from(Round { reply, numbered }: Round) -> Self {
+        Self {
+            reply,
+            results: numbered.into_iter().map(|numbered| (numbered.number, numbered.result.outcome)).collect(),
+        }
     }
 }
 

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Image;
+use crate::id::ItemNumber;
+use crate::image::Image;
 use crate::model::ModelId;
 use crate::tool::Outcome;
 use crate::usage::Usage;
@@ -14,9 +15,6 @@ use crate::{Text, Time};
 const RECALL: &str = "recall";
 /// Saved sessions hold it, so it cannot be reworded.
 const COMMAND_PREFACE: &str = "The user ran a command:\n$ ";
-
-/// An item's place in the archive, from 1.
-pub type ItemNumber = u64;
 
 /// One line of the archive.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -71,7 +69,7 @@ impl Message {
         Self { author: Author::Engine, text: text.into(), images: Vec::new() }
     }
 
-    /// Tells the model of a command that the operator ran with `!`.
+    /// Tells the model of a command that the user ran with `!`.
     pub fn of_command(command: &str, output: &str) -> Self {
         Self::from_engine(format!("{COMMAND_PREFACE}{command}\n{output}"))
     }
@@ -85,12 +83,12 @@ impl Message {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Author {
-    /// The operator, starting a turn.
+    /// The user, starting a turn.
     #[default]
     User,
-    /// The operator, adding to a turn that is running.
+    /// The user, adding to a turn that is running.
     FollowUp,
-    /// Crystal: a summary, a request for smaller pieces, or the output of the operator's own command.
+    /// Crystal: a summary, a request for smaller pieces, or the output of the user's own command.
     Engine,
 }
 

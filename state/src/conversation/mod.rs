@@ -4,7 +4,6 @@
 //! [`Conversation::apply`], so they cannot disagree.
 
 mod entry;
-mod image;
 mod item;
 mod revision;
 mod trail;
@@ -13,10 +12,7 @@ mod transcript;
 use std::sync::Arc;
 
 pub use entry::{Entry, Round};
-pub use image::{Image, MARKER_PREFIX, marker};
-pub use item::{
-    Author, Call, Content, Item, ItemNumber, Message, Opaque, Part, Record, Reply, Revision, Summary, ToolResult,
-};
+pub use item::{Author, Call, Content, Item, Message, Opaque, Part, Record, Reply, Revision, Summary, ToolResult};
 pub use revision::PRUNED;
 pub(crate) use revision::{abridge, abridge_arguments};
 use serde::{Deserialize, Serialize};
@@ -24,6 +20,7 @@ pub(crate) use trail::Trail;
 pub(crate) use transcript::{Slot, Transcript};
 
 use crate::Time;
+use crate::id::ItemNumber;
 use crate::model::ModelId;
 use crate::prompt::Prompt;
 use crate::setup::Setup;

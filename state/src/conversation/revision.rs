@@ -5,8 +5,10 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{Content, Entry, Image, ItemNumber, Opaque, Part, Reply, Revision, Round};
+use super::{Content, Entry, Opaque, Part, Reply, Revision, Round};
 use crate::Text;
+use crate::id::ItemNumber;
+use crate::image::Image;
 use crate::text::head_and_end;
 use crate::tool::Outcome;
 

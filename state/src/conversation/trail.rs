@@ -5,10 +5,12 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Author, Item, MARKER_PREFIX, Message};
+use super::{Author, Item, Message};
 use crate::Text;
+use crate::change::{Change, Diff, Fingerprint};
+use crate::image::MARKER_PREFIX;
 use crate::text::{head_and_end, preview};
-use crate::tool::{Change, Diff, Fact, Fingerprint, Todo};
+use crate::tool::{Fact, Todo};
 
 const PREVIEW_LENGTH: usize = 120;
 const REQUESTS_KEPT: usize = 8;
@@ -19,7 +21,7 @@ pub struct Trail {
     pub preview: String,
     pub turns: u64,
     pub summaries: u64,
-    /// The operator's latest messages, against which a reviewer judges calls.
+    /// The user's latest messages, against which a reviewer judges calls.
     pub requests: VecDeque<Text>,
     /// The net change to each file, the latest last, without diffs.
     pub changes: Vec<Change>,
@@ -30,7 +32,7 @@ pub struct Trail {
 }
 
 impl Trail {
-    /// The start of the operator's latest message, unless it is their first.
+    /// The start of the user's latest message, unless it is their first.
     pub fn latest(&self) -> Option<String> {
         self.requests.back().filter(|_| self.requests.len() > 1).map(|request| listed(request))
     }
@@ -66,8 +68,14 @@ impl Trail {
             Fact::Changed(Change { path, before, after, .. }) => {
                 let earlier = self.changes.iter().rposition(|change| change.path.as_os_str() == path.as_os_str());
                 let before = earlier.map_or_else(|| before.clone(), |index| self.changes.remove(index).before);
-                self.changes.push(Change { path: path.clone(), before, after: after.clone(), diff: Diff::default() });
-                self.seen.insert(path.clone(), after.clone());
+                self.changes.push(Change {
+                    path: path.clone(),
+                    before,
+                    after: after.clone(),
+                    diff: Diff::default(),
+                    by_git: false,
+                });
+                self.seen.extend(after.as_ref().and_then(|after| Some((path.clone(), after.content()?.clone()))));
             }
             Fact::Todos(todos) => self.todos.clone_from(todos),
             Fact::SkillLoaded(name) => drop(self.skills.insert(name.clone())),

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Author, Entry, ItemNumber, Message, Opaque, Reply, Revision, Summary, revision};
+use super::{Author, Entry, Message, Opaque, Reply, Revision, Summary, revision};
+use crate::id::ItemNumber;
 use crate::tokens::Tokens;
 
 const SUMMARY_PREFACE: &str = "The earlier part of this conversation was folded into the summary below. \
@@ -32,7 +33,7 @@ impl Slot {
         self.entry.message().is_some_and(|message| message.author == Author::User)
     }
 
-    pub fn is_operators(&self) -> bool {
+    pub fn is_users(&self) -> bool {
         self.entry.message().is_some_and(|message| message.author != Author::Engine)
     }
 }

@@ -8,13 +8,13 @@ use crate::Text;
 use crate::command;
 use crate::context::Context;
 use crate::extension::Extensions;
-use crate::front_end::{Activity, Chrome, CommandInfo, Event};
+use crate::front_end::{Activity, CommandInfo, Event, StatusBar};
 use crate::tool::Todo;
 use crate::usage::UsageReport;
 
 #[derive(Default)]
 pub struct Announced {
-    chrome: Option<Chrome>,
+    chrome: Option<StatusBar>,
     /// Those that `commands` was made from.
     extensions: Option<Arc<Extensions>>,
     commands: Vec<CommandInfo>,

@@ -1,4 +1,4 @@
-//! What the operator enters, on its way to becoming a message or a command.
+//! What the user enters, on its way to becoming a message or a command.
 
 use std::collections::BTreeMap;
 
@@ -6,8 +6,9 @@ use super::shell::Shell;
 use super::{Engine, Work};
 use crate::command;
 use crate::context::Context;
-use crate::conversation::{Image, MARKER_PREFIX, Message, marker};
+use crate::conversation::Message;
 use crate::front_end::{Event, ImageSource, MESSAGE_LIMIT};
+use crate::image::{Image, MARKER_PREFIX, marker};
 use crate::query::Query;
 
 /// The images that markers may stand for.

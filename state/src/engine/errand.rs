@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 
 use super::Engine;
 use crate::command::Done;
-use crate::effect::QueryId;
-use crate::front_end::{Answer, Ask, AskId};
+use crate::front_end::{Answer, Ask};
+use crate::id::{AskId, QueryId};
 use crate::query::{Found, Query};
 
 type Then<T> = Box<dyn FnOnce(&mut Engine, T) -> Done + Send>;

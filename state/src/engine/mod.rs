@@ -20,7 +20,8 @@ use crate::conversation::Conversation;
 use crate::extension::Loader;
 use crate::front_end::{Action, Event};
 use crate::launch::Launch;
-use crate::session::{self, Mode};
+use crate::mode::Mode;
+use crate::session;
 use crate::setup::Setup;
 use crate::{Effect, Input, Time, command};
 

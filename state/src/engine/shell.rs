@@ -1,18 +1,18 @@
-//! A command that the operator runs with `!`. The model reads its output with the next message.
+//! A command that the user runs with `!`. The model reads its output with the next message.
 
 use std::sync::Arc;
 
 use crate::context::Context;
 use crate::conversation::{Call, Conversation, Item, Message, ToolResult};
-use crate::effect::ToolId;
 use crate::front_end::{Clearance, Event};
+use crate::id::TaskId;
 use crate::tool::{Allowance, Execution, Invocation};
 use crate::{Effect, Input, Text};
 
 const TOOL: &str = "bash";
 
 pub struct Shell {
-    id: ToolId,
+    id: TaskId,
     call: Text,
     command: Text,
 }
@@ -36,10 +36,10 @@ impl Shell {
             timeout: None,
         };
         let id = cx.start_tool(|id| Effect::Execute(id, execution));
-        let call: Text = format!("operator_{}", id.0).into();
+        let call: Text = format!("user_{}", id.0).into();
         let arguments = serde_json::json!({ "command": command }).to_string().into();
         cx.emit(Event::ToolCallsIssued(vec![Call { id: call.clone(), name: TOOL.into(), arguments }]));
-        cx.emit(Event::CallStarted { call: call.clone(), clearance: Clearance::Operator });
+        cx.emit(Event::CallStarted { call: call.clone(), clearance: Clearance::User });
         Self { id, call, command: command.into() }
     }
 
@@ -62,6 +62,6 @@ impl Shell {
     }
 
     pub fn cancel(&self, cx: &mut Context) {
-        cx.effect(Effect::CancelTool(self.id));
+        cx.effect(Effect::CancelTask(self.id));
     }
 }

@@ -7,8 +7,8 @@ use crate::context::{Context, Scope};
 use crate::conversation::{Conversation, Item, Message};
 use crate::exchange::{Empty, Exchange};
 use crate::front_end::Event;
-use crate::model::{ErrorKind, ModelError};
 use crate::prompt::{Prompt, SIDE_QUESTION};
+use crate::request::{ErrorKind, ModelError};
 use crate::{Input, Text};
 
 pub struct SideQuestion {

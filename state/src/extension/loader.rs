@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use super::{Extensions, Search, Server, TurnEnd};
 use crate::context::Context;
-use crate::effect::ToolId;
 use crate::front_end::{Activity, TurnReport};
+use crate::id::TaskId;
 use crate::setup::Setup;
 use crate::workspace::Trust;
 use crate::{Effect, Input, Time};
@@ -22,7 +22,7 @@ pub struct Loader {
     searching: bool,
     /// Set by the first answer that has a server still starting.
     patience: Option<Time>,
-    turn_end_hook: Option<ToolId>,
+    turn_end_hook: Option<TaskId>,
 }
 
 impl Loader {
@@ -101,7 +101,7 @@ impl Loader {
 
     pub fn interrupt(&self, cx: &mut Context) {
         if let Some(id) = self.turn_end_hook {
-            cx.effect(Effect::CancelTool(id));
+            cx.effect(Effect::CancelTask(id));
         }
     }
 }

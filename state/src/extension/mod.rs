@@ -18,7 +18,7 @@ pub use spec::{check_name, fit_schema, mcp_name};
 
 use crate::Text;
 use crate::front_end::Ending;
-use crate::session::SessionId;
+use crate::id::SessionId;
 use crate::tool::ToolSpec;
 
 /// Where to look for extensions, and for which kinds.
@@ -78,7 +78,7 @@ pub struct Skill {
     /// Absolute, with links resolved.
     pub folder: PathBuf,
     /// The model is not told of it. It has a command of its name.
-    pub operator_only: bool,
+    pub user_only: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

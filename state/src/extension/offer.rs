@@ -5,8 +5,8 @@ use std::fmt::Write;
 
 use super::on_demand::OnDemand;
 use super::{Extensions, Server, Tool};
+use crate::mode::Mode;
 use crate::prompt::declaration;
-use crate::session::Mode;
 use crate::text::preview;
 use crate::tokens::{Tokens, estimate};
 use crate::tool::{ToolSpec, skill_spec};
@@ -44,7 +44,7 @@ impl Offer {
     fn add_skills(&mut self, extensions: &Extensions, budget: Tokens) {
         let mut list = String::new();
         for length in DESCRIPTION_LENGTHS {
-            let skills = extensions.skills.iter().filter(|(_, skill)| !skill.operator_only);
+            let skills = extensions.skills.iter().filter(|(_, skill)| !skill.user_only);
             let lines = skills.map(|(name, skill)| match length {
                 0 => format!("- {name}\n"),
                 _ => format!("- {name}: {}\n", preview(&skill.description, length)),

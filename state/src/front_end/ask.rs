@@ -1,4 +1,4 @@
-//! What the engine asks of the operator.
+//! What the engine asks of the user.
 
 use std::path::PathBuf;
 
@@ -6,13 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::Time;
 use crate::approval::Concern;
-use crate::conversation::{Call, ItemNumber};
+use crate::change::Diff;
+use crate::conversation::Call;
 use crate::dial::Dial;
+use crate::id::ItemNumber;
 use crate::session::Header;
-use crate::tool::{Choice, Diff, Invocation, Question};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct AskId(pub u64);
+use crate::tool::{Choice, Invocation, Question};
 
 /// Any of these may be answered with [`Answer::Dismissed`], which is always the safe answer.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

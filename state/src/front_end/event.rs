@@ -9,9 +9,13 @@ use serde::{Deserialize, Serialize};
 use super::Status;
 use crate::Text;
 use crate::approval::ApprovalMode;
-use crate::conversation::{Call, Image, Item, Message, Reply, ToolResult};
-use crate::model::{Delta, ModelId, Thinking};
-use crate::session::{Header, Mode, SessionId};
+use crate::conversation::{Call, Item, Message, Reply, ToolResult};
+use crate::id::SessionId;
+use crate::image::Image;
+use crate::mode::Mode;
+use crate::model::{ModelId, Thinking};
+use crate::request::Delta;
+use crate::session::Header;
 use crate::tokens::Tokens;
 use crate::tool::Todo;
 use crate::usage::UsageReport;
@@ -21,12 +25,12 @@ use crate::usage::UsageReport;
 pub enum Event {
     /// The session has a new id: at the start, and after clearing, resuming, forking or rewinding.
     SessionStarted(SessionId),
-    ChromeChanged(Chrome),
+    ChromeChanged(StatusBar),
     PreferencesChanged {
         verbose: bool,
     },
     SlashCommandsChanged(Vec<CommandInfo>),
-    /// What the operator entered in earlier sessions, oldest first.
+    /// What the user entered in earlier sessions, oldest first.
     PromptHistoryLoaded(Vec<String>),
     /// The input box should insert this image's trusted marker.
     ImageAttached {
@@ -116,7 +120,7 @@ pub enum Event {
 
 /// What a status bar shows beside usage.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Chrome {
+pub struct StatusBar {
     pub workspace: PathBuf,
     pub mode: Mode,
     pub model: ModelId,
@@ -148,7 +152,7 @@ pub enum Activity {
 pub enum Clearance {
     Policy,
     Reviewer,
-    Operator,
+    User,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -157,7 +161,7 @@ pub struct TurnReport {
     pub ending: Ending,
     /// The model's final reply, if it got that far.
     pub answer: Text,
-    /// The operator denied a call or dismissed a question.
+    /// The user denied a call or dismissed a question.
     pub denied: bool,
     pub model_calls: u64,
     pub tool_calls: u64,

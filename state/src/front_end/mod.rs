@@ -9,12 +9,13 @@ mod status;
 use std::path::PathBuf;
 use std::slice;
 
-pub use ask::{Answer, ApprovalAsk, Ask, AskId, Lasting, RewindPoint, Topic};
-pub use event::{Activity, Chrome, Clearance, CommandInfo, Ending, Event, ToolInfo, TurnReport};
+pub use ask::{Answer, ApprovalAsk, Ask, Lasting, RewindPoint, Topic};
+pub use event::{Activity, Clearance, CommandInfo, Ending, Event, StatusBar, ToolInfo, TurnReport};
 use serde::{Deserialize, Serialize};
 pub use status::{ContextUse, HelperStatus, SandboxStatus, Status};
 
 use crate::Text;
+use crate::id::AskId;
 
 /// The most bytes in one task or paste.
 pub const MESSAGE_LIMIT: usize = 8 << 20;
@@ -22,7 +23,7 @@ pub const MESSAGE_LIMIT: usize = 8 << 20;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Action {
-    /// What the operator entered: a `/command`, a `!command`, a message, or nothing, which sends queued text now.
+    /// What the user entered: a `/command`, a `!command`, a message, or nothing, which sends queued text now.
     Submit(String),
     /// A message, whatever it starts with. It starts a turn, or joins the one that is running.
     Enqueue(String),
@@ -45,7 +46,7 @@ pub enum Action {
 }
 
 impl Action {
-    /// All in it that the operator typed or pasted.
+    /// All in it that the user typed or pasted.
     pub fn typed_text(&mut self) -> &mut [String] {
         match self {
             Self::Submit(text) | Self::Enqueue(text) | Self::Answer(_, Answer::Deny(Some(text))) => {

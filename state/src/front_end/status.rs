@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::Chrome;
+use super::StatusBar;
+use crate::id::SessionId;
 use crate::model::{ModelId, Thinking};
-use crate::session::SessionId;
 use crate::settings::MicroCompaction;
 use crate::tokens::Tokens;
 use crate::usage::UsageReport;
@@ -15,7 +15,7 @@ use crate::usage::UsageReport;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Status {
     pub session: SessionId,
-    pub chrome: Chrome,
+    pub chrome: StatusBar,
     pub usage: UsageReport,
     /// The percentage of the session's input that came from the provider's cache.
     pub cache_hit_rate: Option<u8>,

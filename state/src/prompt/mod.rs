@@ -8,7 +8,7 @@ use std::sync::Arc;
 use crate::Text;
 use crate::conversation::Call;
 use crate::extension::{Offer, OnDemand, Purpose};
-use crate::session::Mode;
+use crate::mode::Mode;
 use crate::setup::Setup;
 use crate::tokens::{Tokens, estimate};
 use crate::tool::{self, Invocation, ToolSpec};

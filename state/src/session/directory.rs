@@ -6,7 +6,7 @@ use crate::Engine;
 use crate::command::Done;
 use crate::effect::Preference;
 use crate::front_end::{Answer, Ask};
-use crate::query::{Meanings, Query};
+use crate::query::{NameMatches, Query};
 use crate::text::unquoted;
 use crate::workspace::{Trust, Workspace};
 
@@ -62,8 +62,8 @@ pub fn change_directory(engine: &mut Engine, path: &str) -> Done {
         engine.cx.note(format!("Workspace: {}", base.display()));
         return Ok(());
     }
-    engine.query(Query::Meanings { word: word.clone(), base }, move |engine, meanings: Meanings| {
-        enter(engine, Query::Workspace(meanings.directory.ok_or(format!("There is no directory {word}."))?))
+    engine.query(Query::NameMatches { word: word.clone(), base }, move |engine, matches: NameMatches| {
+        enter(engine, Query::Workspace(matches.directory.ok_or(format!("There is no directory {word}."))?))
     })
 }
 

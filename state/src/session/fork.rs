@@ -1,11 +1,12 @@
 //! Going on in a copy of a session.
 
 use super::directory::here;
+use super::no_such_session;
 use super::switch::{Leaving, enter_saved, leave, save};
-use super::{SessionId, no_such_session};
 use crate::Engine;
 use crate::command::Done;
-use crate::query::{Meanings, Query, Saved};
+use crate::id::SessionId;
+use crate::query::{NameMatches, Query, Saved};
 
 /// Branches the saved session with this id, or with none the current one.
 pub fn fork(engine: &mut Engine, id: &str) -> Done {
@@ -16,8 +17,8 @@ pub fn fork(engine: &mut Engine, id: &str) -> Done {
         };
     }
     let word = id.to_owned();
-    engine.query(Query::Meanings { word: word.clone(), base: here(engine) }, move |engine, meanings: Meanings| {
-        branch(engine, meanings.session.ok_or_else(|| no_such_session(&word))?)
+    engine.query(Query::NameMatches { word: word.clone(), base: here(engine) }, move |engine, matches: NameMatches| {
+        branch(engine, matches.session.ok_or_else(|| no_such_session(&word))?)
     })
 }
 

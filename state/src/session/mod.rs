@@ -14,33 +14,18 @@ pub(crate) use resume::{list, resume, resume_newest};
 pub(crate) use rewind::{rewind, undo};
 pub(crate) use switch::{clear, save, start_fresh};
 
-use std::fmt;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::conversation::{Conversation, Item, ItemNumber, Record};
+use crate::conversation::{Conversation, Item, Record};
+use crate::id::{ItemNumber, SessionId};
+use crate::mode::Mode;
 use crate::usage::Usage;
 use crate::{Text, Time};
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct SessionId(pub Text);
-
-impl fmt::Display for SessionId {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        self.0.fmt(formatter)
-    }
-}
-
 pub fn no_such_session(word: &str) -> String {
     format!("There is no saved session `{word}`. `crystal sessions all` lists them.")
-}
-
-/// The archive of a session, or of one of its subagents.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct ArchiveId {
-    pub session: SessionId,
-    pub child: Option<Text>,
 }
 
 /// What is known of a session without opening it.
@@ -55,15 +40,6 @@ pub struct Header {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub latest: Option<String>,
     pub turns: u64,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Mode {
-    #[default]
-    Work,
-    /// Nothing with a side effect is offered or allowed.
-    Plan,
 }
 
 /// All that is needed to go on with a session.

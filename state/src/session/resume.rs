@@ -4,11 +4,12 @@ use std::path::PathBuf;
 
 use super::directory::{here, move_to, with_trust};
 use super::switch::{Leaving, enter_saved, leave};
-use super::{Header, SessionId, no_such_session};
+use super::{Header, no_such_session};
 use crate::Engine;
 use crate::command::Done;
 use crate::front_end::{Ask, Event};
-use crate::query::{Meanings, Query, Saved};
+use crate::id::SessionId;
+use crate::query::{NameMatches, Query, Saved};
 use crate::text::unquoted;
 use crate::workspace::Workspace;
 
@@ -28,8 +29,8 @@ pub fn resume(engine: &mut Engine, argument: &str) -> Done {
         });
     }
     let word = unquoted(argument).to_owned();
-    let query = Query::Meanings { word: word.clone(), base: here(engine) };
-    engine.query(query, move |engine, Meanings { directory, session }| match (directory, session) {
+    let query = Query::NameMatches { word: word.clone(), base: here(engine) };
+    engine.query(query, move |engine, NameMatches { directory, session }| match (directory, session) {
         (Some(_), Some(_)) => {
             Err(format!("`{word}` is both a directory and a session id. For the directory, write ./{word}."))
         }

@@ -6,12 +6,13 @@ use std::sync::Arc;
 
 use super::switch::{Leaving, enter_saved, leave, save};
 use crate::Engine;
+use crate::change::{Change, FileState};
 use crate::command::Done;
-use crate::conversation::{ItemNumber, Message};
+use crate::conversation::Message;
 use crate::front_end::{Answer, Ask, Event, RewindPoint};
+use crate::id::ItemNumber;
 use crate::query::{Aftermath, Query, Saved};
 use crate::text::count;
-use crate::tool::Change;
 
 const NOTHING: &str = "There is no turn to take back.";
 
@@ -61,11 +62,11 @@ fn sort_changes(aftermath: &Aftermath) -> (Vec<Change>, Vec<PathBuf>) {
     let (mut restorable, mut changed_since) = (Vec::new(), Vec::new());
     for (path, changes) in by_file {
         let (first, last, current) = (changes[0], changes[changes.len() - 1], aftermath.current.get(path));
-        let unbroken = changes.windows(2).all(|pair| pair[1].before.as_ref() == Some(&pair[0].after));
-        if current == first.before.as_ref() {
+        let unbroken = changes.windows(2).all(|pair| pair[1].before == pair[0].after);
+        if current == first.before.as_ref().and_then(FileState::content) {
             continue;
         }
-        if unbroken && current == Some(&last.after) {
+        if unbroken && current == last.after.as_ref().and_then(FileState::content) {
             restorable.push(Change { before: first.before.clone(), ..last.clone() });
         } else {
             changed_since.push(path.clone());

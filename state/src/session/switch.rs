@@ -1,11 +1,12 @@
 //! Saving the session, and leaving it for another.
 
 use super::directory::reread_instructions;
-use super::{Header, SessionId, Snapshot};
+use super::{Header, Snapshot};
 use crate::command::Done;
 use crate::context::{Account, Jobs};
 use crate::conversation::{Conversation, Item};
 use crate::front_end::Event;
+use crate::id::SessionId;
 use crate::query::Saved;
 use crate::text::count;
 use crate::tool::Outcome;

@@ -9,14 +9,15 @@ use std::sync::Arc;
 pub use helper::Helper;
 
 use crate::approval::Grant;
-use crate::compaction::{Refusals, Window};
+use crate::compaction::{LearnedLimits, Window};
 use crate::dial::{self, Dial};
 use crate::extension::Extensions;
-use crate::front_end::{Chrome, SandboxStatus};
+use crate::front_end::{SandboxStatus, StatusBar};
 use crate::launch::{Budgets, Launch};
-use crate::model::{ErrorKind, Model, Request, Thinking};
+use crate::mode::Mode;
+use crate::model::{Model, Thinking};
 use crate::prompt::{Prompt, Role};
-use crate::session::Mode;
+use crate::request::{ErrorKind, Request};
 use crate::settings::Settings;
 use crate::tokens::Tokens;
 use crate::workspace::Workspace;
@@ -28,16 +29,16 @@ pub struct Setup {
     pub extensions: Arc<Extensions>,
     /// The session's own mode, which is the one that is saved.
     pub saved_mode: Mode,
-    /// What a flag put in its place, until the operator chooses.
+    /// What a flag put in its place, until the user chooses.
     pub flagged_mode: Option<Mode>,
     pub budgets: Budgets,
-    /// What the operator has allowed for this session.
+    /// What the user has allowed for this session.
     pub grants: Vec<Grant>,
     /// For the next turn. Whoever changes what it is built from calls [`Setup::rebuild_prompt`].
     pub prompt: Arc<Prompt>,
     temporary_provider: Option<String>,
     helpers: BTreeMap<Helper, Arc<Model>>,
-    refusals: Refusals,
+    refusals: LearnedLimits,
 }
 
 impl Setup {
@@ -55,7 +56,7 @@ impl Setup {
             prompt: Arc::default(),
             temporary_provider: launch.temporary_provider,
             helpers: helpers.into_iter().filter_map(|(helper, model)| Some((helper, Arc::new(model?)))).collect(),
-            refusals: Refusals::default(),
+            refusals: LearnedLimits::default(),
         };
         setup.rebuild_prompt();
         setup
@@ -85,16 +86,16 @@ impl Setup {
     }
 
     pub fn window_size(&self, model: &Model) -> Tokens {
-        (self.real_size(model) as f64 / self.refusals.lesson(&model.id).density) as Tokens
+        (self.real_size(model) as f64 / self.refusals.of(&model.id).density) as Tokens
     }
 
     fn real_size(&self, model: &Model) -> Tokens {
-        dial::window(&self.settings, model).min(self.refusals.lesson(&model.id).window)
+        dial::window(&self.settings, model).min(self.refusals.of(&model.id).window)
     }
 
     /// How many tokens the session's provider counts for each that is estimated.
     pub fn density(&self) -> f64 {
-        self.refusals.lesson(&self.model.id).density
+        self.refusals.of(&self.model.id).density
     }
 
     /// Believes a provider that refused a request as too long, and returns its count of that request.
@@ -117,8 +118,8 @@ impl Setup {
         }
     }
 
-    pub fn chrome(&self) -> Chrome {
-        Chrome {
+    pub fn chrome(&self) -> StatusBar {
+        StatusBar {
             workspace: self.workspace.path.clone(),
             mode: self.mode(),
             model: self.model.id.clone(),

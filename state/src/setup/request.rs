@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::{Helper, Setup};
 use crate::conversation::{Entry, Message};
 use crate::dial::{self, Dial};
-use crate::model::Request;
+use crate::id::SessionId;
 use crate::prompt::Prompt;
-use crate::session::SessionId;
+use crate::request::Request;
 use crate::tokens::Tokens;
 
 impl Setup {

@@ -120,7 +120,7 @@ pub enum TodoStatus {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Question {
     pub question: String,
-    /// The operator may always answer in their own words instead.
+    /// The user may always answer in their own words instead.
     #[serde(default)]
     pub options: Vec<Choice>,
     #[serde(default)]

@@ -11,13 +11,14 @@ use std::time::Duration;
 
 pub use allowance::{Allowance, Room};
 pub use invocation::{Choice, Invocation, Question, Todo, TodoStatus};
-pub use outcome::{Change, Diff, Fact, Fingerprint, Outcome};
+pub use outcome::{Fact, Outcome};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 pub(crate) use spec::{agent_spec, built_in, is_built_in, skill_spec};
 
 use crate::Text;
-use crate::session::SessionId;
+use crate::change::{Diff, Fingerprint};
+use crate::id::SessionId;
 
 /// A tool as the model is told of it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

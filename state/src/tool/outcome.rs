@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Todo;
 use crate::Text;
-use crate::conversation::Image;
+use crate::change::{Change, Fingerprint};
+use crate::image::Image;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Outcome {
@@ -57,35 +58,3 @@ pub enum Fact {
     Todos(Vec<Todo>),
     SkillLoaded(String),
 }
-
-/// A file changed by `write` or `edit`. The content it had `before` is kept in the session's files.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Change {
-    /// Absolute, with links resolved.
-    pub path: PathBuf,
-    /// Nothing if the call created it.
-    pub before: Option<Fingerprint>,
-    pub after: Fingerprint,
-    pub diff: Diff,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Diff {
-    /// The hunks of a unified diff, with no file header.
-    pub hunks: Text,
-    pub added: usize,
-    pub removed: usize,
-}
-
-impl Diff {
-    /// The old and new line numbers at which a hunk starts, if `line` is its header.
-    pub fn hunk_starts(line: &str) -> Option<(usize, usize)> {
-        let ranges = line.strip_prefix("@@ -")?.split(" +");
-        let mut starts = ranges.map(|range| range.split([',', ' ']).next()?.parse().ok());
-        Some((starts.next()??, starts.next()??))
-    }
-}
-
-/// A hash of some bytes, in hex.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Fingerprint(pub String);

@@ -3,8 +3,8 @@
 use serde_json::{Map, Value, json};
 
 use super::ToolSpec;
+use crate::mode::Mode;
 use crate::prompt::Role;
-use crate::session::Mode;
 
 pub(super) struct Tool {
     pub name: &'static str,

@@ -6,13 +6,14 @@ use std::time::Duration;
 use super::child::Child;
 use super::review::{Review, Ruling};
 use super::served;
-use crate::approval::{self, Concern, Situation, Verdict};
+use crate::approval::{self, Concern, Policy, Verdict};
 use crate::context::Context;
 use crate::conversation::{Call, Conversation};
-use crate::effect::{Preference, Recall, ToolId};
-use crate::front_end::{Answer, ApprovalAsk, Ask, AskId, Clearance, Event, Lasting, SandboxStatus};
+use crate::effect::{Preference, Recall};
+use crate::front_end::{Answer, ApprovalAsk, Ask, Clearance, Event, Lasting, SandboxStatus};
+use crate::id::{AskId, TaskId};
+use crate::mode::Mode;
 use crate::prompt::Prompt;
-use crate::session::Mode;
 use crate::tool::{Allowance, Execution, Findings, Inspection, Invocation, Outcome, Question};
 use crate::{Effect, Input};
 
@@ -27,13 +28,13 @@ pub struct Run {
 
 enum Stage {
     New,
-    Inspecting(ToolId, Invocation),
+    Inspecting(TaskId, Invocation),
     /// Earlier reads must finish first.
     Held(Understood),
     Reviewing(Box<Review>, Understood, Concern),
     Approving(AskId, Understood, Concern),
     Questioning(AskId, Vec<Question>),
-    Executing(ToolId),
+    Executing(TaskId),
     Delegated(Box<Child>),
 }
 
@@ -121,7 +122,7 @@ impl Run {
     pub fn cancel(&mut self, cx: &mut Context) -> Step {
         match mem::replace(&mut self.stage, Stage::New) {
             Stage::Executing(id) => {
-                cx.effect(Effect::CancelTool(id));
+                cx.effect(Effect::CancelTask(id));
                 return self.enter(Stage::Executing(id));
             }
             Stage::Delegated(mut child) => {
@@ -148,14 +149,14 @@ impl Run {
             _ if self.planning => Mode::Plan,
             _ => setup.mode(),
         };
-        let situation = Situation {
+        let policy = Policy {
             mode,
             approval: setup.settings.approval,
             workspace: &setup.workspace,
             grants: &setup.grants,
             sandbox: setup.settings.sandbox.enabled,
         };
-        approval::judge(invocation, &findings.paths, &situation)
+        approval::judge(invocation, &findings.paths, &policy)
     }
 
     fn inspected(&mut self, cx: &mut Context, conversation: &Conversation, understood: Understood) -> Step {
@@ -245,7 +246,7 @@ impl Run {
                 }
             }
         }
-        self.execute(cx, conversation, understood, Clearance::Operator)
+        self.execute(cx, conversation, understood, Clearance::User)
     }
 
     fn execute(
@@ -289,7 +290,7 @@ impl Run {
                     judged: understood.findings.paths,
                     expected: understood.findings.current,
                     allowance,
-                    sandboxed: sandbox && clearance != Clearance::Operator,
+                    sandboxed: sandbox && clearance != Clearance::User,
                     hooked: true,
                     timeout: Some(Duration::from_secs(setup.settings.bash_timeout_seconds)),
                 };

@@ -6,8 +6,8 @@ use super::{Stop, Turn};
 use crate::context::{Context, Scope};
 use crate::conversation::{Call, Conversation, Message};
 use crate::front_end::Ending;
+use crate::mode::Mode;
 use crate::prompt::{Prompt, Role};
-use crate::session::Mode;
 use crate::tool::{Allowance, Fact, Outcome};
 use crate::{Input, Text};
 
@@ -25,7 +25,7 @@ impl Child {
         let mut conversation = Conversation::default();
         let message = Message { text: task, ..Message::default() };
         let turn = cx.within(scope.clone(), |cx| Turn::start(cx, &mut conversation, prompt, message));
-        // A reviewer must judge by what the operator asked for, not by what a model says was asked.
+        // A reviewer must judge by what the user asked for, not by what a model says was asked.
         conversation.trail.requests.clone_from(&parent.trail.requests);
         Self { scope, conversation, turn }
     }

@@ -10,8 +10,8 @@ use crate::compaction::{self, Compaction, Start};
 use crate::context::Context;
 use crate::conversation::{Author, Conversation, Item, Message, Revision};
 use crate::front_end::{Ending, Event};
-use crate::model::{Completion, ErrorKind, Finish, ModelError};
 use crate::prompt::Prompt;
+use crate::request::{Completion, ErrorKind, Finish, ModelError};
 
 /// How often in a row the model is asked to try again after the output limit cut it off.
 const CUT_OFFS: u32 = 2;
@@ -79,7 +79,7 @@ impl Course {
     }
 
     pub fn after_compaction(&mut self, cx: &mut Context, conversation: &mut Conversation) -> Phase {
-        // The operator may have written, or switched to a smaller model, while it ran.
+        // The user may have written, or switched to a smaller model, while it ran.
         let size = conversation.size(&cx.setup, &self.prompt);
         let waiting = cx.in_main_scope() && !cx.queue.is_empty();
         if waiting || !cx.setup.window().fits(size) {

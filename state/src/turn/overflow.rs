@@ -8,8 +8,8 @@ use crate::context::Context;
 use crate::conversation::{Author, Conversation, Entry, Item, Message, Revision};
 use crate::extension::Purpose;
 use crate::front_end::{Ending, Event};
-use crate::model::{ErrorKind, Request};
 use crate::prompt::{self, Prompt};
+use crate::request::{ErrorKind, Request};
 use crate::tokens::{Tokens, estimate};
 
 /// Refuses a message that could not be sent now, or summarised later, however much else gave way.
@@ -21,7 +21,7 @@ pub fn check_message(
 ) -> Result<(), Stop> {
     let (window, transcript) = (cx.setup.window(), &conversation.transcript);
     let same_turn = &transcript.slots()[transcript.latest_turn()..];
-    let pinned = same_turn.iter().filter(|slot| message.author == Author::FollowUp && slot.is_operators());
+    let pinned = same_turn.iter().filter(|slot| message.author == Author::FollowUp && slot.is_users());
     let size = Entry::Message(Arc::new(message.clone())).tokens();
     let words = size + pinned.map(|slot| slot.tokens).sum::<Tokens>();
 
@@ -86,7 +86,7 @@ pub fn give_up(cx: &mut Context, conversation: &mut Conversation, prompt: &Promp
     let unseen = transcript
         .unanswered()
         .iter()
-        .filter(|slot| slot.number >= this_turn && slot.is_operators() && !pinned(slot.number));
+        .filter(|slot| slot.number >= this_turn && slot.is_users() && !pinned(slot.number));
     let texts: Vec<&str> = unseen.clone().filter_map(|slot| Some(&*slot.entry.message()?.text)).collect();
     if let Some(from) = unseen.map(|slot| slot.number).next() {
         cx.emit(Event::DraftReturned(texts.join("\n\n")));

@@ -8,12 +8,11 @@ use crate::context::Context;
 use crate::conversation::{Call, Conversation};
 use crate::exchange::{Empty, Exchange};
 use crate::extension::Purpose;
-use crate::model::{Completion, Finish};
-use crate::prompt;
+use crate::request::{Completion, Finish};
 use crate::setup::Helper;
 use crate::text::preview;
 use crate::tokens::{Tokens, estimate};
-use crate::{Effect, Input, Time};
+use crate::{Effect, Input, Time, prompt};
 
 const PATIENCE: Duration = Duration::from_secs(60);
 /// Room to think, for a model that does.
@@ -28,7 +27,7 @@ pub struct Review {
 pub enum Ruling {
     Allow,
     Deny(String),
-    /// The operator must decide, for this reason.
+    /// The user must decide, for this reason.
     Undecided(String),
 }
 

@@ -1,4 +1,4 @@
-//! The parts of tools that the engine serves itself, as they need only the conversation or the operator.
+//! The parts of tools that the engine serves itself, as they need only the conversation or the user.
 
 use crate::context::Context;
 use crate::conversation::Conversation;

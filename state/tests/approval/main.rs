@@ -6,9 +6,9 @@ mod table;
 
 use std::path::{Component, Path, PathBuf};
 
-use crystal_state::approval::{self, ApprovalMode, Grant, Places, Situation, Verdict};
+use crystal_state::approval::{self, ApprovalMode, Grant, Places, Policy, Verdict};
 use crystal_state::conversation::Call;
-use crystal_state::session::Mode;
+use crystal_state::mode::Mode;
 use crystal_state::tool::Invocation;
 use crystal_state::workspace::Workspace;
 use serde_json::{Value, json};
@@ -56,7 +56,7 @@ impl Scene {
 
     fn judge_resolved(&self, invocation: &Invocation, resolved: &[PathBuf]) -> Verdict {
         let Self { mode, approval, ref workspace, ref grants, sandbox } = *self;
-        approval::judge(invocation, resolved, &Situation { mode, approval, workspace, grants, sandbox })
+        approval::judge(invocation, resolved, &Policy { mode, approval, workspace, grants, sandbox })
     }
 }
 

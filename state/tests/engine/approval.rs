@@ -1,4 +1,4 @@
-//! The way from a verdict to a running call: the operator, grants, the reviewer and Plan mode.
+//! The way from a verdict to a running call: the user, grants, the reviewer and Plan mode.
 
 use std::time::Duration;
 

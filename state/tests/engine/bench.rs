@@ -1,4 +1,4 @@
-//! The smallest front end and driver. A test plays the operator, the model and the tools by hand.
+//! The smallest front end and driver. A test plays the user, the model and the tools by hand.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::path::PathBuf;
@@ -7,14 +7,19 @@ use std::time::Duration;
 
 pub use crystal_state::approval::ApprovalMode;
 use crystal_state::approval::Places;
+pub use crystal_state::change::*;
 pub use crystal_state::conversation::*;
 pub use crystal_state::effect::*;
 pub use crystal_state::extension::Extensions;
 pub use crystal_state::front_end::*;
+pub use crystal_state::id::*;
+pub use crystal_state::image::*;
 pub use crystal_state::launch::*;
+pub use crystal_state::mode::Mode;
 pub use crystal_state::model::*;
 pub use crystal_state::query::*;
 use crystal_state::recording::{self, Step};
+pub use crystal_state::request::*;
 pub use crystal_state::session::*;
 pub use crystal_state::tokens::{Tokens, estimate};
 pub use crystal_state::tool::*;
@@ -101,7 +106,7 @@ pub struct Bench {
     /// All since the last [`Bench::forget`].
     pub effects: Vec<Effect>,
     pub requests: BTreeMap<RequestId, Arc<Request>>,
-    pub tools: BTreeMap<ToolId, Effect>,
+    pub tools: BTreeMap<TaskId, Effect>,
     pub asks: BTreeMap<AskId, Ask>,
     /// Those that the store does not answer.
     pub queries: BTreeMap<QueryId, Query>,
@@ -206,7 +211,7 @@ impl Bench {
         }
     }
 
-    // The operator.
+    // The user.
 
     pub fn act(&mut self, action: Action) -> &mut Self {
         self.input(Input::Action(action))
@@ -302,9 +307,10 @@ impl Bench {
         let before = self.files.insert(path.clone(), after.clone());
         self.finish(Outcome::success("Written.").with(Fact::Changed(Change {
             path,
-            before,
-            after,
+            before: before.map(FileState::Content),
+            after: Some(FileState::Content(after)),
             diff: Diff::default(),
+            by_git: false,
         })))
     }
 

@@ -79,7 +79,7 @@ fn a_message_waits_for_the_switch_before_it_and_a_temporary_provider_is_not_save
 }
 
 #[test]
-fn the_model_reads_the_output_of_the_operators_own_command() {
+fn the_model_reads_the_output_of_the_users_own_command() {
     let mut bench = Bench::new(launch(200_000));
     assert!(!bench.submit("!git log").execution().sandboxed);
     let sent = texts(&bench.submit("Explain.").finish(Outcome::success("abc123")).request());

@@ -86,7 +86,7 @@ fn the_fixed_prompt_stays_small_however_many_tools_there_are() {
 
 #[test]
 fn a_loaded_skill_is_named_in_the_ledger() {
-    let skill = Skill { description: "Fills in forms.".into(), folder: "/skills/pdf".into(), operator_only: false };
+    let skill = Skill { description: "Fills in forms.".into(), folder: "/skills/pdf".into(), user_only: false };
     let mut bench = with(Extensions { skills: [("pdf".into(), skill)].into(), ..Extensions::default() }, 200_000);
     bench.submit("Go.").reply(calls(&[("skill", json!({"name": "pdf"}))]));
     bench.finish(Outcome::success("The steps.").with(Fact::SkillLoaded("pdf".into()))).reply(text("Done."));
@@ -100,6 +100,6 @@ fn closing_waits_for_the_hook_at_the_end_of_a_turn_and_an_interrupt_ends_it() {
     bench.submit("Go.").act(Action::CloseWhenIdle).reply(text("Done.")).act(Action::Interrupt);
     let is_closed =
         |bench: &Bench| matches!(bench.effects.last(), Some(Effect::Report(Report::Event(Event::Closed { .. }))));
-    assert!(bench.effects.contains(&Effect::CancelTool(ToolId(1))) && !is_closed(&bench));
+    assert!(bench.effects.contains(&Effect::CancelTask(TaskId(1))) && !is_closed(&bench));
     assert!(is_closed(bench.finish(Outcome::failure("Interrupted."))));
 }

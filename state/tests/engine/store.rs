@@ -55,7 +55,7 @@ impl Store {
 
     pub fn answer(&mut self, query: &Query, files: &BTreeMap<PathBuf, Fingerprint>) -> Option<Result<Found, String>> {
         Some(Ok(match query {
-            Query::Meanings { word, base } => Found::Meanings(Meanings {
+            Query::NameMatches { word, base } => Found::NameMatches(NameMatches {
                 directory: Some(base.join(word)).filter(|path| self.directories.contains_key(path)),
                 session: Some(SessionId(word.as_str().into())).filter(|id| self.is_saved(id)),
             }),

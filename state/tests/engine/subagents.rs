@@ -44,7 +44,7 @@ fn a_child_spends_its_parents_budget() {
 }
 
 #[test]
-fn a_childs_calls_are_reviewed_against_the_operators_words() {
+fn a_childs_calls_are_reviewed_against_the_users_words() {
     let mut launch = launch(200_000);
     launch.settings.approval = ApprovalMode::Review;
     let mut bench = Bench::new(launch);

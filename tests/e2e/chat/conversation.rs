@@ -69,7 +69,7 @@ fn open_todos_stay_in_view() {
 }
 
 #[test]
-fn the_operator_can_run_a_command_for_the_model_to_see() {
+fn the_user_can_run_a_command_for_the_model_to_see() {
     let mock = Mock::replying([Reply::text("Seen.")]);
     let scratch = Scratch::with(&mock).trusted();
     let mut screen = Screen::chat(&scratch, 80);

@@ -3,7 +3,7 @@
 use std::io;
 use std::time::{Duration, SystemTime};
 
-use crystal_state::model::ErrorKind;
+use crystal_state::request::ErrorKind;
 use crystal_state::tokens::Tokens;
 use serde_json::Value;
 use ureq::http::HeaderMap;
@@ -81,7 +81,7 @@ pub struct Failure {
     pub remedy: Remedy,
 }
 
-/// What the operator should look at.
+/// What the user should look at.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Remedy {
     None,

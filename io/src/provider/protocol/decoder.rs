@@ -2,7 +2,7 @@
 
 use std::num::NonZeroUsize;
 
-use crystal_state::model::{Completion, Delta};
+use crystal_state::request::{Completion, Delta};
 use crystal_state::tokens::Tokens;
 use sse_core::{SseDecoder, SseEvent};
 

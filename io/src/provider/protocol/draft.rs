@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use crystal_state::conversation::{Call, Content, Opaque, Part};
-use crystal_state::model::{Completion, Delta, Finish};
+use crystal_state::request::{Completion, Delta, Finish};
 use crystal_state::tokens::Tokens;
 use crystal_state::usage::Usage;
 use serde::de::{Deserialize, Deserializer, Error, Visitor};

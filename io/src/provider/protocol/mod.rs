@@ -6,13 +6,13 @@ mod decoder;
 mod draft;
 mod gemini;
 mod ollama;
-mod prompt;
+mod outline;
 mod responses;
 
 use crystal_state::catalogue::Protocol;
 pub use decoder::Decoder;
 use draft::Draft;
-pub use prompt::{Dialect, Prompt};
+pub use outline::{Dialect, Outline};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
@@ -32,7 +32,7 @@ pub struct Wire {
     pub headers: Headers,
     /// Whether a model of which nothing is known is likely to.
     pub takes_images: bool,
-    pub encode: fn(&Prompt) -> Encoded,
+    pub encode: fn(&Outline) -> Encoded,
     framing: Framing,
     decode: fn(&[u8], &mut Draft) -> Result<(), Failure>,
 }

@@ -44,7 +44,7 @@ impl Address {
         if self.0.port().is_none() && host.contains('.') { host } else { format!("{host}:{}", self.port()) }
     }
 
-    /// It has no TLS, as is usual for a server that the operator runs.
+    /// It has no TLS, as is usual for a server that the user runs.
     pub fn is_plain(&self) -> bool {
         self.0.scheme_str() == Some("http")
     }

@@ -65,7 +65,7 @@ pub fn successful(response: Response<Body>) -> Result<(HeaderMap, BodyReader<'st
     Err(Failure::reported(Some(head.status.as_u16()), &head.headers, &text))
 }
 
-pub struct Call<'a> {
+pub struct HttpRequest<'a> {
     pub url: &'a str,
     pub headers: HeaderMap,
     /// With one it is a POST, and otherwise a GET.
@@ -94,13 +94,13 @@ impl Connection<'_> {
     }
 
     /// The body of a successful answer.
-    pub fn send(&self, call: Call) -> Result<BodyReader<'static>, Failure> {
+    pub fn send(&self, call: HttpRequest) -> Result<BodyReader<'static>, Failure> {
         let method = if call.body.is_some() { Method::POST } else { Method::GET };
         Ok(successful(self.exchange(method, call)?)?.1)
     }
 
     /// The answer, whatever its status.
-    pub fn exchange(&self, method: Method, call: Call) -> Result<Response<Body>, Failure> {
+    pub fn exchange(&self, method: Method, call: HttpRequest) -> Result<Response<Body>, Failure> {
         let mut request = http::Request::builder().method(method).uri(call.url).body(()).map_err(ureq::Error::from)?;
         *request.headers_mut() = call.headers;
         let config = self.agent.configure_request(request);

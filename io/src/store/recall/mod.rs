@@ -10,8 +10,8 @@ mod terms;
 use std::fmt::Write;
 
 use anyhow::{Context, Result, ensure};
-use crystal_state::conversation::ItemNumber;
 use crystal_state::effect::{Lookup, Recall};
+use crystal_state::id::ItemNumber;
 use crystal_state::tool::{Allowance, Outcome};
 
 use super::Store;

@@ -4,7 +4,8 @@ use std::collections::HashSet;
 use std::io;
 use std::ops::{ControlFlow, Range};
 
-use crystal_state::conversation::{ItemNumber, Record};
+use crystal_state::conversation::Record;
+use crystal_state::id::ItemNumber;
 
 use super::scan::Scanned;
 use crate::store::archive::Archive;

@@ -9,7 +9,7 @@ use memchr::memmem::Finder;
 
 use super::terms::Mask;
 use crate::Cancel;
-use crate::store::archive::{Archive, Line};
+use crate::store::archive::{Archive, RawRecord};
 
 /// Terms count as being together if they are in the same or neighbouring cells of this many bytes.
 const CELL: usize = 256;
@@ -83,7 +83,7 @@ fn tally(archive: &Archive, terms: &[String], start: u64, end: u64, cancel: &Can
 }
 
 impl Tally {
-    fn add(&mut self, Line { offset, bytes }: Line, finders: &[Finder], cells: &mut Vec<Mask>) {
+    fn add(&mut self, RawRecord { offset, bytes }: RawRecord, finders: &[Finder], cells: &mut Vec<Mask>) {
         bytes.make_ascii_lowercase();
         cells.clear();
         cells.resize(bytes.len() / CELL + 2, 0);

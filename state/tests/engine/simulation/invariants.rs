@@ -34,7 +34,7 @@ pub struct Checker {
 struct Process {
     in_turn: bool,
     planning: bool,
-    /// The operator's words in the running turn.
+    /// The user's words in the running turn.
     task: Vec<Text>,
     unanswered: BTreeSet<Text>,
     denied: bool,

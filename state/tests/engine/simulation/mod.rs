@@ -1,4 +1,4 @@
-//! Random operators, models, tools, faults and crashes, with the invariants checked after every step.
+//! Random users, models, tools, faults and crashes, with the invariants checked after every step.
 //!
 //! `SIMULATION_TURNS=1000000` runs longer, and `SIMULATION_SEED=N` starts from another seed. A failure prints its
 //! seed and leaves a recording that `crystal replay` plays.

@@ -61,7 +61,7 @@ impl World {
         self.checker.check(&mut self.bench);
     }
 
-    /// The operator does nothing more, and all that is running must end.
+    /// The user does nothing more, and all that is running must end.
     pub fn settle(&mut self) {
         for _ in 0..MOST_STEPS_TO_SETTLE {
             if !self.respond() {
@@ -171,12 +171,18 @@ impl World {
         true
     }
 
-    fn finish_tool(&mut self, id: ToolId) {
+    fn finish_tool(&mut self, id: TaskId) {
         let outcome = match self.bench.tools.remove(&id).unwrap() {
             Effect::Execute(_, Execution { invocation: Invocation::Write { path, .. }, workspace, .. }) => {
                 let (path, after) = (workspace.join(path), Fingerprint(id.0.to_string()));
                 let before = self.bench.files.insert(path.clone(), after.clone());
-                Outcome::success("Written.").with(Fact::Changed(Change { path, before, after, diff: Diff::default() }))
+                Outcome::success("Written.").with(Fact::Changed(Change {
+                    path,
+                    before: before.map(FileState::Content),
+                    after: Some(FileState::Content(after)),
+                    diff: Diff::default(),
+                    by_git: false,
+                }))
             }
             Effect::Execute(_, Execution { allowance, .. }) | Effect::Recall(_, Recall { allowance, .. }) => {
                 Outcome { success: self.chance(85), ..Outcome::success(self.filler(allowance.tokens)) }

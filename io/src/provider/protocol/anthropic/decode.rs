@@ -1,6 +1,6 @@
 use std::borrow::Cow;
 
-use crystal_state::model::Finish;
+use crystal_state::request::Finish;
 use crystal_state::tokens::Tokens;
 use serde::Deserialize;
 use serde::de::IgnoredAny;

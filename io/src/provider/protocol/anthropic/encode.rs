@@ -4,7 +4,7 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
 use super::{REDACTED, SIGNATURE};
-use crate::provider::protocol::prompt::{Answer, Function, Picture, Prompt, Said, Step, Written};
+use crate::provider::protocol::outline::{CallResult, Function, Outline, Passage, Picture, Said, Written};
 use crate::provider::protocol::{Encoded, present};
 
 const LEAST_THINKING_BUDGET: u64 = 1024;
@@ -64,31 +64,31 @@ struct Source<'a> {
     data: &'a Picture<'a>,
 }
 
-pub fn encode(prompt: &Prompt) -> Encoded {
-    let request = prompt.request;
+pub fn encode(outline: &Outline) -> Encoded {
+    let request = outline.request;
     let options = present(json!({
-        "model": prompt.model(),
+        "model": outline.model(),
         "stream": true,
         "max_tokens": request.max_tokens,
         "temperature": request.model.temperature,
         "top_p": request.model.top_p,
-        "thinking": thinking(prompt),
+        "thinking": thinking(outline),
         "output_config": if let Thinking::Effort(effort) = &request.thinking { json!({ "effort": effort }) } else { Value::Null },
         "service_tier": request.tier,
         "speed": request.speed,
     }));
-    let mut system = Vec::from_iter(prompt.system().map(|text| unmarked(Block::Text { text })));
+    let mut system = Vec::from_iter(outline.system().map(|text| unmarked(Block::Text { text })));
     let mut messages = Vec::new();
-    for step in &prompt.steps {
+    for step in &outline.steps {
         match step {
-            Step::User(said) => add(&mut messages, "user", blocks(said)),
-            Step::Model { parts, answers } => {
+            Passage::User(said) => add(&mut messages, "user", blocks(said)),
+            Passage::Model { parts, answers } => {
                 add(&mut messages, "assistant", parts.iter().filter_map(written));
                 add(&mut messages, "user", answers.iter().map(result));
             }
         }
     }
-    if prompt.is_worth_caching() {
+    if outline.is_worth_caching() {
         // The marker before last finds the previous request's cache, however many blocks have come since.
         let latest = messages.iter_mut().rev().filter(|message| message.role == "user").take(2);
         for last in latest.map(|message| &mut message.content).chain([&mut system]).filter_map(|all| all.last_mut()) {
@@ -97,7 +97,7 @@ pub fn encode(prompt: &Prompt) -> Encoded {
     }
     let tool = |Function { name, description, parameters }| Tool { name, description, input_schema: parameters };
     let encoded =
-        Encoded::new("/messages", &Body { options, tools: prompt.functions().map(tool).collect(), system, messages });
+        Encoded::new("/messages", &Body { options, tools: outline.functions().map(tool).collect(), system, messages });
     match request.speed.as_deref() {
         Some("fast") => Encoded { headers: &[("anthropic-beta", "fast-mode-2026-02-01")], ..encoded },
         _ => encoded,
@@ -105,22 +105,22 @@ pub fn encode(prompt: &Prompt) -> Encoded {
 }
 
 /// A model with levels thinks adaptively; an older one is given a budget.
-fn thinking(prompt: &Prompt) -> Value {
-    let (request, budget) = (prompt.request, prompt.request.max_tokens / 2);
+fn thinking(outline: &Outline) -> Value {
+    let (request, budget) = (outline.request, outline.request.max_tokens / 2);
     match request.thinking {
         Thinking::Omitted => Value::Null,
         Thinking::Off => json!({ "type": "disabled" }),
         _ if !request.model.thinking_efforts.is_empty() => json!({ "type": "adaptive", "display": "summarized" }),
-        _ if budget < LEAST_THINKING_BUDGET || turn_began_without_thinking(prompt) => Value::Null,
+        _ if budget < LEAST_THINKING_BUDGET || turn_began_without_thinking(outline) => Value::Null,
         _ => json!({ "type": "enabled", "budget_tokens": budget }),
     }
 }
 
 /// A budget is refused in the middle of such a turn, which is what a summary or a change of model leaves.
-fn turn_began_without_thinking(prompt: &Prompt) -> bool {
-    let rounds = prompt.steps.iter().rev().map_while(|step| match step {
-        Step::Model { parts, .. } => Some(parts),
-        Step::User(_) => None,
+fn turn_began_without_thinking(outline: &Outline) -> bool {
+    let rounds = outline.steps.iter().rev().map_while(|step| match step {
+        Passage::Model { parts, .. } => Some(parts),
+        Passage::User(_) => None,
     });
     let first_block = |parts| <[_]>::iter(parts).find_map(written);
     rounds.last().is_some_and(|parts| {
@@ -158,7 +158,7 @@ fn written<'a>(part: &'a Written) -> Option<Block<'a>> {
     }
 }
 
-fn result<'a>(answer: &'a Answer) -> Block<'a> {
+fn result<'a>(answer: &'a CallResult) -> Block<'a> {
     // An error may hold only text.
     let content = blocks(&answer.said).take(if answer.success { usize::MAX } else { 1 }).collect();
     Block::ToolResult { tool_use_id: &answer.id, is_error: !answer.success, content }

@@ -5,7 +5,7 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::{DETAILS, FIELD};
-use crate::provider::protocol::prompt::{DataUrl, Dialect, Function, Picture, Prompt, Step, Written};
+use crate::provider::protocol::outline::{DataUrl, Dialect, Function, Outline, Passage, Picture, Written};
 use crate::provider::protocol::{Encoded, present};
 
 /// Ollama's differs only in its messages.
@@ -19,8 +19,8 @@ pub struct Body<'a, Message> {
 }
 
 impl<'a, Message> Body<'a, Message> {
-    pub fn new(prompt: &Prompt<'a>, options: Map<String, Value>, messages: Vec<Message>) -> Self {
-        Self { options, tools: prompt.functions().map(Tool::Function).collect(), messages }
+    pub fn new(outline: &Outline<'a>, options: Map<String, Value>, messages: Vec<Message>) -> Self {
+        Self { options, tools: outline.functions().map(Tool::Function).collect(), messages }
     }
 }
 
@@ -84,8 +84,8 @@ struct ImageUrl<'a> {
     url: DataUrl<'a>,
 }
 
-pub fn openai(prompt: &Prompt) -> Encoded {
-    let (request, dialect, model) = (prompt.request, prompt.dialect, prompt.model());
+pub fn openai(outline: &Outline) -> Encoded {
+    let (request, dialect, model) = (outline.request, outline.dialect, outline.model());
     let mut options = match (&request.thinking, dialect) {
         (Thinking::Default, Dialect::OpenRouter) => json!({ "reasoning": { "enabled": true } }),
         (Thinking::Off, Dialect::OpenRouter) => json!({ "reasoning": { "effort": "none" } }),
@@ -103,30 +103,30 @@ pub fn openai(prompt: &Prompt) -> Encoded {
     options[limit] = request.max_tokens.into();
     match dialect {
         Dialect::OpenAi => options["prompt_cache_key"] = json!(request.session),
-        Dialect::OpenRouter if model.starts_with("anthropic/") && prompt.is_worth_caching() => {
+        Dialect::OpenRouter if model.starts_with("anthropic/") && outline.is_worth_caching() => {
             options["cache_control"] = json!({ "type": "ephemeral" });
         }
         _ => {}
     }
-    encode(prompt, options, false)
+    encode(outline, options, false)
 }
 
-pub fn deepseek(prompt: &Prompt) -> Encoded {
-    let mut options = match &prompt.request.thinking {
+pub fn deepseek(outline: &Outline) -> Encoded {
+    let mut options = match &outline.request.thinking {
         Thinking::Omitted => json!({}),
         Thinking::Default => json!({ "thinking": { "type": "enabled" } }),
         Thinking::Off => json!({ "thinking": { "type": "disabled" } }),
         Thinking::Effort(effort) => json!({ "thinking": { "type": "enabled" }, "reasoning_effort": effort }),
     };
-    options["max_tokens"] = prompt.request.max_tokens.into();
-    encode(prompt, options, true)
+    options["max_tokens"] = outline.request.max_tokens.into();
+    encode(outline, options, true)
 }
 
 /// DeepSeek `demands_reasoning` on every assistant message, even one that has none.
-fn encode(prompt: &Prompt, dialect_options: Value, demands_reasoning: bool) -> Encoded {
-    let request = prompt.request;
+fn encode(outline: &Outline, dialect_options: Value, demands_reasoning: bool) -> Encoded {
+    let request = outline.request;
     let mut options = present(json!({
-        "model": prompt.model(),
+        "model": outline.model(),
         "stream": true,
         "stream_options": { "include_usage": true },
         "temperature": request.model.temperature,
@@ -136,22 +136,22 @@ fn encode(prompt: &Prompt, dialect_options: Value, demands_reasoning: bool) -> E
     }));
     options.extend(present(dialect_options));
 
-    let mut messages = Vec::from_iter(prompt.system().map(|content| Message::System { content }));
-    for step in &prompt.steps {
+    let mut messages = Vec::from_iter(outline.system().map(|content| Message::System { content }));
+    for step in &outline.steps {
         match step {
-            Step::User(said) => messages.push(user(&said.text, &said.images)),
-            Step::Model { parts, answers } => {
+            Passage::User(said) => messages.push(user(&said.text, &said.images)),
+            Passage::Model { parts, answers } => {
                 messages.push(Message::Assistant(assistant(parts, demands_reasoning)));
                 let results =
                     answers.iter().map(|answer| Message::Tool { tool_call_id: &answer.id, content: &answer.said.text });
                 messages.extend(results);
                 if answers.iter().any(|answer| !answer.said.images.is_empty()) {
-                    messages.push(user(Prompt::RESULT_IMAGES, answers.iter().flat_map(|answer| &answer.said.images)));
+                    messages.push(user(Outline::RESULT_IMAGES, answers.iter().flat_map(|answer| &answer.said.images)));
                 }
             }
         }
     }
-    Encoded::new("/chat/completions", &Body::new(prompt, options, messages))
+    Encoded::new("/chat/completions", &Body::new(outline, options, messages))
 }
 
 fn user<'a>(text: &'a str, images: impl IntoIterator<Item = &'a Picture<'a>>) -> Message<'a> {

@@ -1,4 +1,4 @@
-use crystal_state::model::Finish;
+use crystal_state::request::Finish;
 use crystal_state::tokens::Tokens;
 use crystal_state::usage::Usage;
 use serde::Deserialize;

@@ -5,7 +5,7 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
 use super::SIGNATURE;
-use crate::provider::protocol::prompt::{Answer, Function, Picture, Prompt, Step, Written};
+use crate::provider::protocol::outline::{CallResult, Function, Outline, Passage, Picture, Written};
 use crate::provider::protocol::{Encoded, present};
 
 /// Stands in for the signature that a step's first call must have, when another model made it.
@@ -91,8 +91,8 @@ impl<'a> From<Payload<'a>> for Part<'a> {
     }
 }
 
-pub fn encode(prompt: &Prompt) -> Encoded {
-    let (request, model) = (prompt.request, prompt.model().trim_start_matches("models/"));
+pub fn encode(outline: &Outline) -> Encoded {
+    let (request, model) = (outline.request, outline.model().trim_start_matches("models/"));
     let generation = present(json!({
         "maxOutputTokens": request.max_tokens,
         "temperature": request.model.temperature,
@@ -109,17 +109,17 @@ pub fn encode(prompt: &Prompt) -> Encoded {
     // Before Gemini 3, calls have no ids and need no signature.
     let is_modern = !model.starts_with("gemini-2");
     let mut contents = Vec::new();
-    for step in &prompt.steps {
+    for step in &outline.steps {
         match step {
-            Step::User(said) => contents.push(user(&said.text, &said.images)),
-            Step::Model { parts, answers } => {
+            Passage::User(said) => contents.push(user(&said.text, &said.images)),
+            Passage::Model { parts, answers } => {
                 contents.push(reply(parts, is_modern));
                 if !answers.is_empty() {
                     let parts = answers.iter().map(|answer| response(answer, is_modern)).collect();
                     contents.push(Content { role: "user", parts });
                 }
                 if answers.iter().any(|answer| !answer.said.images.is_empty()) {
-                    contents.push(user(Prompt::RESULT_IMAGES, answers.iter().flat_map(|answer| &answer.said.images)));
+                    contents.push(user(Outline::RESULT_IMAGES, answers.iter().flat_map(|answer| &answer.said.images)));
                 }
             }
         }
@@ -130,8 +130,8 @@ pub fn encode(prompt: &Prompt) -> Encoded {
         parameters_json_schema: parameters,
     };
     let tools = (!request.tools.is_empty())
-        .then(|| [Tools { function_declarations: prompt.functions().map(declare).collect() }]);
-    let body = Body { options, system_instruction: prompt.system().map(|text| user(text, [])), tools, contents };
+        .then(|| [Tools { function_declarations: outline.functions().map(declare).collect() }]);
+    let body = Body { options, system_instruction: outline.system().map(|text| user(text, [])), tools, contents };
     Encoded::new(format!("/models/{}:streamGenerateContent?alt=sse", utf8_percent_encode(model, ESCAPED)), &body)
 }
 
@@ -159,7 +159,7 @@ fn reply<'a>(written: &'a [Written], is_modern: bool) -> Content<'a> {
     Content { role: "model", parts: parts.collect() }
 }
 
-fn response<'a>(answer: &'a Answer, is_modern: bool) -> Part<'a> {
+fn response<'a>(answer: &'a CallResult, is_modern: bool) -> Part<'a> {
     let response =
         if answer.success { Response::Output(&answer.said.text) } else { Response::Error(&answer.said.text) };
     Payload::FunctionResponse { id: is_modern.then_some(&answer.id), name: answer.name, response }.into()

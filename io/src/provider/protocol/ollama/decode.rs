@@ -1,4 +1,4 @@
-use crystal_state::model::Finish;
+use crystal_state::request::Finish;
 use crystal_state::tokens::Tokens;
 use crystal_state::usage::Usage;
 use serde::Deserialize;
@@ -10,7 +10,7 @@ use crate::provider::protocol::draft::{Draft, Kind, Piece, Progress};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Line<'a> {
+struct Chunk<'a> {
     #[serde(borrow)]
     message: Message<'a>,
     done: bool,
@@ -44,7 +44,7 @@ struct Function<'a> {
 }
 
 pub fn decode(bytes: &[u8], draft: &mut Draft) -> Result<(), Failure> {
-    let line: Line = serde_json::from_slice(bytes)?;
+    let line: Chunk = serde_json::from_slice(bytes)?;
     if line.error.is_some() {
         return Err(Failure::in_stream(bytes));
     }

@@ -6,7 +6,7 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use crate::provider::protocol::chat::Body;
-use crate::provider::protocol::prompt::{Picture, Prompt, Step, Written};
+use crate::provider::protocol::outline::{Outline, Passage, Picture, Written};
 use crate::provider::protocol::{Encoded, present};
 
 #[derive(Serialize)]
@@ -49,10 +49,10 @@ struct Called<'a> {
     arguments: &'a RawValue,
 }
 
-pub fn encode(prompt: &Prompt) -> Encoded {
-    let request = prompt.request;
+pub fn encode(outline: &Outline) -> Encoded {
+    let request = outline.request;
     let options = present(json!({
-        "model": prompt.model(),
+        "model": outline.model(),
         "stream": true,
         "truncate": false,
         "shift": false,
@@ -69,11 +69,11 @@ pub fn encode(prompt: &Prompt) -> Encoded {
             "top_p": request.model.top_p,
         })),
     }));
-    let mut messages = Vec::from_iter(prompt.system().map(|content| Message::System { content }));
-    for step in &prompt.steps {
+    let mut messages = Vec::from_iter(outline.system().map(|content| Message::System { content }));
+    for step in &outline.steps {
         match step {
-            Step::User(said) => messages.push(Message::User { content: &said.text, images: &said.images }),
-            Step::Model { parts, answers } => {
+            Passage::User(said) => messages.push(Message::User { content: &said.text, images: &said.images }),
+            Passage::Model { parts, answers } => {
                 messages.push(assistant(parts));
                 messages.extend(answers.iter().map(|answer| Message::Tool {
                     tool_call_id: &answer.id,
@@ -84,7 +84,7 @@ pub fn encode(prompt: &Prompt) -> Encoded {
             }
         }
     }
-    Encoded::new("/chat", &Body::new(prompt, options, messages))
+    Encoded::new("/chat", &Body::new(outline, options, messages))
 }
 
 fn assistant<'a>(parts: &'a [Written]) -> Message<'a> {

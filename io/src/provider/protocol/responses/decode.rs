@@ -1,7 +1,7 @@
 use std::borrow::Cow;
 
 use crystal_state::conversation::{Call, Content, Opaque, Part};
-use crystal_state::model::Finish;
+use crystal_state::request::Finish;
 use crystal_state::tokens::Tokens;
 use crystal_state::usage::Usage;
 use serde::Deserialize;

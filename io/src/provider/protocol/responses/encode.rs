@@ -3,7 +3,7 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::ITEM;
-use crate::provider::protocol::prompt::{DataUrl, Function, Prompt, Said, Step, Written};
+use crate::provider::protocol::outline::{DataUrl, Function, Outline, Passage, Said, Written};
 use crate::provider::protocol::{Encoded, chat, present};
 
 const LEAST_OUTPUT_TOKENS: u64 = 16;
@@ -63,10 +63,10 @@ enum ContentPart<'a> {
     OutputText { text: &'a str, annotations: [(); 0] },
 }
 
-pub fn encode(prompt: &Prompt) -> Encoded {
-    let request = prompt.request;
+pub fn encode(outline: &Outline) -> Encoded {
+    let request = outline.request;
     let options = present(json!({
-        "model": prompt.model(),
+        "model": outline.model(),
         "stream": true,
         "store": false,
         "max_output_tokens": request.max_tokens.max(LEAST_OUTPUT_TOKENS),
@@ -84,18 +84,18 @@ pub fn encode(prompt: &Prompt) -> Encoded {
         "prompt_cache_key": request.session,
     }));
     let mut input = Vec::new();
-    for step in &prompt.steps {
+    for step in &outline.steps {
         match step {
-            Step::User(said) => input.push(Item::Message { role: "user", labels: None, content: content(said) }),
-            Step::Model { parts, answers } => {
+            Passage::User(said) => input.push(Item::Message { role: "user", labels: None, content: content(said) }),
+            Passage::Model { parts, answers } => {
                 input.extend(output(parts));
                 let results = answers.iter().map(|answer| (&*answer.id, content(&answer.said)));
                 input.extend(results.map(|(call_id, output)| Item::FunctionCallOutput { call_id, output }));
             }
         }
     }
-    let tools = prompt.functions().map(|function| Tool { function, strict: false }).collect();
-    Encoded::new("/responses", &Body { options, instructions: prompt.system(), tools, input })
+    let tools = outline.functions().map(|function| Tool { function, strict: false }).collect();
+    Encoded::new("/responses", &Body { options, instructions: outline.system(), tools, input })
 }
 
 fn content<'a>(said: &'a Said) -> Content<'a> {

@@ -2,7 +2,7 @@ use std::time::Instant;
 
 use crystal_state::catalogue::Protocol::{self, Anthropic, Gemini, Ollama, OpenAi, Responses};
 use crystal_state::conversation::{Content, Part};
-use crystal_state::model::{Completion, Delta, ErrorKind, Finish};
+use crystal_state::request::{Completion, Delta, ErrorKind, Finish};
 use serde_json::{Value, json};
 
 use super::capture;

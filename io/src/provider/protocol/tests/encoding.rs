@@ -1,13 +1,16 @@
 use std::sync::Arc;
 
 use crystal_state::catalogue::Protocol::{self, Anthropic, DeepSeek, Gemini, Ollama, OpenAi, Responses};
-use crystal_state::conversation::{Call, Content, Entry, Image, Message, Opaque, Part, Reply, Round};
-use crystal_state::model::{Model, ModelId, Request, Thinking};
-use crystal_state::session::SessionId;
-use crystal_state::tool::{Fingerprint, Outcome, ToolSpec};
+use crystal_state::change::Fingerprint;
+use crystal_state::conversation::{Call, Content, Entry, Message, Opaque, Part, Reply, Round};
+use crystal_state::id::SessionId;
+use crystal_state::image::Image;
+use crystal_state::model::{Model, ModelId, Thinking};
+use crystal_state::request::Request;
+use crystal_state::tool::{Outcome, ToolSpec};
 use serde_json::{Value, json};
 
-use crate::provider::protocol::{Dialect, Prompt, wire};
+use crate::provider::protocol::{Dialect, Outline, wire};
 
 const ALL: [Protocol; 6] = [OpenAi, DeepSeek, Responses, Anthropic, Gemini, Ollama];
 
@@ -48,7 +51,7 @@ fn call(id: &str, name: &str, arguments: &str) -> Part {
 
 fn body_in(dialect: Dialect, protocol: Protocol, request: &Request) -> Value {
     let load = |blob: &Fingerprint| (blob.0 == "kept").then(|| b"pixels".to_vec());
-    serde_json::from_slice(&(wire(protocol).encode)(&Prompt::new(request, dialect, &load)).body).unwrap()
+    serde_json::from_slice(&(wire(protocol).encode)(&Outline::new(request, dialect, &load)).body).unwrap()
 }
 
 fn body(protocol: Protocol, request: &Request) -> Value {
@@ -181,7 +184,7 @@ fn tiers_speeds_and_cache_keys_go_where_each_vendor_reads_them() {
     let fast = Request { speed: Some("fast".into()), ..request };
     assert_eq!(body(Anthropic, &fast)["speed"], "fast");
     assert_eq!(
-        (wire(Anthropic).encode)(&Prompt::new(&fast, Dialect::Common, &|_| None)).headers[0].0,
+        (wire(Anthropic).encode)(&Outline::new(&fast, Dialect::Common, &|_| None)).headers[0].0,
         "anthropic-beta"
     );
 }

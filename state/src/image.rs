@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::change::Fingerprint;
 use crate::tokens::Tokens;
-use crate::tool::Fingerprint;
 
 /// Precedes each marker that the input box attached, so that a typed `[Image #1]` is only text.
 pub const MARKER_PREFIX: char = '\u{2063}';

@@ -5,9 +5,11 @@ use std::fmt;
 
 use base64::display::Base64Display;
 use base64::prelude::BASE64_STANDARD;
-use crystal_state::conversation::{Call, Content, Entry, Image, MARKER_PREFIX, Round};
-use crystal_state::model::Request;
-use crystal_state::tool::{Fingerprint, ToolSpec};
+use crystal_state::change::Fingerprint;
+use crystal_state::conversation::{Call, Content, Entry, Round};
+use crystal_state::image::{Image, MARKER_PREFIX};
+use crystal_state::request::Request;
+use crystal_state::tool::ToolSpec;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -27,18 +29,18 @@ pub enum Dialect {
     OpenRouter,
 }
 
-pub struct Prompt<'a> {
+pub struct Outline<'a> {
     pub request: &'a Request,
     pub dialect: Dialect,
-    pub steps: Vec<Step<'a>>,
+    pub steps: Vec<Passage<'a>>,
 }
 
-pub enum Step<'a> {
+pub enum Passage<'a> {
     User(Said<'a>),
     /// It has text or a call. There is an answer for each call, in their order.
     Model {
         parts: Vec<Written<'a>>,
-        answers: Vec<Answer<'a>>,
+        answers: Vec<CallResult<'a>>,
     },
 }
 
@@ -63,7 +65,7 @@ pub struct Invoked<'a> {
     pub arguments: &'a RawValue,
 }
 
-pub struct Answer<'a> {
+pub struct CallResult<'a> {
     pub id: Cow<'a, str>,
     pub name: &'a str,
     pub success: bool,
@@ -72,13 +74,13 @@ pub struct Answer<'a> {
 
 type Load<'a> = &'a dyn Fn(&Fingerprint) -> Option<Vec<u8>>;
 
-impl<'a> Prompt<'a> {
+impl<'a> Outline<'a> {
     /// Introduces the images of results, where a result cannot hold its own.
     pub const RESULT_IMAGES: &'static str = "These are the images of the tool results above.";
 
     pub fn new(request: &'a Request, dialect: Dialect, load: Load) -> Self {
         let steps = request.entries.iter().filter_map(|entry| match entry {
-            Entry::Message(message) => Some(Step::User(said(&message.text, &message.images, request, load))),
+            Entry::Message(message) => Some(Passage::User(said(&message.text, &message.images, request, load))),
             Entry::Round(round) => step(round, request, load),
         });
         Self { request, dialect, steps: steps.collect() }
@@ -137,7 +139,7 @@ fn joined<'a>(texts: impl Iterator<Item = &'a str>) -> Cow<'a, str> {
     texts.fold(Cow::Borrowed(""), |all, text| all + text)
 }
 
-fn step<'a>(round: &'a Round, request: &Request, load: Load) -> Option<Step<'a>> {
+fn step<'a>(round: &'a Round, request: &Request, load: Load) -> Option<Passage<'a>> {
     let is_own = round.reply().model == request.model.id;
     let parts = round.reply().parts.iter().filter_map(|part| {
         let state = part.opaque.as_ref().filter(|_| is_own).map_or(&Value::Null, |opaque| &opaque.state);
@@ -148,14 +150,14 @@ fn step<'a>(round: &'a Round, request: &Request, load: Load) -> Option<Step<'a>>
         }
     });
     let parts: Vec<_> = parts.collect();
-    let answers = parts.iter().filter_map(Written::call).zip(round.results()).map(|(call, result)| Answer {
+    let answers = parts.iter().filter_map(Written::call).zip(round.results()).map(|(call, result)| CallResult {
         id: call.id.clone(),
         name: call.name,
         success: result.outcome.success,
         said: said(&result.outcome.text, &result.outcome.images, request, load),
     });
     let answers: Vec<_> = answers.collect();
-    (!answers.is_empty() || !Written::text(&parts).trim().is_empty()).then_some(Step::Model { parts, answers })
+    (!answers.is_empty() || !Written::text(&parts).trim().is_empty()).then_some(Passage::Model { parts, answers })
 }
 
 fn invoked(call: &Call, is_own: bool) -> Invoked<'_> {

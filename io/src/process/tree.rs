@@ -15,9 +15,9 @@ use crate::file;
 const LINGER_CHECK: Duration = Duration::from_secs(5);
 
 /// Dropping it leaves what still runs alone, and no longer supervised.
-pub struct Session(pub(super) Pid);
+pub struct ProcessTree(pub(super) Pid);
 
-impl Session {
+impl ProcessTree {
     pub(super) fn led_by(child: &Child) -> Self {
         Self(Pid::from_child(child))
     }
@@ -69,7 +69,7 @@ impl Session {
     }
 }
 
-impl Drop for Session {
+impl Drop for ProcessTree {
     fn drop(&mut self) {
         supervisor::forget(self.id());
     }
