@@ -32,6 +32,12 @@ impl Secrets {
         Self { files: files.into(), ..self }
     }
 
+    /// Lets children see the variables that `passEnvironment` names. Their values stay masked.
+    pub fn passing(self, passed: &[String]) -> Self {
+        let variables = self.variables.iter().filter(|variable| !passed.contains(variable)).cloned().collect();
+        Self { variables, ..self }
+    }
+
     pub fn files(&self) -> &[PathBuf] {
         &self.files
     }

@@ -76,6 +76,13 @@ fn keys_reach_neither_a_command_nor_the_model() {
 }
 
 #[test]
+fn pass_environment_gives_commands_a_key_that_the_model_still_cannot_see() {
+    let mock = calling([Reply::bash("echo ${#MOCK_API_KEY} $MOCK_API_KEY")]);
+    Scratch::with(&mock).config(json!({"passEnvironment": ["MOCK_API_KEY"]})).task(&[]).exits(0);
+    assert_eq!(results(&mock), [format!("{} [secret hidden]", KEY.len())]);
+}
+
+#[test]
 fn full_approval_is_still_sandboxed_and_the_way_out_asks() {
     if !Sandbox::is_available() {
         return eprintln!("skipped: this system has no Landlock");

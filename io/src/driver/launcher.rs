@@ -100,8 +100,9 @@ impl Launcher {
         overrides.apply(&mut settings).map_err(|problem| anyhow!(problem))?;
         settings.prompt_set.iter().try_for_each(|name| check_prompt_set(home, name))?;
         let providers = Providers::open(home, overrides.base_url.as_deref(), notes)?;
-        let toolbox = Toolbox::new(home, &settings, providers.secrets());
-        let extensions = ExtensionHost::new(home.clone(), providers.secrets(), self.servers.clone());
+        let secrets = providers.secrets().passing(&settings.pass_environment);
+        let toolbox = Toolbox::new(home, &settings, secrets.clone());
+        let extensions = ExtensionHost::new(home.clone(), secrets, self.servers.clone());
         let services = Services { home: home.clone(), providers, toolbox, extensions, store: Store::new(home.clone()) };
 
         let workspace = services.workspace(&self.workspace, notes)?;
