@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use argh::{ArgsInfo, FromArgs};
 use crystal_io::home::Home;
-use crystal_io::provider::{NothingConfigured, Providers};
+use crystal_io::provider::Providers;
+use crystal_state::catalogue::NoChoice;
 use crystal_state::model::Model;
 use unicode_width::UnicodeWidthStr;
 
@@ -50,7 +51,7 @@ fn list(flags: &Flags, notes: &mut Vec<String>) -> Result<Vec<Model>> {
     let is_named = flags.provider.is_some() || flags.base_url.is_some();
     let provider = if is_named { flags.provider.clone() } else { home.settings(notes)?.provider };
     let selected = match providers.launch(provider.as_deref()) {
-        Err(error) if error.is::<NothingConfigured>() => {
+        Err(error) if error.downcast_ref() == Some(&NoChoice::NothingConfigured) => {
             notes.push(format!("{error} These are the built-in models."));
             return Ok(providers
                 .hosted()

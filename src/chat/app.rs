@@ -9,9 +9,9 @@ use anyhow::{bail, ensure};
 use crossbeam_channel::{Receiver, Sender};
 use crystal_io::driver::{Clock, Launcher, Session};
 use crystal_io::file_search::{FileMatches, FileSearch};
-use crystal_io::provider::NothingConfigured;
 use crystal_io::terminal::{Frame, Input, Terminal, Waker};
 use crystal_state::Time;
+use crystal_state::catalogue::NoChoice;
 use crystal_state::front_end::{Action, Event, ImageSource, Report};
 use crystal_state::id::SessionId;
 use crystal_state::request::Delta;
@@ -40,7 +40,7 @@ pub fn run(launcher: Launcher) -> anyhow::Result<ExitCode> {
         launcher.start(move |report| post.report(report))
     };
     let session = match start() {
-        Err(error) if error.is::<NothingConfigured>() => {
+        Err(error) if error.downcast_ref() == Some(&NoChoice::NothingConfigured) => {
             first_run::set_up(&mut terminal, &launcher.home).and_then(|()| start())
         }
         started => started,

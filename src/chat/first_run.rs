@@ -5,8 +5,9 @@ use std::thread;
 
 use anyhow::{Result, bail};
 use crystal_io::home::Home;
-use crystal_io::provider::{Hosted, NothingConfigured, Providers};
+use crystal_io::provider::{Hosted, Providers};
 use crystal_io::terminal::{Caret, Frame, Input, Key, Line, Terminal};
+use crystal_state::catalogue::NoChoice;
 use crystal_state::model::ModelId;
 
 use super::layout::Paragraph;
@@ -45,7 +46,7 @@ impl Picker<'_> {
         loop {
             let form = form.clone().with_escape("quits");
             let Response::Chose(index) = self.ask(form, "You can switch at any time with /model.")? else {
-                bail!(NothingConfigured);
+                bail!(NoChoice::NothingConfigured);
             };
             let model = match hosted.get(index) {
                 Some(hosted) => self.key_for(hosted)?,
@@ -130,7 +131,7 @@ impl Picker<'_> {
         self.terminal.paint(Frame { live: rows, caret, ..Frame::default() })?;
         let inputs = self.terminal.wait(None)?;
         if inputs.iter().any(|input| matches!(input, Input::Ended | Input::Key(Key::Ctrl('c')))) {
-            bail!(NothingConfigured);
+            bail!(NoChoice::NothingConfigured);
         }
         Ok(inputs)
     }

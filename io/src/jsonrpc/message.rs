@@ -9,8 +9,10 @@ use serde_json::{Value, json};
 /// The most bytes in one message: the largest image in base64, with room to spare.
 pub const LONGEST_MESSAGE: u64 = 32 << 20;
 
+/// What a request comes to: its result, or the error that the other side gave.
 pub type Answer = Result<Value, Error>;
 
+/// One JSON-RPC message, in either direction.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Message {
     Call(Call),
@@ -22,10 +24,11 @@ pub enum Message {
 pub struct Call {
     pub id: Option<Value>,
     pub method: String,
-    /// Null if there are none.
+    /// The parameters, or null if there are none.
     pub params: Value,
 }
 
+/// The error object of a response.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
 #[error("{message}")]
 pub struct Error {
@@ -42,7 +45,7 @@ impl Error {
     pub const METHOD_NOT_FOUND: i64 = -32601;
     pub const INVALID_PARAMS: i64 = -32602;
     pub const INTERNAL: i64 = -32603;
-    /// Made on this side, for a request that can no longer be answered.
+    /// An error that is made on this side, for a request that can no longer be answered.
     pub const CLOSED: i64 = -1;
 
     pub fn new(code: i64, message: impl ToString) -> Self {

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::{Answer, Call, Error, Message};
 
+/// The other side of a connection. Each request that is sent to it is answered exactly once, if only by an error.
 pub struct Peer {
     send: Box<dyn Fn(Message) -> io::Result<()> + Send + Sync>,
     requests: Mutex<Requests>,

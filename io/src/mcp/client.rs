@@ -12,21 +12,21 @@ use crate::{Cancel, Secrets};
 
 /// The last revision with a handshake, in which a server may name an older one.
 const GREETING_REVISION: &str = "2025-11-25";
-/// It has no handshake: each request says what it speaks, under this key.
+/// The stateless revision has no handshake, so each request names its revision under this key.
 const STATELESS_REVISION: &str = "2026-07-28";
 pub const REVISION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
 pub const CANCELLED: &str = "notifications/cancelled";
 const MOST_PAGES: usize = 500;
 const MOST_TOOLS: usize = 5_000;
 
-/// A way to a server.
+/// Carries messages to a server, over a pipe or over HTTP.
 pub struct Link {
     pub peer: Arc<Peer>,
     /// Ends the process or the session. It may be called twice.
     pub close: Box<dyn Fn() + Send + Sync>,
 }
 
-/// Dropping it closes the connection.
+/// An open connection to one server. Dropping it closes the connection.
 pub struct Client {
     link: Link,
     timeout: Duration,
@@ -73,7 +73,7 @@ impl Client {
         let (mut tools, mut params) = (Vec::new(), json!({}));
         for _ in 0..MOST_PAGES {
             let page = match self.request("tools/list", params, cancel) {
-                // It has only prompts or resources.
+                // This server has only prompts or resources.
                 Err(error) if error.code == Error::METHOD_NOT_FOUND => return Ok(tools),
                 page => page?,
             };

@@ -19,6 +19,7 @@ const REQUEST_TIME: Duration = Duration::from_secs(120);
 /// Keys that other programs keep in the same files, and that do no harm by being ignored.
 const FOREIGN_KEYS: [&str; 5] = ["alwaysAllow", "autoApprove", "description", "timeout", "transportType"];
 
+/// Where an MCP server is, and how it is spoken to.
 #[derive(Clone, PartialEq)]
 pub enum Endpoint {
     /// A program and its arguments, spoken to on its stdin and stdout.
@@ -32,13 +33,14 @@ pub enum Endpoint {
     },
 }
 
+/// A checked entry of `mcpServers`, with its variables filled in.
 #[derive(Clone, PartialEq)]
 pub struct Definition {
     pub endpoint: Endpoint,
     pub folder: PathBuf,
-    /// For each request.
+    /// How long each request may take.
     pub timeout: Duration,
-    /// What `${NAME}` stood for anywhere in it, but for paths.
+    /// The values that replaced each `${NAME}`, except paths. They may be secrets.
     substituted: Vec<String>,
 }
 
@@ -62,7 +64,7 @@ impl Definition {
         Self { endpoint, folder, timeout: REQUEST_TIME, substituted: Vec::new() }
     }
 
-    /// Nothing if it is disabled.
+    /// Gives `None` if the entry is disabled.
     pub fn read(
         mut entry: Value,
         workspace: &Path,

@@ -20,11 +20,11 @@ use crate::provider::{Address, Failure, HttpRequest, Patience, Remedy, Transport
 pub const EXPIRED: i64 = -2;
 const SESSION: &str = "mcp-session-id";
 const REVISION: &str = "mcp-protocol-version";
-/// For a message that has no answer.
+/// How long it may take to send a message that has no answer.
 const DELIVERY_TIME: Duration = Duration::from_secs(5);
-/// Crystal's exit waits for this.
+/// How long it may take to end a session. It is short, because Crystal's exit waits for it.
 const FAREWELL_TIME: Duration = Duration::from_millis(300);
-/// Of one answer with all that comes before it.
+/// The most bytes in one answer, with all the events that come before it.
 const LONGEST_STREAM: u64 = 2 * LONGEST_MESSAGE;
 
 struct Remote {
@@ -32,7 +32,7 @@ struct Remote {
     address: Address,
     timeout: Duration,
     transport: Transport,
-    /// The configured ones, and after the handshake the session and the revision.
+    /// The configured headers, and after the handshake the session and the revision.
     headers: Mutex<HeaderMap>,
     in_flight: Mutex<BTreeMap<u64, Cancel>>,
     peer: Weak<Peer>,
@@ -73,7 +73,7 @@ impl Remote {
                 self.in_flight.lock().unwrap().remove(&id).inspect(|cancel| cancel.cancel());
                 thread::Builder::new().spawn(move || remote.deliver(message)).map(drop)
             }
-            // At once, as the end of the handshake must arrive before the first request.
+            // This is sent at once, as the end of the handshake must arrive before the first request.
             _ => self.deliver(message).map_err(io::Error::other),
         }
     }

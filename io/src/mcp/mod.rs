@@ -26,15 +26,15 @@ use crate::{Cancel, Secrets};
 
 /// The least time between two listings, however often a server says that its tools have changed.
 const LISTING_PAUSE: Duration = Duration::from_millis(250);
-/// In characters.
+/// This limit is in characters.
 const LONGEST_DESCRIPTION: usize = 4_000;
 const LONGEST_REASON: usize = 400;
 const MOST_NOTES: usize = 5;
 
-/// Asked before a server is started, as what it runs may have changed since it was trusted.
+/// A check that is made before a server is started, as what it runs may have changed since it was trusted.
 type MayStart<'a> = &'a dyn Fn() -> anyhow::Result<()>;
 
-/// Dropping it ends the server.
+/// One MCP server and its tools. Dropping it ends the server.
 pub struct Server(Arc<Shared>);
 
 struct Shared {
@@ -43,7 +43,7 @@ struct Shared {
     secrets: Secrets,
     /// The status, and the server's own name for each of the tools in it.
     listing: Mutex<(Status, BTreeMap<String, String>)>,
-    /// Locked while one is being started.
+    /// This stays locked while a connection is being opened, so that only one is.
     client: Mutex<Option<Arc<Client>>>,
     /// Wakes the thread that lists the tools.
     stale: Sender<()>,
@@ -73,12 +73,12 @@ impl Server {
         self.0.listing.lock().unwrap().0.clone()
     }
 
-    /// Whether starting one from `definition` would change nothing.
+    /// Whether starting a server from `definition` would change nothing.
     pub(crate) fn serves(&self, definition: &Definition) -> bool {
         self.0.definition == *definition && !matches!(self.0.listing.lock().unwrap().0, Status::Failed(_))
     }
 
-    /// Nothing if the tool that the model knows by `name` is not this server's.
+    /// Gives `None` if the tool that the model knows by `name` is not this server's.
     pub(crate) fn call(
         &self,
         name: &str,
@@ -103,7 +103,7 @@ impl Drop for Server {
     fn drop(&mut self) {
         self.0.stopped.cancel();
         let _ = self.0.stale.try_send(());
-        // One that is still starting is closed by the thread that starts it.
+        // A server that is still starting is closed by the thread that starts it.
         if let Ok(Some(client)) = self.0.client.try_lock().map(|mut client| client.take()) {
             client.close();
         }

@@ -16,9 +16,9 @@ use crate::home::KEEP_PYTHON_TIDY;
 use crate::jsonrpc::{self, Error, Message, Peer};
 use crate::process::{self, Process};
 
-/// How long a server has to tidy up once it is told to end, and its last words have to arrive.
+/// How long a server has to exit once it is told to, and how long its last error output is waited for.
 const GRACE: Duration = Duration::from_millis(300);
-/// Many print a banner or a log line where only messages belong. This many in a row is a flood.
+/// Many servers print a banner or a log line where only messages belong. This many in a row is a flood.
 const MOST_BAD_LINES: usize = 1_000;
 const MOST_UNREAD_MESSAGES: usize = 256;
 const LAST_WORDS_BYTES: usize = 4 << 10;
@@ -42,7 +42,7 @@ pub fn open(
         .spawn(move || unsent.iter().try_for_each(|message| input.write_all(message.into_line().as_bytes())))?;
     let peer = Arc::new(Peer::new(move |message| match outbox.try_send(message) {
         Err(error) if error.is_full() => Err(io::Error::other("it has stopped reading")),
-        // If it has gone, the reader says why.
+        // If the server has gone, the reading thread reports why.
         _ => Ok(()),
     }));
     let (said, last_words) = crossbeam_channel::bounded(1);
@@ -63,7 +63,7 @@ pub fn open(
     Ok(Link { peer, close: Box::new(move || end(&process)) })
 }
 
-/// Until its output ends, or what is wrong with that output.
+/// Reads the server's messages until its output ends, or until that output proves to be faulty.
 fn listen(peer: &Peer, output: PipeReader, stale: &Sender<()>) -> Option<String> {
     let mut bad_lines = 0;
     for message in jsonrpc::messages(BufReader::new(output)) {

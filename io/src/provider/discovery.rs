@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::server::ModelServer;
 
+/// The chat models that a server lists, in its own order, with what it says of each.
 pub type Listing = Vec<(String, ModelEntry)>;
 
 /// Where the servers put a model's window. The one in force comes before the one it was trained for.

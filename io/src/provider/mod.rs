@@ -1,22 +1,21 @@
 //! Model providers: which there are, how each is reached, and one attempt at a request.
 
-mod choice;
 mod discovery;
 mod failure;
 mod keys;
+mod models;
 mod protocol;
 mod server;
 mod setup;
 mod stream;
 mod transport;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use anyhow::{Context, Result, anyhow, bail};
-pub use choice::NothingConfigured;
-use crystal_state::catalogue::{Catalogue, ProviderEntry};
-use crystal_state::text::nearest;
+use anyhow::{Context, Result, bail};
+use crystal_state::catalogue::{Catalogue, Chooser, ProviderEntry};
 pub(crate) use failure::{Failure, Remedy};
 use keys::Keys;
 use server::ModelServer;
@@ -26,10 +25,14 @@ pub(crate) use transport::{Address, HttpRequest, Patience, Transport, successful
 use crate::Secrets;
 use crate::home::{CREDENTIALS, Home, PROVIDERS};
 
+/// Every provider, with its address and its key. It is shared by the threads that make requests.
 pub struct Providers {
     home: Home,
+    providers_file: PathBuf,
     catalogue: Catalogue<'static>,
     addresses: BTreeMap<String, Address>,
+    with_key: BTreeSet<String>,
+    without_tls: BTreeSet<String>,
     /// The name of the provider that `--base-url` makes: its host and port.
     given: Option<String>,
     /// The provider whose protocol and models that one borrows, if any.
@@ -62,38 +65,39 @@ impl Providers {
             addresses.insert(name.clone(), address);
             given = Some(name);
         }
-        let (given_is_like, launched, transport) = Default::default();
-        Ok(Self { home: home.clone(), catalogue, addresses, given, given_is_like, launched, keys, transport })
+        Ok(Self {
+            home: home.clone(),
+            providers_file: file.path,
+            with_key: addresses.keys().filter(|name| keys.has_key(name)).cloned().collect(),
+            without_tls: addresses.keys().filter(|name| addresses[*name].is_plain()).cloned().collect(),
+            catalogue,
+            addresses,
+            given,
+            given_is_like: OnceLock::new(),
+            launched: OnceLock::new(),
+            keys,
+            transport: Transport::default(),
+        })
     }
 
     pub fn secrets(&self) -> Secrets {
         self.keys.secrets.clone()
     }
 
+    fn chooser(&self) -> Chooser<'_> {
+        Chooser {
+            catalogue: &self.catalogue,
+            with_key: &self.with_key,
+            without_tls: &self.without_tls,
+            given: self.given.as_deref(),
+            given_is_like: self.given_is_like.get().map(String::as_str),
+            providers_file: &self.providers_file,
+        }
+    }
+
     /// The catalogue's spelling of a provider's name.
     fn known(&self, provider: &str) -> Result<&str> {
-        let names = || self.catalogue.providers.keys().map(String::as_str);
-        names().find(|name| name.eq_ignore_ascii_case(provider)).ok_or_else(|| {
-            anyhow!(
-                "There is no provider `{provider}`; did you mean `{}`? Choose one of {}, or add it to {}.",
-                nearest(provider, names()).unwrap_or_default(),
-                names().collect::<Vec<_>>().join(", "),
-                self.home.file(PROVIDERS).path.display(),
-            )
-        })
-    }
-
-    /// The provider whose protocol and models this one has: itself, unless it is a `--base-url`.
-    fn kind<'a>(&'a self, provider: &'a str) -> &'a str {
-        self.given_is_like.get().filter(|_| self.given.as_deref() == Some(provider)).map_or(provider, String::as_str)
-    }
-
-    /// Unless the entry says, a vendor does, and a server without TLS or with headers of its own does not.
-    fn requires_key(&self, provider: &str) -> bool {
-        let entry = &self.catalogue.providers[provider];
-        let names_key = entry.api_key.is_some() || entry.api_key_environment.is_some();
-        let is_remote = self.catalogue.is_hosted(provider) || !self.addresses[provider].is_plain();
-        entry.requires_api_key.unwrap_or(names_key || is_remote && entry.headers.is_empty())
+        Ok(self.chooser().known(provider)?)
     }
 
     /// A provider that is ready to be called.
@@ -101,7 +105,7 @@ impl Providers {
         let name = self.known(provider)?;
         let mut server = self.keyless_server(name)?;
         server.key = self.keys.key(name, self.launched.get().is_some_and(|launched| launched == name))?;
-        if server.key.is_none() && self.requires_key(name) {
+        if server.key.is_none() && self.chooser().requires_key(name) {
             let variable = keys::variable(name, &self.catalogue.providers[name]);
             let file = self.home.file(CREDENTIALS).path;
             bail!("There is no API key for {name}. Set {variable}, or add it to {}.", file.display());
@@ -110,7 +114,7 @@ impl Providers {
     }
 
     fn keyless_server<'a>(&'a self, name: &'a str) -> Result<ModelServer<'a>> {
-        let kind = self.kind(name);
+        let kind = self.chooser().kind(name);
         Ok(ModelServer {
             name,
             kind,

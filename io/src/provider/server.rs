@@ -20,6 +20,7 @@ const LOOKUP_TIME: Duration = Duration::from_secs(10);
 const MAX_LOOKUP_BYTES: u64 = 16 << 20;
 const MAX_MESSAGE_CHARACTERS: usize = 1_000;
 
+/// One provider, with all that is needed to call it. It is made anew for each request.
 pub struct ModelServer<'a> {
     pub name: &'a str,
     /// The provider of the catalogue whose models it has.

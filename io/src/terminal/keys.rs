@@ -15,6 +15,7 @@ const PASTE_START: &[u8] = b"\x1b[200~";
 const PASTE_END: &[u8] = b"\x1b[201~";
 const XTERM_SHIFT_ENTER: &[u8] = b"\x1b[27;2;13~";
 
+/// A key that the user pressed, however the terminal encoded it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Key {
     Char(char),
@@ -41,16 +42,18 @@ pub enum Key {
     PageDown,
 }
 
+/// What the terminal sent: input from the user, or its answer about its background colour.
 #[derive(Debug, PartialEq)]
 pub enum Decoded {
     Input(Input),
     Background(Rgb),
 }
 
+/// Turns the bytes from a terminal into keys and pastes, wherever the reads split them.
 #[derive(Default)]
 pub struct Decoder {
     parser: Parser,
-    /// What the parser has been given since it last made something of it.
+    /// The bytes that the parser has been given since it last produced an event.
     sequence: Vec<u8>,
     paste: Option<Paste>,
     decoded: Vec<Decoded>,
@@ -82,7 +85,7 @@ impl Decoder {
         }
     }
 
-    /// How long a silence means that what is unfinished will stay so, and should be settled.
+    /// How long to wait for the rest of an unfinished sequence or paste before taking it as it is.
     pub fn patience(&self) -> Option<Duration> {
         let milliseconds = match (&self.paste, self.sequence.as_slice()) {
             (Some(Paste { bracketed: true, .. }), _) => 2_000,
@@ -126,7 +129,7 @@ impl Decoder {
     }
 }
 
-/// Nobody types a line and the start of the next within one read.
+/// Text that spans lines within one read was pasted, since nobody types that fast.
 fn is_unmarked_paste(bytes: &[u8]) -> bool {
     let is_text = |byte: &u8| !byte.is_ascii_control() || byte.is_ascii_whitespace();
     bytes.iter().all(is_text) && bytes.trim_ascii().iter().any(|byte| matches!(byte, b'\r' | b'\n'))

@@ -24,6 +24,7 @@ pub enum Tint {
     Removed,
 }
 
+/// How a stretch of text is drawn. The default is the plain text of the terminal.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Style {
     pub color: Option<Color>,
@@ -47,7 +48,7 @@ impl Style {
     }
 }
 
-/// It cannot hold a control character, so no text can steer the terminal.
+/// One row of styled text. It cannot hold a control character, so no text can steer the terminal.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Line {
     text: String,
@@ -81,7 +82,7 @@ impl Line {
         &self.text
     }
 
-    /// In cells.
+    /// The width of the line, in cells.
     pub fn width(&self) -> usize {
         self.text.width()
     }

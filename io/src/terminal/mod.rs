@@ -30,10 +30,11 @@ const KEYBOARD: Token = Token(0);
 const SIGNALS: Token = Token(1);
 const WAKER: Token = Token(2);
 
+/// Something that happened at the terminal, for the chat to act on.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Input {
     Key(Key),
-    /// One that is over the limit of a message is cut just past it.
+    /// A paste that is too long for a message is cut just past the limit, so that it is still refused.
     Paste(String),
     /// A signal asked Crystal to stop, or the terminal is gone.
     Ended,
@@ -45,12 +46,12 @@ pub struct Waker(Arc<mio::Waker>);
 
 impl Waker {
     pub fn wake(&self) {
-        // It fails only when nobody waits any more.
+        // A wake fails only when nobody waits any more.
         let _ = self.0.wake();
     }
 }
 
-/// Dropping it, or a panic on any thread, leaves the terminal as it was found.
+/// The user's terminal. Dropping this, or a panic on any thread, leaves the terminal as it was found.
 pub struct Terminal {
     poll: Poll,
     waker: Waker,
@@ -89,7 +90,7 @@ impl Terminal {
         self.waker.clone()
     }
 
-    /// Asked afresh for each frame, as the signal of a resize can come after the resize itself.
+    /// The size is read anew for each frame, as the signal of a resize can come after the resize itself.
     pub fn size(&self) -> Size {
         match termion::terminal_size() {
             Ok((columns @ 1.., rows @ 1..)) => Size { columns: columns.into(), rows: rows.into() },

@@ -15,6 +15,7 @@ const OFF: &str = "\x1b[>4m\x1b[<u\x1b[?2004l\x1b[m\x1b[?7h\x1b[?25h\x1b[?2026l"
 /// Kitty's modes are a stack, so entering twice must not push twice.
 const POP_KEYBOARD: &str = "\x1b[<u";
 
+/// Switches the terminal into the modes that the chat needs, and back.
 #[derive(Clone)]
 pub struct Modes(Arc<RawTerminal<Stdout>>);
 

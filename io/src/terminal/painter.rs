@@ -12,9 +12,10 @@ const END_UPDATE: &str = "\x1b[?2026l";
 const WRAP_OFF: &str = "\x1b[?7l";
 const WRAP_ON: &str = "\x1b[?7h";
 const ASK_BACKGROUND: &str = "\x1b]11;?\x1b\\";
-/// It steps off the first column, as some terminals save a screen that is erased from its corner.
+/// This sequence leaves the first column before it erases, as some terminals save a screen that is erased from its corner.
 const ERASE_DOWN: &str = "\x1b[K\x1b[C\x1b[J\r";
 
+/// The size of the terminal, in cells.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Size {
     pub columns: usize,
@@ -28,9 +29,10 @@ pub struct Caret {
     pub column: usize,
 }
 
+/// All that one paint draws.
 #[derive(Debug, Default)]
 pub struct Frame {
-    /// New since the last frame.
+    /// The lines that were finished since the last frame.
     pub finished: Vec<Line>,
     /// What does not fit on the screen is cut from the top.
     pub live: Vec<Line>,
@@ -38,6 +40,7 @@ pub struct Frame {
     pub bell: bool,
 }
 
+/// Turns frames into bytes. It remembers the live rows, so that it redraws only those that changed.
 #[derive(Default)]
 pub struct Painter {
     palette: Palette,
@@ -45,7 +48,7 @@ pub struct Painter {
     rewraps: bool,
     size: Size,
     shown: Vec<Line>,
-    /// Without one, the cursor is hidden at the start of the live rows.
+    /// Without a caret, the cursor is hidden at the start of the live rows.
     caret: Option<Caret>,
     stale: bool,
 }
@@ -123,7 +126,7 @@ impl Painter {
     }
 }
 
-/// A count of zero would move by one.
+/// A move by zero is left out, because terminals take it for a move by one.
 fn up(rows: usize) -> String {
     if rows == 0 { String::new() } else { Up(rows as u16).to_string() }
 }

@@ -4,13 +4,15 @@ use std::env;
 
 use super::{Line, Style, Tint};
 
+/// A colour as red, green and blue.
 pub type Rgb = [u8; 3];
 
+/// The colours that this terminal can show, and that its user wants.
 #[derive(Default)]
 pub struct Palette {
     colored: bool,
     true_color: bool,
-    /// Tints are mixed from it, so there are none until the terminal has told it.
+    /// Tints are mixed from the background, so there are none until the terminal has reported its colour.
     pub background: Option<Rgb>,
 }
 

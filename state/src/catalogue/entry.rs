@@ -9,6 +9,7 @@ use crate::settings::Invalid;
 use crate::tokens::Tokens;
 use crate::usage::Price;
 
+/// The way in which a server is spoken to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Protocol {
@@ -22,6 +23,8 @@ pub enum Protocol {
     Ollama,
 }
 
+/// How one provider is reached, as a file describes it.
+///
 /// It is neither `Debug` nor `Serialize`, so that a key cannot reach a log or a recording.
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -61,6 +64,7 @@ impl ProviderEntry {
     }
 }
 
+/// What one source says of a model. A field is `None` where that source is silent.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct ModelEntry {
@@ -123,5 +127,29 @@ impl ModelEntry {
         ]
         .into_iter()
         .try_for_each(|(holds, name, allowed)| Invalid::unless(holds, &format!("{key}.{name}"), allowed))
+    }
+}
+
+/// All that the sources say of one model. A later entry overrides an earlier one, and the user's comes last.
+#[derive(Clone, Debug, Default)]
+pub struct Layers(pub(super) Vec<ModelEntry>);
+
+impl Layers {
+    /// Whether the model's window is known, so that its server need not be asked.
+    pub fn has_window(&self) -> bool {
+        self.0.iter().any(|entry| entry.window().is_some())
+    }
+
+    /// Adds what the model's server says, beneath the rest. That is not needed once the window is known.
+    pub fn add_listed(&mut self, listed: ModelEntry) {
+        if !self.has_window() {
+            self.0.insert(0, listed);
+        }
+    }
+
+    /// `base`, with all that the entries say of it.
+    pub fn over(&self, base: Model) -> Model {
+        let model = self.0.iter().fold(base, |model, entry| entry.over(model));
+        Model { discovered: !self.has_window(), ..model }
     }
 }

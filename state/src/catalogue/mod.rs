@@ -1,10 +1,12 @@
 //! The providers and models that Crystal knows of: those built in, overlaid by `providers.json`.
 
+mod choice;
 mod entry;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub use entry::{ModelEntry, Protocol, ProviderEntry};
+pub use choice::{Chooser, NoChoice, Start};
+pub use entry::{Layers, ModelEntry, Protocol, ProviderEntry};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -13,6 +15,9 @@ use crate::settings::{Invalid, document, lower_keys};
 /// Written by `scripts/refresh_catalogue.py`.
 const BUILT_IN: &str = include_str!("catalogue.json");
 
+/// Every provider that can be named, and what is known of its models without asking it.
+///
+/// Provider names are in lower case. Each entry has been checked, and has an address.
 #[derive(Deserialize)]
 pub struct Catalogue<'a> {
     pub providers: BTreeMap<String, ProviderEntry>,
@@ -44,16 +49,28 @@ impl Catalogue<'static> {
         self.models.contains_key(provider)
     }
 
-    /// The models of a provider. Each has its entries, the built-in one first.
-    pub fn models(&self, provider: &str) -> BTreeMap<String, Vec<ModelEntry>> {
+    /// The models of a provider, by name.
+    pub fn models(&self, provider: &str) -> BTreeMap<String, Layers> {
         let parse = |text: &&RawValue| serde_json::from_str(text.get()).expect("a test reads the built-in catalogue");
         let built_in: BTreeMap<String, ModelEntry> = self.models.get(provider).map(parse).unwrap_or_default();
         let configured = self.providers.get(provider).into_iter().flat_map(|entry| entry.models.clone());
-        let mut models = BTreeMap::<_, Vec<_>>::new();
+        let mut models = BTreeMap::<_, Layers>::new();
         for (name, entry) in built_in.into_iter().chain(configured) {
-            models.entry(name).or_default().push(entry);
+            models.entry(name).or_default().0.push(entry);
         }
         models
+    }
+
+    /// The model of a provider that `name` means, by default its usual one, in the catalogue's spelling.
+    ///
+    /// A name that the catalogue lacks comes back as it is. The name is `None` if only the server can tell one.
+    pub fn find(&self, provider: &str, name: Option<&str>) -> (Option<String>, Layers) {
+        let name = name.or(self.providers[provider].default_model.as_deref());
+        let mut models = self.models(provider).into_iter();
+        match models.find(|(known, _)| name.is_none_or(|name| known.eq_ignore_ascii_case(name))) {
+            Some((known, layers)) => (Some(known), layers),
+            None => (name.map(String::from), Layers::default()),
+        }
     }
 }
 
@@ -75,7 +92,8 @@ mod tests {
                 entry.default_model.as_ref().is_some_and(|id| models.contains_key(id)),
                 catalogue.is_hosted(name)
             );
-            let models: BTreeMap<_, _> = models.into_iter().map(|(id, mut entries)| (id, entries.remove(0))).collect();
+            let models: BTreeMap<_, _> =
+                models.into_iter().map(|(id, mut entries)| (id, entries.0.remove(0))).collect();
             assert!(models.values().all(|model| model.window().is_some() && model.price.is_some()), "{name}");
             ProviderEntry { models, ..entry.clone() }.check(name).unwrap();
         }
@@ -87,9 +105,7 @@ mod tests {
         let name = built_in.providers["openai"].default_model.as_ref().unwrap();
         let text = format!(r#"{{"OpenAI": {{"models": {{"{name}": {{"contextWindow": 1234}}}}}}}}"#);
         let overlaid = parse(&text).unwrap();
-        let model = |catalogue: &Catalogue<'static>| {
-            catalogue.models("openai")[name].iter().fold(Model::default(), |model, entry| entry.over(model))
-        };
+        let model = |catalogue: &Catalogue<'static>| catalogue.models("openai")[name].over(Model::default());
         assert_eq!(model(&overlaid), Model { window: 1234, ..model(&built_in) });
         assert_eq!(overlaid.providers["openai"].protocol, Some(Protocol::Responses));
     }
@@ -116,7 +132,7 @@ mod tests {
         assert!(Catalogue::parse(sample, &mut Vec::new()).is_ok());
         crystal_fuzz::text(&[sample], |text| {
             let models = Catalogue::parse(text, &mut Vec::new()).map(|catalogue| catalogue.models("mine"));
-            for entry in models.unwrap_or_default().values().flatten() {
+            for entry in models.unwrap_or_default().values().flat_map(|layers| &layers.0) {
                 assert!(entry.over(crate::model::Model { window: 1, ..Default::default() }).window > 0);
             }
         });

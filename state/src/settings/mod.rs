@@ -17,6 +17,9 @@ use crate::tokens::Tokens;
 /// A choice made for each model: by provider, then by model.
 pub type Selections<T> = BTreeMap<String, BTreeMap<String, T>>;
 
+/// Every setting, with its default where the file is silent. `docs/settings.md` says what each one means.
+///
+/// Those that [`Settings::parse`] returns are within their ranges, and name providers in lower case.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Settings {
@@ -90,6 +93,7 @@ pub struct HelperModel {
     pub thinking_effort: Option<String>,
 }
 
+/// How the commands that nobody approved are confined.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Sandbox {
@@ -105,6 +109,7 @@ impl Default for Sandbox {
     }
 }
 
+/// How often a failed model request is sent again, and how the wait before each attempt grows.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Retry {
@@ -129,6 +134,7 @@ impl Default for Retry {
     }
 }
 
+/// Whether old tool results are cleared before every round, and which of them stay.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct MicroCompaction {

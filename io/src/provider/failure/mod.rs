@@ -74,6 +74,7 @@ const BEFORE_PROMPT: [&str; 8] = [
     " tokens (",
 ];
 
+/// Why a request failed. Its message may still quote a key, so it is masked before anyone sees it.
 #[derive(Debug)]
 pub struct Failure {
     pub kind: ErrorKind,

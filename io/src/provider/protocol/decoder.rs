@@ -14,6 +14,7 @@ const MAX_EVENT_BYTES: NonZeroUsize = NonZeroUsize::new(16 << 20).unwrap();
 const MAX_REPLY_BYTES: usize = 64 << 20;
 const OPENING_BYTES: usize = 4 << 10;
 
+/// Builds one reply from the bytes of its stream, wherever they are split.
 pub struct Decoder {
     wire: &'static Wire,
     events: SseDecoder,

@@ -11,19 +11,21 @@ use crystal_state::usage::Usage;
 use serde::de::{Deserialize, Deserializer, Error, Visitor};
 use serde_json::Value;
 
-/// What a part counts for against the limit on a reply, however little it holds.
+/// Each part counts as this many bytes against the limit on a reply, however little it holds.
 const PART_BYTES: usize = 1024;
 
+/// How far the stream of a reply has come.
 #[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
 pub enum Progress {
     #[default]
     Streaming,
     /// The reply is whole, though its usage may follow.
     Whole,
-    /// Nothing more will come.
+    /// The stream has ended.
     Ended,
 }
 
+/// What a part of a reply holds.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
     Text,
@@ -31,6 +33,7 @@ pub enum Kind {
     Call,
 }
 
+/// A part of a reply that may still grow.
 pub struct Open {
     pub kind: Kind,
     pub id: String,
@@ -40,6 +43,7 @@ pub struct Open {
     bytes: Vec<u8>,
 }
 
+/// A reply that is still arriving. The decoder of each protocol writes its events into one.
 #[derive(Default)]
 pub struct Draft {
     pub progress: Progress,

@@ -23,6 +23,7 @@ type Headers = &'static [(&'static str, &'static str)];
 
 const BEARER: (&str, &str) = ("authorization", "Bearer ");
 
+/// All that differs between protocols: their paths, their headers, and their encoder and decoder.
 pub struct Wire {
     pub root: Root,
     /// The path that lists the server's models.
@@ -30,7 +31,7 @@ pub struct Wire {
     /// The header that carries the key, and the text before the key.
     pub key_header: (&'static str, &'static str),
     pub headers: Headers,
-    /// Whether a model of which nothing is known is likely to.
+    /// Whether an unknown model that speaks this protocol is assumed to take images.
     pub takes_images: bool,
     pub encode: fn(&Outline) -> Encoded,
     framing: Framing,
@@ -43,6 +44,7 @@ enum Framing {
     JsonLines,
 }
 
+/// A request that is ready to be sent, but for its address and its key.
 pub struct Encoded {
     pub path: String,
     pub headers: Headers,

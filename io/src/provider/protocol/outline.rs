@@ -29,15 +29,17 @@ pub enum Dialect {
     OpenRouter,
 }
 
+/// A request whose history has been made acceptable to any server. Every encoder starts from one.
 pub struct Outline<'a> {
     pub request: &'a Request,
     pub dialect: Dialect,
     pub steps: Vec<Passage<'a>>,
 }
 
+/// One step of the history: what the user said, or a reply with the results of its calls.
 pub enum Passage<'a> {
     User(Said<'a>),
-    /// It has text or a call. There is an answer for each call, in their order.
+    /// A reply that has text or a call. There is a result for each call, in their order.
     Model {
         parts: Vec<Written<'a>>,
         answers: Vec<CallResult<'a>>,
@@ -53,18 +55,20 @@ pub struct Said<'a> {
 /// A part of a reply, with the opaque state that this very model left on it, or else null.
 pub enum Written<'a> {
     Text(&'a str, &'a Value),
-    /// Only ever this model's own.
+    /// Reasoning is sent back only to the model that wrote it.
     Reasoning(&'a str, &'a Value),
     Call(Invoked<'a>, &'a Value),
 }
 
+/// A past call, with an id and arguments that any server accepts.
 pub struct Invoked<'a> {
     pub id: Cow<'a, str>,
     pub name: &'a str,
-    /// An object, whatever the model wrote.
+    /// The arguments are a JSON object, whatever the model wrote.
     pub arguments: &'a RawValue,
 }
 
+/// The result of a past call, under the same id as that call.
 pub struct CallResult<'a> {
     pub id: Cow<'a, str>,
     pub name: &'a str,
@@ -108,6 +112,7 @@ impl<'a> Outline<'a> {
     }
 }
 
+/// A tool, in the form in which most protocols declare it.
 #[derive(Serialize)]
 pub struct Function<'a> {
     pub name: &'a str,
@@ -202,7 +207,7 @@ fn said<'a>(text: &'a str, attached: &'a [Image], request: &Request, load: Load)
     Said { text, images }
 }
 
-/// It serialises as base64.
+/// The bytes of an image, which serialise as base64.
 pub struct Picture<'a> {
     pub media_type: &'a str,
     bytes: Vec<u8>,
@@ -220,6 +225,7 @@ impl Serialize for Picture<'_> {
     }
 }
 
+/// An image that serialises as a `data:` URL.
 pub struct DataUrl<'a>(pub &'a Picture<'a>);
 
 impl Serialize for DataUrl<'_> {

@@ -17,6 +17,7 @@ pub enum Root {
     Always(&'static str),
 }
 
+/// The checked base address of an HTTP or HTTPS server.
 #[derive(Clone)]
 pub struct Address(Uri);
 
@@ -44,7 +45,7 @@ impl Address {
         if self.0.port().is_none() && host.contains('.') { host } else { format!("{host}:{}", self.port()) }
     }
 
-    /// It has no TLS, as is usual for a server that the user runs.
+    /// Whether the address has no TLS, as is usual for a server that the user runs.
     pub fn is_plain(&self) -> bool {
         self.0.scheme_str() == Some("http")
     }
@@ -89,7 +90,7 @@ impl Address {
     }
 }
 
-/// Without the password and the query, either of which may hold a key.
+/// An address is shown without its password and its query, either of which may hold a key.
 impl fmt::Display for Address {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         write!(formatter, "{}://{}{}", self.0.scheme_str().unwrap_or_default(), self.name(), self.base())

@@ -17,7 +17,7 @@ use super::failure::Failure;
 use crate::Cancel;
 
 const CONNECT_TIME: Duration = Duration::from_secs(15);
-/// Longer than most tool calls, and shorter than routers take to forget a connection.
+/// How long an idle connection is kept: longer than most tool calls, and less than routers take to forget it.
 const KEEP_TIME: Duration = Duration::from_secs(55);
 /// How long the end of a body may lag behind its last event.
 const CLOSING_TIME: Duration = Duration::from_millis(100);
@@ -65,20 +65,22 @@ pub fn successful(response: Response<Body>) -> Result<(HeaderMap, BodyReader<'st
     Err(Failure::reported(Some(head.status.as_u16()), &head.headers, &text))
 }
 
+/// One request to a model server or an MCP server.
 pub struct HttpRequest<'a> {
     pub url: &'a str,
     pub headers: HeaderMap,
-    /// With one it is a POST, and otherwise a GET.
+    /// A request with a body is a POST, and any other is a GET.
     pub body: Option<&'a [u8]>,
     pub patience: Patience,
 }
 
+/// How long to wait for an answer: between two reads of a stream, or for the whole of it.
 pub enum Patience {
     EachRead(Duration),
     InAll(Duration),
 }
 
-/// It closes when dropped, unless it is released for reuse.
+/// A connection to one server. It closes when dropped, unless it is released for reuse.
 pub struct Connection<'a> {
     transport: &'a Transport,
     server: String,

@@ -75,7 +75,7 @@ fn open(block: &Value, draft: &mut Draft) -> Option<usize> {
             (place, String::new())
         }
         "tool_use" => {
-            // It is `{}` when the arguments follow in pieces, but a gateway may give them all here.
+            // The input is `{}` when the arguments follow in pieces, but a gateway may give them all here.
             let given = block["input"].as_object().is_some_and(|input| !input.is_empty());
             (
                 draft.open_call(block["id"].as_str(), text("name")),

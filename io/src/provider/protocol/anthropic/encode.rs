@@ -116,7 +116,7 @@ fn thinking(outline: &Outline) -> Value {
     }
 }
 
-/// A budget is refused in the middle of such a turn, which is what a summary or a change of model leaves.
+/// The server refuses a thinking budget in a turn that began without thinking, as after a summary or a model switch.
 fn turn_began_without_thinking(outline: &Outline) -> bool {
     let rounds = outline.steps.iter().rev().map_while(|step| match step {
         Passage::Model { parts, .. } => Some(parts),

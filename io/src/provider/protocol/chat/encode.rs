@@ -8,7 +8,7 @@ use super::{DETAILS, FIELD};
 use crate::provider::protocol::outline::{DataUrl, Dialect, Function, Outline, Passage, Picture, Written};
 use crate::provider::protocol::{Encoded, present};
 
-/// Ollama's differs only in its messages.
+/// The body of a request. Ollama's has the same shape, with other messages.
 #[derive(Serialize)]
 pub struct Body<'a, Message> {
     #[serde(flatten)]
@@ -65,6 +65,7 @@ struct Called<'a> {
     arguments: &'a str,
 }
 
+/// The content of a message: plain text where that is enough, which every server accepts.
 #[derive(Serialize)]
 #[serde(untagged)]
 pub enum Content<'a, Part> {
