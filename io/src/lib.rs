@@ -3,6 +3,7 @@
 //! It carries out what the engine decides, and decides nothing about the conversation itself.
 
 mod cancel;
+pub mod checkpoint;
 pub mod driver;
 mod extension;
 mod file;
@@ -22,5 +23,6 @@ pub mod terminal;
 pub mod tool;
 
 pub use cancel::Cancel;
+pub use checkpoint::{Checkpoints, state_of};
 pub use sandbox::Sandbox;
 pub use secrets::Secrets;

@@ -4,12 +4,12 @@ pub mod private;
 mod replace;
 
 use std::fs::{self, DirEntry, File};
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::Path;
 
 use encoding_rs::UTF_8;
-pub use replace::{replace, replace_private};
+pub use replace::{is_draft, replace, replace_private};
 
 /// The most bytes in a file of settings or instructions.
 const LARGEST_SMALL: u64 = 4 << 20;
@@ -36,6 +36,19 @@ pub fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
         return Err(io::Error::new(ErrorKind::FileTooLarge, format!("it is over the limit of {} MiB", limit >> 20)));
     }
     Ok(bytes)
+}
+
+/// The bytes of a file from `offset` on.
+pub fn read_from(path: &Path, offset: u64) -> io::Result<Vec<u8>> {
+    let (mut file, mut bytes) = (open(path)?, Vec::new());
+    file.seek(SeekFrom::Start(offset))?;
+    file.read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// The part of a path's mode that `chmod` sets.
+pub fn permissions(mode: u32) -> u32 {
+    mode & 0o7777
 }
 
 /// A small file that a person wrote, if it exists.

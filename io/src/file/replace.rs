@@ -1,5 +1,6 @@
 //! Changing a file so that a crash never leaves half of it.
 
+use std::ffi::OsStr;
 use std::fs::{self, File, Permissions};
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
@@ -10,6 +11,12 @@ use tempfile::NamedTempFile;
 use super::private;
 
 const SHARED: u32 = 0o666;
+const DRAFT_PREFIX: &str = ".crystal-draft-";
+
+/// Whether this is the name of a file that was to take another's place.
+pub fn is_draft(name: &OsStr) -> bool {
+    name.as_encoded_bytes().starts_with(DRAFT_PREFIX.as_bytes())
+}
 
 /// Gives the file at `path`, whose links are resolved, this content. Its mode, owner and other names stay.
 ///
@@ -55,7 +62,7 @@ fn replace_or_create(path: &Path, bytes: &[u8], new_mode: u32) -> io::Result<()>
 
 fn draft(folder: &Path, bytes: &[u8], mode: u32) -> io::Result<NamedTempFile> {
     let mut draft =
-        tempfile::Builder::new().prefix(".crystal-").permissions(Permissions::from_mode(mode)).tempfile_in(folder)?;
+        tempfile::Builder::new().prefix(DRAFT_PREFIX).permissions(Permissions::from_mode(mode)).tempfile_in(folder)?;
     draft.write_all(bytes)?;
     Ok(draft)
 }

@@ -1,0 +1,203 @@
+//! The kept contents of one workspace's files: compressed, and each stored once.
+//!
+//! A process appends only to a pack of its own, so processes need no lock. Each pack has an index beside it, which is
+//! written after what it names. Any process may delete a whole pack to keep the home within its size.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, BufWriter, ErrorKind, Write};
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use fastcdc::v2020::FastCDC;
+use serde::{Deserialize, Serialize};
+
+use super::hash::Hash;
+use crate::file::{self, private};
+
+pub(super) const PACK: &str = "pack";
+pub(super) const INDEX: &str = "index";
+/// A pack is closed at this size, because old contents expire a pack at a time.
+const FULL_PACK: u32 = 16 << 20;
+/// A longer content is cut where its own bytes say, so that two versions of a large file share most pieces.
+const LONGEST_PIECE: usize = 128 << 10;
+
+/// The contents in one folder of packs.
+pub(super) struct Packs {
+    folder: PathBuf,
+    packs: Vec<Pack>,
+    places: HashMap<Hash, (u32, Place)>,
+    writer: Option<Writer>,
+}
+
+struct Pack {
+    path: PathBuf,
+    /// How many bytes of its index have been read or written.
+    indexed: usize,
+}
+
+/// Where a record is in its pack.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct Place {
+    offset: u32,
+    length: u32,
+    /// The record holds the hashes of the content's pieces, and not the content.
+    in_pieces: bool,
+}
+
+struct Writer {
+    pack: u32,
+    records: BufWriter<File>,
+    length: u32,
+    index: File,
+    unwritten_index: Vec<u8>,
+}
+
+impl Packs {
+    pub fn new(folder: PathBuf) -> Self {
+        Self { folder, packs: Vec::new(), places: HashMap::new(), writer: None }
+    }
+
+    /// Learns what other processes have added and deleted.
+    pub fn refresh(&mut self) {
+        if self.packs.iter().any(|pack| !pack.path.exists()) {
+            *self = Self::new(self.folder.clone());
+        }
+        for path in file::entries(&self.folder).map(|entry| entry.path()) {
+            if path.extension().is_some_and(|end| end == PACK) && !self.packs.iter().any(|pack| pack.path == path) {
+                self.packs.push(Pack { path, indexed: 0 });
+            }
+        }
+        for (number, pack) in (0..).zip(&mut self.packs) {
+            let added = file::read_from(&pack.path.with_extension(INDEX), pack.indexed as u64).unwrap_or_default();
+            let mut rest = added.as_slice();
+            while let Ok(((hash, place), after)) = postcard::take_from_bytes(rest) {
+                self.places.insert(hash, (number, place));
+                rest = after;
+            }
+            pack.indexed += added.len() - rest.len();
+        }
+    }
+
+    /// Whether all of a content is here.
+    pub fn has(&self, hash: &Hash) -> bool {
+        match self.places.get(hash) {
+            Some((_, Place { in_pieces: true, .. })) => {
+                self.pieces(hash).is_ok_and(|pieces| pieces.iter().all(|piece| self.places.contains_key(piece)))
+            }
+            place => place.is_some(),
+        }
+    }
+
+    /// Adds a content. It can be read, and outlives a kill, only after [`Self::flush`].
+    pub fn put(&mut self, bytes: &[u8]) -> io::Result<Hash> {
+        let hash = Hash::of(bytes);
+        let in_pieces = bytes.len() > LONGEST_PIECE;
+        let mut pieces = Vec::new();
+        if in_pieces && !self.has(&hash) {
+            for piece in FastCDC::new(bytes, 8 << 10, 32 << 10, LONGEST_PIECE as _) {
+                pieces.extend(self.put(&bytes[piece.offset..][..piece.length])?.0);
+            }
+        }
+        if !self.places.contains_key(&hash) {
+            let record = lz4_flex::block::compress_prepend_size(if in_pieces { &pieces } else { bytes });
+            self.append(hash, &record, in_pieces).inspect_err(|_| self.abandon())?;
+        }
+        Ok(hash)
+    }
+
+    fn append(&mut self, hash: Hash, record: &[u8], in_pieces: bool) -> io::Result<()> {
+        if self.writer.as_ref().is_some_and(|writer| writer.length >= FULL_PACK) {
+            self.flush()?;
+            self.writer = None;
+        }
+        let writer = match self.writer.take() {
+            Some(writer) => writer,
+            None => self.start_pack()?,
+        };
+        let writer = self.writer.insert(writer);
+        let place = Place { offset: writer.length, length: record.len() as u32, in_pieces };
+        writer.records.write_all(record)?;
+        writer.length += place.length;
+        postcard::to_io(&(hash, place), &mut writer.unwritten_index).map_err(io::Error::other)?;
+        self.places.insert(hash, (writer.pack, place));
+        Ok(())
+    }
+
+    fn start_pack(&mut self) -> io::Result<Writer> {
+        private::create_folder(&self.folder)?;
+        let named = tempfile::Builder::new().prefix("").suffix(&format!(".{PACK}")).tempfile_in(&self.folder)?;
+        let (records, path) = named.keep()?;
+        let index = private::options().write(true).create(true).truncate(true).open(path.with_extension(INDEX))?;
+        let pack = self.packs.len() as u32;
+        self.packs.push(Pack { path, indexed: 0 });
+        let records = BufWriter::with_capacity(LONGEST_PIECE, records);
+        Ok(Writer { pack, records, length: 0, index, unwritten_index: Vec::new() })
+    }
+
+    pub fn flush(&mut self) -> io::Result<()> {
+        let Some(writer) = &mut self.writer else { return Ok(()) };
+        let index = std::mem::take(&mut writer.unwritten_index);
+        self.packs[writer.pack as usize].indexed += index.len();
+        writer.records.flush().and_then(|()| writer.index.write_all(&index)).inspect_err(|_| self.abandon())
+    }
+
+    /// After a write has failed, only the disk can say what was stored.
+    fn abandon(&mut self) {
+        *self = Self::new(self.folder.clone());
+        self.refresh();
+    }
+
+    pub fn get(&self, hash: &Hash) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        for piece in self.pieces(hash)? {
+            bytes.extend(self.record(&piece)?);
+        }
+        if Hash::of(&bytes) == *hash { Ok(bytes) } else { Err(damaged()) }
+    }
+
+    /// Makes the packs that hold these contents the last to expire.
+    pub fn renew(&self, hashes: impl IntoIterator<Item = Hash>) {
+        let mut used = vec![false; self.packs.len()];
+        for hash in hashes {
+            for record in self.pieces(&hash).unwrap_or_default().iter().chain([&hash]) {
+                if let Some((pack, _)) = self.places.get(record) {
+                    used[*pack as usize] = true;
+                }
+            }
+        }
+        for (pack, _) in self.packs.iter().zip(used).filter(|(_, used)| *used) {
+            // A pack that keeps its old time only expires sooner.
+            let _ = File::open(&pack.path).and_then(|file| file.set_modified(SystemTime::now()));
+        }
+    }
+
+    /// The records that make up a content, in order.
+    fn pieces(&self, hash: &Hash) -> io::Result<Vec<Hash>> {
+        if !self.find(hash)?.1.in_pieces {
+            return Ok(vec![*hash]);
+        }
+        Ok(self.record(hash)?.as_chunks().0.iter().copied().map(Hash).collect())
+    }
+
+    fn record(&self, hash: &Hash) -> io::Result<Vec<u8>> {
+        let (pack, place) = self.find(hash)?;
+        if place.length as usize > 2 * LONGEST_PIECE + (1 << 20) {
+            return Err(damaged());
+        }
+        let mut record = vec![0; place.length as usize];
+        File::open(pack)?.read_exact_at(&mut record, place.offset.into()).map_err(|_| damaged())?;
+        lz4_flex::block::decompress_size_prepended(&record).map_err(|_| damaged())
+    }
+
+    fn find(&self, hash: &Hash) -> io::Result<(&Path, Place)> {
+        let expired = || io::Error::new(ErrorKind::NotFound, "its copy has expired");
+        let (pack, place) = self.places.get(hash).ok_or_else(expired)?;
+        Ok((&self.packs[*pack as usize].path, *place))
+    }
+}
+
+fn damaged() -> io::Error {
+    io::Error::new(ErrorKind::InvalidData, "its copy is damaged")
+}

@@ -1,0 +1,86 @@
+//! Turning the differences between two scans into the changes that a session records.
+
+use std::collections::HashSet;
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+use std::time::{Duration, Instant, SystemTime};
+
+use crystal_state::change::{Change, Changes, Diff, FileState, Gap};
+use similar::{DiffTag, TextDiff};
+
+use super::hash::Hash;
+use super::packs::Packs;
+use super::tree::{self, Difference, Kind, Node, Obstacle};
+
+/// After this long in all, the counts of changed lines are still right, but no longer the smallest.
+const PATIENCE: Duration = Duration::from_millis(500);
+/// The clock that stamps files lags the true one by up to this much.
+const CLOCK_LAG: Duration = Duration::from_millis(20);
+
+/// What changed between two trees of `root`, of which the first was scanned at `since`.
+pub(super) fn changes(root: &Path, before: &Node, after: Option<&Node>, since: SystemTime) -> Changes {
+    let mut differences = Vec::new();
+    tree::compare(root, Some(before), after, &mut differences);
+    let covered = differences.iter().filter_map(|difference| difference.before).filter(|node| node.state().is_ok());
+    let covered: HashSet<u64> = covered.map(|node| node.stamp.inode).collect();
+
+    let mut changes = Changes::default();
+    for difference in &differences {
+        match change(difference, &covered, since) {
+            Ok(change) => changes.files.push(change),
+            Err(reason) => {
+                let path = difference.path.to_string_lossy().into_owned().into();
+                changes.gaps.push(Gap::File { path, reason: reason.into() });
+            }
+        }
+    }
+    changes
+}
+
+/// The change, or the reason why it cannot be undone.
+fn change(difference: &Difference, covered: &HashSet<u64>, since: SystemTime) -> Result<Change, &'static str> {
+    let Difference { path, before, after } = difference;
+    let state = |node: &Option<&Node>| node.map(Node::state).transpose().map_err(Obstacle::reason);
+    let change = Change {
+        path: path.clone(),
+        before: state(before)?,
+        after: state(after)?,
+        diff: Diff::default(),
+        by_git: false,
+    };
+    let is_unicode = |state: &FileState| !matches!(state, FileState::Link { target } if target.to_str().is_none());
+    if path.to_str().is_none() || !change.before.iter().chain(&change.after).all(is_unicode) {
+        return Err("its name is not valid UTF-8");
+    }
+    // Undo would delete the only copy of an ignored or outside file that was moved here.
+    if after.is_some_and(|node| matches!(node.kind, Kind::File(_)) && !covered.contains(&node.stamp.inode))
+        && fs::symlink_metadata(path)
+            .is_ok_and(|file| file.nlink() == 1 && file.created().is_ok_and(|created| created < since - CLOCK_LAG))
+    {
+        return Err("it was moved from a place that checkpoints do not cover");
+    }
+    Ok(change)
+}
+
+/// Fills in how many lines each change added and removed.
+pub(super) fn count_lines(changes: &mut [Change], packs: &Packs) {
+    let deadline = Instant::now() + PATIENCE;
+    let text = |state: &Option<FileState>| match state.as_ref().and_then(FileState::content) {
+        Some(content) => packs.get(&Hash::parse(content)?).ok().filter(|bytes| memchr::memchr(0, bytes).is_none()),
+        None => Some(Vec::new()),
+    };
+    for change in changes {
+        let Some((before, after)) = text(&change.before).zip(text(&change.after)) else { continue };
+        let (before, after) = (String::from_utf8_lossy(&before), String::from_utf8_lossy(&after));
+        if before.is_empty() || after.is_empty() {
+            (change.diff.removed, change.diff.added) = (before.lines().count(), after.lines().count());
+            continue;
+        }
+        let diff = TextDiff::configure().deadline(deadline).diff_lines(&*before, &*after);
+        for step in diff.ops().iter().filter(|step| step.tag() != DiffTag::Equal) {
+            change.diff.removed += step.old_range().len();
+            change.diff.added += step.new_range().len();
+        }
+    }
+}

@@ -1,0 +1,189 @@
+//! Making a tree from the disk. A scan reads only the folders and files whose stamps are not those of the last tree.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::fs::{self, Metadata};
+use std::io::{self, ErrorKind};
+use std::path::Path;
+use std::time::SystemTime;
+
+use super::packs::Packs;
+use super::rules::{Rules, Scope};
+use super::tree::{Folder, Kind, Node, Obstacle, Stamp};
+use crate::file;
+
+const DEEPEST: usize = 100;
+
+/// How much of a workspace checkpoints cover.
+#[derive(Clone, Copy)]
+pub(super) struct Limits {
+    /// A workspace with more paths, or more bytes in small files, has no checkpoints.
+    pub paths: usize,
+    pub small_bytes: u64,
+    pub largest_small_file: u64,
+    /// Larger files, up to `largest_file`, are covered until they come to this many bytes together.
+    pub large_bytes: u64,
+    pub largest_file: u64,
+}
+
+impl Limits {
+    pub const USUAL: Self = Self {
+        paths: 200_000,
+        small_bytes: 600 << 20,
+        largest_small_file: 2 << 20,
+        large_bytes: 128 << 20,
+        largest_file: 32 << 20,
+    };
+}
+
+/// Which ignore rules a scan goes by.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Judge {
+    ByPresentRules,
+    /// The rules of the last tree hold, so that a change of rules looks like no creation or deletion.
+    ByEarlierRules,
+}
+
+/// One pass over a workspace.
+pub(super) struct Scan<'a> {
+    /// Crystal's home, which may be inside the workspace.
+    home: &'a Path,
+    limits: Limits,
+    judge: Judge,
+    started: i64,
+    paths: usize,
+    small_bytes: u64,
+    large_bytes: u64,
+}
+
+/// What a folder hands down to its entries.
+#[derive(Clone, Copy, Default)]
+struct Above<'a> {
+    scope: Option<&'a Scope<'a>>,
+    rules_changed: bool,
+    depth: usize,
+}
+
+impl<'a> Scan<'a> {
+    pub fn new(home: &'a Path, limits: Limits, judge: Judge) -> Self {
+        let started = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_nanos() as i64);
+        Self { home, limits, judge, started, paths: 0, small_bytes: 0, large_bytes: 0 }
+    }
+
+    /// The tree at `root`, with the files that may have changed still unread. `None` if `root` is gone.
+    pub fn look(&mut self, root: &Path, earlier: Option<&Node>) -> Option<Node> {
+        self.entry(root, earlier, Above::default())
+    }
+
+    /// Whether the workspace is past the limits. New paths are then missing from the tree.
+    pub fn is_full(&self) -> bool {
+        self.paths > self.limits.paths || self.small_bytes > self.limits.small_bytes
+    }
+
+    fn entry(&mut self, path: &Path, earlier: Option<&Node>, above: Above) -> Option<Node> {
+        let metadata = match fs::symlink_metadata(path) {
+            Ok(metadata) => metadata,
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return None,
+            Err(_) => {
+                let stamp = Stamp { changed: 0, ..earlier?.stamp };
+                return Some(Node { stamp, settled: false, kind: Kind::Uncovered(Obstacle::Unreadable) });
+            }
+        };
+        let is_judged = earlier.is_none() || above.rules_changed;
+        if is_judged && above.scope.is_some_and(|scope| path == self.home || scope.ignores(path, metadata.is_dir())) {
+            return None;
+        }
+        self.paths += 1;
+        let stamp = Stamp::of(&metadata);
+        let unchanged = earlier.filter(|earlier| earlier.settled && earlier.stamp == stamp);
+        let kind = if metadata.is_dir() {
+            self.folder(path, earlier.and_then(Node::folder), unchanged.and_then(Node::folder).is_some(), above)
+        } else {
+            self.leaf(path, &metadata, unchanged)
+        };
+        Some(Node { stamp, settled: stamp.is_settled(self.started), kind })
+    }
+
+    fn leaf(&mut self, path: &Path, metadata: &Metadata, unchanged: Option<&Node>) -> Kind {
+        if metadata.is_file() && metadata.len() <= self.limits.largest_small_file {
+            self.small_bytes += metadata.len();
+        }
+        match unchanged {
+            Some(node) => node.kind.clone(),
+            None if metadata.is_file() => Kind::Unread,
+            None if metadata.is_symlink() => {
+                fs::read_link(path).map_or(Kind::Uncovered(Obstacle::Unreadable), |target| Kind::Link(target.into()))
+            }
+            None => Kind::Uncovered(Obstacle::Special),
+        }
+    }
+
+    fn folder(&mut self, path: &Path, earlier: Option<&Folder>, same_names: bool, above: Above) -> Kind {
+        if above.depth > DEEPEST {
+            return Kind::Uncovered(Obstacle::TooDeep);
+        }
+        let rules = match earlier {
+            Some(earlier) if self.judge == Judge::ByEarlierRules => earlier.rules.clone(),
+            _ => Rules::read(path),
+        };
+        let rules_changed = above.rules_changed || earlier.is_some_and(|earlier| earlier.rules != rules);
+        let scope = Scope::new(path, &rules, above.scope);
+        let inside = Above { scope: Some(&scope), rules_changed, depth: above.depth + 1 };
+
+        let mut entries = Vec::with_capacity(earlier.map_or(0, |earlier| earlier.entries.len()));
+        let mut add = |name: OsString, earlier: Option<&Node>| {
+            if (earlier.is_some() || !self.is_full())
+                && let Some(node) = self.entry(&path.join(&name), earlier, inside)
+            {
+                entries.push((name, node));
+            }
+        };
+        match earlier {
+            Some(earlier) if same_names && !rules_changed => {
+                earlier.entries.iter().for_each(|(name, node)| add(name.clone(), Some(node)));
+            }
+            _ => {
+                let Ok(names) = names_in(path) else { return Kind::Uncovered(Obstacle::Unreadable) };
+                for name in names {
+                    let earlier = earlier.and_then(|earlier| earlier.get(&name));
+                    add(name, earlier);
+                }
+            }
+        }
+        entries.shrink_to_fit();
+        Kind::Folder(Box::new(Folder { rules, entries }))
+    }
+
+    /// Puts a copy of each file below `node` in `packs`, unless they have one.
+    pub fn keep(&mut self, path: &Path, node: &mut Node, packs: &mut Packs) -> io::Result<()> {
+        let Kind::Folder(folder) = &mut node.kind else { return Ok(()) };
+        for (name, node) in &mut folder.entries {
+            let size = node.stamp.size;
+            let large_bytes = self.large_bytes + if size > self.limits.largest_small_file { size } else { 0 };
+            match &node.kind {
+                Kind::Folder(_) => self.keep(&path.join(name), node, packs)?,
+                Kind::Link(_) | Kind::Uncovered(_) => {}
+                Kind::File(hash) if packs.has(hash) => self.large_bytes = large_bytes,
+                _ if size > self.limits.largest_small_file
+                    && (size > self.limits.largest_file || large_bytes > self.limits.large_bytes) =>
+                {
+                    node.kind = Kind::Uncovered(Obstacle::TooLarge);
+                }
+                Kind::File(_) | Kind::Unread => {
+                    self.large_bytes = large_bytes;
+                    // The stamp is from before the reading, so a change during it shows at the next scan.
+                    node.kind = match file::read(&path.join(name), self.limits.largest_file) {
+                        Ok(bytes) => Kind::File(packs.put(&bytes)?),
+                        Err(_) => Kind::Uncovered(Obstacle::Unreadable),
+                    };
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn names_in(folder: &Path) -> io::Result<BTreeSet<OsString>> {
+    let names = fs::read_dir(folder)?.map(|entry| Ok(entry?.file_name()));
+    names.filter(|name| !name.as_ref().is_ok_and(|name| name == ".git" || file::is_draft(name))).collect()
+}
