@@ -68,7 +68,13 @@ fn question(multiple: bool) -> Question {
 }
 
 fn attached() -> Event {
-    let image = Image { blob: Fingerprint("a".into()), media_type: "image/png".into(), width: 1, height: 1, bytes: 1 };
+    let image = Image {
+        blob: crystal_state::change::Fingerprint("a".into()),
+        media_type: "image/png".into(),
+        width: 1,
+        height: 1,
+        bytes: 1,
+    };
     Event::ImageAttached { number: 1, image }
 }
 

@@ -185,7 +185,7 @@ fn undo_restores_what_nothing_else_has_touched_and_leaves_the_old_session_whole(
     bench.submit("/undo").answer(Answer::Yes);
     let Some(Query::Restore { changes, .. }) = bench.queries.values().next() else { panic!() };
     let befores: Vec<_> = changes.iter().map(|change| change.before.clone()).collect();
-    assert_eq!(befores, [Some(Fingerprint("0".into())), None]);
+    assert_eq!(befores, [Some(crystal_state::change::FileState::Content(Fingerprint("0".into()))), None]);
     bench.find(Found::Failures(Vec::new())).says("Restored 2 files");
     assert!(bench.saw(&Event::DraftReturned("Second.".into())) && bench.store.archive(&old).len() == 14);
     assert_eq!(texts(&bench.submit("Third.").request())[3..], ["Done.", "Third."]);
