@@ -3,6 +3,7 @@
 mod acp;
 mod chat;
 mod extensions;
+mod options;
 mod providers;
 mod run;
 mod sessions;
