@@ -8,9 +8,10 @@ use std::time::{Duration, Instant};
 use crystal_io::home::Home;
 use crystal_io::tool::Toolbox;
 use crystal_io::{Cancel, Secrets};
-use crystal_state::id::SessionId;
+use crystal_state::id::{ArchiveId, SessionId};
 use crystal_state::settings::Settings;
-use crystal_state::tool::{Allowance, Execution, Invocation};
+use crystal_state::tool::{Allowance, Execution, Invocation, Operation};
+use serde_json::{Value, json};
 
 const FILES: usize = 50_000;
 
@@ -20,24 +21,24 @@ fn main() -> anyhow::Result<()> {
     fs::create_dir(&workspace)?;
     let toolbox = Toolbox::new(&Home::at(workspace.with_file_name("home")), &Settings::default(), Secrets::default());
 
-    let grep = |pattern: &str| Invocation::Grep { pattern: pattern.into(), path: None, glob: None };
-    let glob = |pattern: &str| Invocation::Glob { pattern: pattern.into(), path: None };
-    let bash = Invocation::Bash { command: "seq 75".into(), timeout: None, background: false, unsandboxed: false };
-    let compare = |name: &str, invocation: Invocation, sandboxed: bool, floor: &[&str], runs: usize| {
+    let grep = |pattern: &str| operation("grep", json!({ "pattern": pattern }));
+    let glob = |pattern: &str| operation("glob", json!({ "pattern": pattern }));
+    let bash = operation("bash", json!({ "command": "seq 75" }));
+    let compare = |name: &str, operation: Operation, sandboxed: bool, floor: &[&str], runs: usize| {
         let execution = Execution {
-            session: SessionId("bench".into()),
+            archive: ArchiveId { session: SessionId("bench".into()), child: None },
+            root: workspace.clone(),
             workspace: workspace.clone(),
-            invocation,
-            judged: Vec::new(),
-            expected: None,
+            operation,
+            judged: Default::default(),
+            expected: Default::default(),
             allowance: Allowance { tokens: 25_000 },
             sandboxed,
-            hooked: false,
             timeout: None,
         };
         let (mut ours, mut theirs) = (Vec::new(), Vec::new());
         for _ in 0..runs {
-            ours.push(timed(|| toolbox.run(&execution, &Cancel::default(), &mut |_| {}).success));
+            ours.push(timed(|| toolbox.run(&execution, &Cancel::default(), &|_| {}).success));
             let mut command = Command::new(floor[0]);
             command.args(&floor[1..]).current_dir(&workspace);
             theirs.push(timed(|| command.output().is_ok_and(|output| output.status.success())));
@@ -56,6 +57,13 @@ fn main() -> anyhow::Result<()> {
         compare(name, glob(pattern), false, &["rg", "--files", "-g", pattern], 15);
     }
     Ok(())
+}
+
+fn operation(tool: &str, arguments: Value) -> Operation {
+    match Invocation::parse(tool, &arguments.to_string()) {
+        Ok(Invocation::Operation(operation)) => operation,
+        other => panic!("{other:?} is no operation"),
+    }
 }
 
 /// A repository of 2 KB source files, a hundred to a folder.

@@ -1,17 +1,16 @@
 //! Tool calls as an editor shows them: a title, a kind, places, live output and diffs.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use crystal_io::path::expand_tilde;
 use crystal_state::change::Diff;
-use crystal_state::conversation::{Call, ToolResult};
-use crystal_state::front_end::{ApprovalAsk, Event};
+use crystal_state::front_end::{ApprovalAsk, Event, FinishedCall, IssuedCall};
 use crystal_state::text::{fenced, preview, push_keeping_end};
-use crystal_state::tool::{Fact, Invocation};
+use crystal_state::tool::{Detail, ToolKind};
 use serde_json::{Value, json};
 
 use crate::printable::{printable, revealed};
-use crate::words;
 
 /// Each update replaces a call's content, so only the end of a running command's output is sent.
 const LIVE_BYTES: usize = 4_096;
@@ -27,7 +26,7 @@ pub struct Calls {
 struct Running {
     /// A model's own ids can come round again in a long session.
     id: String,
-    call: Call,
+    call: Arc<IssuedCall>,
     output: String,
 }
 
@@ -37,43 +36,37 @@ impl Calls {
         format!("call-{}", self.issued)
     }
 
-    pub fn issued(&mut self, call: &Call) -> Value {
+    pub fn issued(&mut self, call: &Arc<IssuedCall>) -> Value {
         let (id, mut fields) = (self.new_id(), self.describe(call));
         fields["toolCallId"] = id.clone().into();
         self.running.push(Running { id, call: call.clone(), output: String::new() });
         fields
     }
 
-    /// What `event` changes of the calls that are running.
-    pub fn follow(&mut self, event: &Event) -> Vec<Value> {
-        let update = match event {
-            Event::CallStarted { call, .. } => {
-                self.find(call).map(|Running { id, .. }| json!({ "toolCallId": id, "status": "in_progress" }))
-            }
-            Event::CallProgressed { call, output } => self.find(call).map(|running| running.progress(output)),
-            Event::ChildProgressed { call, event } if let Event::ToolCallsIssued(calls) = &**event => {
-                let titles: String =
-                    calls.iter().map(|call| title(call, Invocation::parse(call).ok().as_ref()) + "\n").collect();
-                self.find(call).map(|running| running.progress(&titles))
-            }
-            Event::ToolResultsReceived(results) => return results.iter().filter_map(|it| self.finished(it)).collect(),
-            _ => None,
-        };
-        Vec::from_iter(update)
+    pub fn started(&mut self, call: &str) -> Option<Value> {
+        self.find(call).map(|Running { id, .. }| json!({ "toolCallId": id, "status": "in_progress" }))
+    }
+
+    pub fn progressed(&mut self, call: &str, output: &str) -> Option<Value> {
+        self.find(call).map(|running| running.progress(output))
+    }
+
+    /// A subagent's calls show as its output.
+    pub fn subagent_progressed(&mut self, call: &str, event: &Event) -> Option<Value> {
+        let Event::ToolCallsIssued(calls) = event else { return None };
+        self.progressed(call, &calls.iter().map(|call| title(call) + "\n").collect::<String>())
     }
 
     /// All that the user would be approving, with hidden characters made visible.
-    pub fn approval(&self, ApprovalAsk { call, invocation, diff, concern }: &ApprovalAsk) -> Value {
+    pub fn approval(&self, ApprovalAsk { call, previews, concern }: &ApprovalAsk) -> Value {
         let mut content = Vec::from_iter(concern.warning.iter().map(|warning| text(&revealed(warning))));
-        match (invocation, diff) {
-            (Invocation::Write { path, .. } | Invocation::Edit { path, .. }, Some(diff)) => {
-                content.extend(diffs(&self.locate(path), &revealed(&diff.hunks)));
-            }
-            (Invocation::Extension { arguments, .. }, _) => content.push(code(&revealed(&format!("{arguments:#}")))),
-            _ => content.push(code(&revealed(&invocation.subject()))),
+        content.extend(previews.iter().flat_map(|preview| diffs(&preview.path, &revealed(&preview.diff.hunks))));
+        match &call.heading.detail {
+            Some(Detail::Arguments(arguments)) => content.push(code(&revealed(&format!("{arguments:#}")))),
+            _ if previews.is_empty() => content.push(code(&revealed(&call.heading.subject))),
+            _ => {}
         }
         let mut fields = self.describe(call);
-        fields["title"] = title(call, Some(invocation)).into();
         fields["content"] = content.into();
         if let Some(running) = self.running.iter().find(|running| running.call == *call) {
             fields["toolCallId"] = running.id.clone().into();
@@ -81,46 +74,43 @@ impl Calls {
         fields
     }
 
-    fn describe(&self, call: &Call) -> Value {
-        let invocation = Invocation::parse(call).ok();
-        let (kind, location) = match &invocation {
-            Some(Invocation::Read { path, offset, .. }) => ("read", Some((path, *offset))),
-            Some(Invocation::Write { path, .. } | Invocation::Edit { path, .. }) => ("edit", Some((path, None))),
-            Some(Invocation::List { .. } | Invocation::Skill { .. }) => ("read", None),
-            Some(Invocation::Glob { .. } | Invocation::Grep { .. } | Invocation::Recall { .. }) => ("search", None),
-            Some(Invocation::Bash { .. } | Invocation::Job { .. }) => ("execute", None),
-            Some(Invocation::TodoWrite { .. } | Invocation::Agent { .. }) => ("think", None),
-            _ => ("other", None),
+    fn describe(&self, call: &IssuedCall) -> Value {
+        let kind = match call.heading.kind {
+            ToolKind::Read => "read",
+            ToolKind::Search => "search",
+            ToolKind::Edit => "edit",
+            ToolKind::Run => "execute",
+            ToolKind::Plan | ToolKind::Delegate => "think",
+            ToolKind::Question | ToolKind::Other => "other",
         };
-        let location = location.map(|(path, line)| place(&self.locate(path), line));
+        let locations = call.heading.location.iter().map(|location| place(&self.locate(&location.path), location.line));
         json!({
-            "title": title(call, invocation.as_ref()),
+            "title": title(call),
             "kind": kind,
             "status": "pending",
-            "locations": Value::from_iter(location),
-            "rawInput": serde_json::from_str::<Value>(&call.arguments).ok(),
+            "locations": Value::from_iter(locations),
+            "rawInput": serde_json::from_str::<Value>(&call.written.arguments).ok(),
         })
     }
 
-    fn finished(&mut self, ToolResult { call, outcome, .. }: &ToolResult) -> Option<Value> {
-        let Running { id, .. } = self.running.remove(self.running.iter().position(|it| it.call.id == *call)?);
-        let changes =
-            outcome.facts.iter().filter_map(|fact| if let Fact::Changed(it) = fact { Some(it) } else { None });
-        let mut content: Vec<Value> = changes.clone().flat_map(|it| diffs(&it.path, &it.diff.hunks)).collect();
-        // The text of a change only repeats its diff.
-        if content.is_empty() {
+    pub fn finished(&mut self, FinishedCall { call, outcome, changes }: &FinishedCall) -> Option<Value> {
+        let index = self.running.iter().position(|running| running.call.id() == call.id())?;
+        let Running { id, .. } = self.running.remove(index);
+        let edits: Vec<_> = changes.iter().filter(|change| !change.diff.hunks.is_empty()).collect();
+        let mut content: Vec<Value> = edits.iter().flat_map(|edit| diffs(&edit.path, &edit.diff.hunks)).collect();
+        // The text of an edit only repeats its diff.
+        if content.is_empty() || call.heading.kind != ToolKind::Edit {
             content.insert(0, code(&printable(&outcome.text)));
         }
         let mut fields = json!({ "toolCallId": id, "status": status(outcome.success), "content": content });
-        let locations: Vec<Value> = changes.map(|change| place(&change.path, first_line(&change.diff))).collect();
-        if !locations.is_empty() {
-            fields["locations"] = locations.into();
+        if !edits.is_empty() {
+            fields["locations"] = edits.iter().map(|edit| place(&edit.path, first_line(&edit.diff))).collect();
         }
         Some(fields)
     }
 
     fn find(&mut self, id: &str) -> Option<&mut Running> {
-        self.running.iter_mut().find(|running| *running.call.id == *id)
+        self.running.iter_mut().find(|running| **running.call.id() == *id)
     }
 
     fn locate(&self, path: &str) -> PathBuf {
@@ -147,12 +137,11 @@ fn code(content: &str) -> Value {
     text(&fenced(content))
 }
 
-fn title(call: &Call, invocation: Option<&Invocation>) -> String {
-    let subject = invocation.map(|it| preview(&revealed(&it.subject()), TITLE_LENGTH)).unwrap_or_default();
-    match invocation {
-        Some(Invocation::Bash { .. }) => subject,
-        Some(Invocation::Extension { name, .. }) => format!("{} {subject}", words::tool(name)),
-        _ => format!("{} {subject}", words::tool(&call.name)).trim_end().into(),
+fn title(call: &IssuedCall) -> String {
+    let subject = preview(&revealed(&call.heading.subject), TITLE_LENGTH);
+    match call.heading.detail {
+        Some(Detail::Command { .. }) => subject,
+        _ => format!("{} {subject}", call.title).trim_end().into(),
     }
 }
 

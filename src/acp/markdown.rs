@@ -1,41 +1,43 @@
 //! What the commands that only report something say, in the Markdown that an editor shows.
 
-use crystal_state::front_end::{CommandInfo, Event};
-use crystal_state::tool::{Todo, TodoStatus};
+use crystal_state::front_end::{CommandInfo, Status, ToolInfo};
+use crystal_state::session::Header;
+use crystal_state::todo::{Todo, TodoStatus};
 
 use crate::words;
 
 /// Of a session in a list.
 pub const TITLE_LENGTH: usize = 120;
 
-pub fn remark(event: &Event) -> Option<String> {
-    Some(match event {
-        Event::NoteWritten(text) => text.clone(),
-        Event::ErrorWritten(text) => format!("**Error:** {text}"),
-        Event::RetryScheduled { attempt, of, delay, error } => {
-            format!("**Retry {attempt} of {of}** in {}: {error}", words::duration(*delay))
-        }
-        Event::Compacted { summary: Some(summary) } => format!("**Earlier context**\n\n{summary}"),
-        Event::Compacted { summary: None } => "Compacted context".into(),
-        Event::SideQuestionAnswered { answer, .. } => answer.to_string(),
-        Event::SessionStarted(id) => format!("This goes on as the session `{id}`. Load that one to come back to it."),
-        Event::HelpRequested(commands) => {
-            list(commands.iter().filter(|command| command.listed_in_editors).map(command))
-        }
-        Event::StatusReported(status) => {
-            list(words::status(status, None).map(|(name, value)| format!("**{name}:** {value}")))
-        }
-        Event::ToolsListed(tools) => {
-            list(tools.iter().map(|tool| format!("`{}`: {}", tool.name, words::purpose(tool))))
-        }
-        Event::TodosListed(todos) if todos.is_empty() => "No todos".into(),
-        Event::TodosListed(todos) => list(todos.iter().map(todo)),
-        Event::SessionsListed { sessions, .. } if sessions.is_empty() => "No saved sessions".into(),
-        Event::SessionsListed { sessions, .. } => list(
-            sessions.iter().map(|header| format!("`{}`: {}", header.id, words::session_title(header, TITLE_LENGTH))),
-        ),
-        _ => return None,
-    })
+pub fn error(text: &str) -> String {
+    format!("**Error:** {text}")
+}
+
+pub fn compacted(summary: Option<&str>) -> String {
+    summary.map_or("Compacted context".into(), |summary| format!("**Earlier context**\n\n{summary}"))
+}
+
+pub fn help(commands: &[CommandInfo]) -> String {
+    list(commands.iter().filter(|command| command.listed_in_editors).map(command))
+}
+
+pub fn status(status: &Status) -> String {
+    list(words::status(status, None).map(|(name, value)| format!("**{name}:** {value}")))
+}
+
+pub fn tools(tools: &[ToolInfo]) -> String {
+    list(tools.iter().map(|tool| format!("`{}`: {}", tool.name, words::purpose(tool))))
+}
+
+pub fn todos(todos: &[Todo]) -> String {
+    if todos.is_empty() { "No todos".into() } else { list(todos.iter().map(todo)) }
+}
+
+pub fn sessions(sessions: &[Header]) -> String {
+    if sessions.is_empty() {
+        return "No saved sessions".into();
+    }
+    list(sessions.iter().map(|header| format!("`{}`: {}", header.id, words::session_title(header, TITLE_LENGTH))))
 }
 
 fn command(CommandInfo { name, arguments, summary, .. }: &CommandInfo) -> String {

@@ -19,12 +19,9 @@ pub struct PromptRequest {
     request: Value,
     /// What has yet to be added to the `draft`.
     pieces: VecDeque<Piece>,
-    /// Nothing once it has been sent.
+    /// `None` once it has been sent.
     draft: Option<String>,
     is_command: bool,
-    is_attaching: bool,
-    /// The engine's last words, if they were an error. What comes next tells whether the prompt failed with it.
-    error: Option<String>,
     ending: Result<&'static str, String>,
 }
 
@@ -65,25 +62,16 @@ impl PromptRequest {
         if texts().map(String::len).sum::<usize>() > MESSAGE_LIMIT {
             return Err(invalid(format!("A prompt can be {} MiB at most. Link to the file.", MESSAGE_LIMIT >> 20)));
         }
-        Ok(Self {
-            request,
-            pieces,
-            draft: Some(String::new()),
-            is_command,
-            is_attaching: false,
-            error: None,
-            ending: Ok("end_turn"),
-        })
+        Ok(Self { request, pieces, draft: Some(String::new()), is_command, ending: Ok("end_turn") })
     }
 
-    /// What to send now that the engine has settled. With nothing, the prompt is over.
+    /// What to send now that the engine has settled. With `None`, the prompt is over.
     pub fn next_action(&mut self) -> Option<Action> {
         let draft = self.draft.as_mut()?;
         while let Some(piece) = self.pieces.pop_front() {
             match piece {
                 Piece::Text(text) => append(draft, &text.replace(MARKER_PREFIX, "")),
                 Piece::Image(data) => {
-                    self.is_attaching = true;
                     return Some(Action::Attach(ImageSource::Base64(data)));
                 }
             }
@@ -91,20 +79,22 @@ impl PromptRequest {
         self.draft.take().map(if self.is_command { Action::Submit } else { Action::Enqueue })
     }
 
-    /// Returns the events to show.
-    pub fn follow(&mut self, event: Event) -> impl Iterator<Item = Event> + use<> {
-        let mut error = self.error.take();
+    /// Returns the event if it is still to be shown. A failure of the prompt is told in its response instead.
+    pub fn follow(&mut self, event: Event) -> Option<Event> {
         match (event, &mut self.draft) {
             (Event::ImageAttached { number, .. }, Some(draft)) => append(draft, &marker(number)),
-            (Event::ErrorWritten(problem), Some(_)) if self.is_attaching => self.fail(problem),
-            (Event::LaunchFailed(problem), _) => self.fail(problem),
-            (Event::ErrorWritten(problem), _) => self.error = Some(problem),
-            (Event::TurnFinished(turn), _) if self.ending != Ok(CANCELLED) => {
-                self.ending = stop_reason(turn.ending).ok_or_else(|| error.take().unwrap_or_default());
-            }
-            (event, _) => return error.map(Event::ErrorWritten).into_iter().chain(Some(event)),
+            (Event::AttachFailed(problem), Some(_)) => self.fail(problem),
+            (Event::LaunchFailed(error), _) => self.fail(error.to_string()),
+            (Event::TurnFinished(turn), _) if self.ending != Ok(CANCELLED) => match stop_reason(turn.ending) {
+                Some(reason) => {
+                    self.ending = Ok(reason);
+                    return Some(Event::TurnFinished(turn));
+                }
+                None => self.ending = Err(turn.reason.unwrap_or_default()),
+            },
+            (event, _) => return Some(event),
         }
-        error.map(Event::ErrorWritten).into_iter().chain(None)
+        None
     }
 
     pub fn cancel(&mut self) {

@@ -135,7 +135,7 @@ impl EditorSession {
         }
     }
 
-    /// Gives nothing if the answer comes later.
+    /// `None` if the answer comes later.
     fn serve(&mut self, request: Option<Value>, method: &str, params: &Value) -> Result<Option<Value>, Error> {
         match method {
             "session/prompt" => {
@@ -148,8 +148,7 @@ impl EditorSession {
             }
             "session/set_mode" => {
                 let mode = parse(&params["modeId"]).map_err(|_| invalid("The modes are `work` and `plan`."))?;
-                // A toggle could cross with one of the engine's own.
-                self.engine.send(Action::Submit(if Mode::Plan == mode { "/plan on" } else { "/plan off" }.into()));
+                self.engine.send(Action::SetMode(mode));
             }
             "session/close" => {
                 self.closers.extend(request);
@@ -170,7 +169,9 @@ impl EditorSession {
     fn event(&mut self, event: Event) {
         let Some(prompt) = self.prompts.front_mut() else { return self.show(&event) };
         let is_settled = event == Event::Settled;
-        prompt.follow(event).for_each(|event| self.show(&event));
+        if let Some(event) = prompt.follow(event) {
+            self.show(&event);
+        }
         if is_settled {
             self.proceed();
         }
@@ -250,7 +251,7 @@ impl EditorSession {
         while !self.prompts.is_empty() {
             self.finish_prompt();
         }
-        self.engine.join();
+        drop(self.engine);
         self.closers.into_iter().for_each(|request| self.editor.respond(request, Ok(json!({}))));
         for mail in unread {
             if let Mail::Call(Call { id: Some(request), .. }) = mail {

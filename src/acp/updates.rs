@@ -1,11 +1,10 @@
 //! The `session/update`s that tell an editor of the engine's events.
 
-use crystal_state::conversation::{Author, Item};
-use crystal_state::front_end::{ApprovalAsk, CommandInfo, Event, StatusBar};
+use crystal_state::front_end::{ApprovalAsk, CommandInfo, Event, Replayed, StatusBar};
 use crystal_state::image::MARKER_PREFIX;
 use crystal_state::mode::Mode;
 use crystal_state::request::Delta;
-use crystal_state::tool::Todo;
+use crystal_state::todo::Todo;
 use crystal_state::usage::UsageReport;
 use serde_json::{Value, json};
 
@@ -40,14 +39,17 @@ impl Updates {
         self.calls.workspace.clone_from(&chrome.workspace);
     }
 
+    #[deny(clippy::wildcard_enum_match_arm)]
     pub fn follow(&mut self, event: &Event) {
         match event {
             Event::StreamReceived(Delta::Text(text)) => self.say(text, Said::PartOfAReply),
             Event::StreamReceived(Delta::Reasoning(text)) => self.chunk("agent_thought_chunk", text),
             Event::ModelRoundClosed(_) if self.last == Said::PartOfAReply => self.last = Said::Paragraph,
-            Event::RetryScheduled { .. } if self.last == Said::PartOfAReply => {
-                self.remark("That reply broke off and is discarded.");
-                self.follow(event);
+            Event::RetryScheduled { attempt, of, delay, error } => {
+                if self.last == Said::PartOfAReply {
+                    self.remark("That reply broke off and is discarded.");
+                }
+                self.remark(&format!("**Retry {attempt} of {of}** in {}: {error}", words::duration(*delay)));
             }
             Event::ToolCallsIssued(calls) => {
                 for call in calls {
@@ -72,10 +74,49 @@ impl Updates {
             }
             Event::UsageChanged(report) => self.push("usage_update", usage(report)),
             Event::HistoryReplayed { earlier, items } => self.replay(*earlier, items),
-            event => {
-                self.calls.follow(event).into_iter().for_each(|fields| self.push("tool_call_update", fields));
-                markdown::remark(event).into_iter().for_each(|text| self.remark(&text));
+            Event::CallStarted { call, .. } => self.update_call(|calls| calls.started(call)),
+            Event::CallProgressed { call, output } => self.update_call(|calls| calls.progressed(call, output)),
+            Event::SubagentProgressed { call, event } => {
+                self.update_call(|calls| calls.subagent_progressed(call, event))
             }
+            Event::ToolResultsReceived(finished) => {
+                finished.iter().for_each(|call| self.update_call(|calls| calls.finished(call)));
+            }
+            Event::NoteWritten(text) => self.remark(text),
+            Event::ErrorWritten(text) | Event::AttachFailed(text) => self.remark(&markdown::error(text)),
+            Event::TurnFinished(turn) => turn.reason.iter().for_each(|reason| self.remark(&markdown::error(reason))),
+            Event::Compacted { summary } => self.remark(&markdown::compacted(summary.as_deref())),
+            Event::SideQuestionAnswered { answer, .. } => self.remark(answer),
+            Event::SessionStarted(id) => {
+                self.remark(&format!("This goes on as the session `{id}`. Load that one to come back to it."));
+            }
+            Event::HelpRequested(commands) => self.remark(&markdown::help(commands)),
+            Event::StatusReported(status) => self.remark(&markdown::status(status)),
+            Event::ToolsListed(tools) => self.remark(&markdown::tools(tools)),
+            Event::TodosListed(todos) => self.remark(&markdown::todos(todos)),
+            Event::SessionsListed { sessions, .. } => self.remark(&markdown::sessions(sessions)),
+            // The session and the prompt in hand take these.
+            Event::ImageAttached { .. } | Event::Settled | Event::LaunchFailed(_) | Event::Closed { .. } => {}
+            // An editor keeps its own input box and thread, and the protocol has no word for the rest.
+            Event::PreferencesChanged { .. }
+            | Event::PromptHistoryLoaded(_)
+            | Event::ImageHistoryInvalidated
+            | Event::ActivityChanged(_)
+            | Event::UserMessageSent(_)
+            | Event::TurnStarted
+            | Event::ModelRoundOpened
+            | Event::StreamReceived(Delta::Call(_))
+            | Event::ModelRoundClosed(_)
+            | Event::CallUnderReview { .. }
+            | Event::QueueChanged(_)
+            | Event::DraftReturned(_)
+            | Event::ConversationCleared => {}
+        }
+    }
+
+    fn update_call(&mut self, update: impl FnOnce(&mut Calls) -> Option<Value>) {
+        if let Some(fields) = update(&mut self.calls) {
+            self.push("tool_call_update", fields);
         }
     }
 
@@ -105,24 +146,26 @@ impl Updates {
         self.push("tool_call_update", json!({ "toolCallId": id, "status": calls::status(success) }));
     }
 
-    fn replay(&mut self, earlier: u64, items: &[Item]) {
+    fn replay(&mut self, earlier: u64, items: &[Replayed]) {
         if earlier > 0 {
             self.remark(&words::not_replayed(earlier));
         }
         for item in items {
             match item {
-                Item::Message(message) if message.author != Author::Engine => {
+                Replayed::Message(message) => {
                     self.chunk("user_message_chunk", &message.text.replace(MARKER_PREFIX, ""));
                     self.end_prompt();
                 }
-                Item::Reply(reply) => {
+                Replayed::Reply(reply) => {
                     self.chunk("agent_thought_chunk", &reply.reasoning());
                     self.remark(&reply.text());
-                    self.follow(&Event::ToolCallsIssued(reply.calls().cloned().collect()));
                 }
-                Item::Result(result) => self.follow(&Event::ToolResultsReceived(vec![result.clone()])),
-                Item::Summary(_) => self.follow(&Event::Compacted { summary: None }),
-                Item::Message(_) | Item::Revision(_) => {}
+                Replayed::Call(finished) | Replayed::Command(finished) => {
+                    let fields = self.calls.issued(&finished.call);
+                    self.push_call(fields);
+                    self.update_call(|calls| calls.finished(finished));
+                }
+                Replayed::Compacted => self.remark(&markdown::compacted(None)),
             }
         }
         self.end_prompt();

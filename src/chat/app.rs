@@ -138,7 +138,7 @@ impl App {
                 Input::Paste(text) => self.view.paste(&text),
                 Input::Ended => self.view.close(),
             }
-            self.run_errands()?;
+            self.run_effects()?;
         }
         Ok(())
     }
@@ -152,10 +152,10 @@ impl App {
                 Err(_) => break,
             }
         }
-        self.run_errands()
+        self.run_effects()
     }
 
-    fn run_errands(&mut self) -> anyhow::Result<()> {
+    fn run_effects(&mut self) -> anyhow::Result<()> {
         let mut failure = None;
         while let Some(effect) = self.view.next_effect() {
             match effect {
@@ -195,12 +195,15 @@ impl App {
         if !self.is_closed {
             self.session.send(Action::Close);
             let deadline = Instant::now() + PATIENCE;
-            saved = std::iter::from_fn(|| self.inbox.recv_deadline(deadline).ok()).find_map(|mail| match mail {
+            let closed = std::iter::from_fn(|| self.inbox.recv_deadline(deadline).ok()).find_map(|mail| match mail {
                 Mail::Report(Report::Event(Event::Closed { saved })) => Some(saved),
                 _ => None,
-            })?;
+            });
+            if closed.is_none() {
+                self.session.abandon();
+            }
+            saved = closed?;
         }
-        self.session.join();
         saved
     }
 }

@@ -8,7 +8,7 @@ use crystal_state::front_end::{Activity, Event, StatusBar};
 use crystal_state::mode::Mode;
 use crystal_state::request::Delta;
 use crystal_state::text::preview;
-use crystal_state::tool::{Todo, TodoStatus};
+use crystal_state::todo::{Todo, TodoStatus};
 use crystal_state::usage::UsageReport;
 use crystal_state::{Text, Time};
 
@@ -57,7 +57,7 @@ impl Dashboard {
                 self.doing = Some(match delta {
                     Delta::Text(_) => "Writing".into(),
                     Delta::Reasoning(_) => "Thinking".into(),
-                    Delta::Call(tool) => format!("Preparing {}", words::tool(tool)),
+                    Delta::Call(title) => format!("Preparing {title}"),
                 });
             }
             Event::RetryScheduled { attempt, of, delay, error } => {

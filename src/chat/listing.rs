@@ -7,7 +7,7 @@ use crystal_state::front_end::{CommandInfo, ContextUse, Status, ToolInfo};
 use crystal_state::id::SessionId;
 use crystal_state::session::Header;
 use crystal_state::text::count;
-use crystal_state::tool::{Todo, TodoStatus};
+use crystal_state::todo::{Todo, TodoStatus};
 
 use super::layout::{Paragraph, clip, columns, panel};
 use super::theme::{ACCENT, DIM, GOOD, SPECIAL, WARNING, accent, bold, dim, margin, plain, styled};

@@ -14,7 +14,8 @@ pub fn line(at: Timestamp, session: &SessionId, line: &TraceItem) -> String {
         TraceItem::Reply(text) => ("text", json!({ "text": text })),
         TraceItem::Note(text) => ("note", json!({ "text": text })),
         TraceItem::Error(text) => ("error", json!({ "text": text })),
-        TraceItem::Tool(call, result) => {
+        TraceItem::Tool(result) => {
+            let call = &result.call.written;
             let arguments = serde_json::from_str(&call.arguments).unwrap_or_else(|_| json!(call.arguments));
             let status = if result.outcome.success { "success" } else { "failure" };
             let output = &result.outcome.text;

@@ -11,9 +11,9 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use crossbeam_channel::Receiver;
-use crystal_io::driver::{Session, Untrusted};
+use crystal_io::driver::Session;
 use crystal_io::signals;
-use crystal_state::front_end::{Action, Answer, Ask, Event, ImageSource, Report};
+use crystal_state::front_end::{Action, Answer, Ask, Event, ImageSource, LaunchError, Report};
 use crystal_state::image::marker;
 pub use trace::{Format, Trace};
 
@@ -34,7 +34,7 @@ pub fn run(mut flags: Flags) -> Result<ExitCode> {
 
     let (sender, reports) = crossbeam_channel::unbounded();
     let session = match launcher.start(move |report| drop(sender.send(report))) {
-        Err(error) if error.is::<Untrusted>() => {
+        Err(error) if matches!(error.downcast_ref(), Some(LaunchError::Untrusted { .. })) => {
             cli::complain(&error);
             return Ok(Exit::Denied.into());
         }
@@ -45,7 +45,7 @@ pub fn run(mut flags: Flags) -> Result<ExitCode> {
 
     let mut early = Vec::new();
     for image in images {
-        let number = attach(&session, &reports, image, &mut early).inspect_err(|_| session.send(Action::Close))?;
+        let number = attach(&session, &reports, image, &mut early)?;
         task = format!("{task}\n{}", marker(number));
     }
     session.send(Action::Enqueue(task));
@@ -57,7 +57,6 @@ pub fn run(mut flags: Flags) -> Result<ExitCode> {
             session.send(Action::Close);
         }
     }
-    session.join();
     Ok(trace.exit().into())
 }
 
@@ -67,7 +66,7 @@ fn attach(session: &Session, reports: &Receiver<Report>, image: PathBuf, early: 
     for report in reports {
         match report {
             Report::Event(Event::ImageAttached { number, .. }) => return Ok(number),
-            Report::Event(Event::ErrorWritten(problem)) => bail!("{problem}"),
+            Report::Event(Event::AttachFailed(problem)) => bail!("{problem}"),
             report => early.push(report),
         }
     }

@@ -1,10 +1,9 @@
 //! The readable trace. Labels are in [square] brackets, an exit status in (round) ones, omitted lines in <angle> ones.
 
-use crystal_state::conversation::{Call, ToolResult};
-use crystal_state::front_end::Ending;
+use crystal_state::front_end::{Ending, FinishedCall};
 use crystal_state::id::SessionId;
 use crystal_state::text::{count, head_and_end};
-use crystal_state::tool::{Fact, Invocation, Outcome};
+use crystal_state::tool::{Fact, Outcome, ToolKind};
 
 use super::trace::TraceItem;
 
@@ -18,7 +17,7 @@ pub fn block(session: &SessionId, label_reply: bool, line: &TraceItem) -> Option
         TraceItem::Reasoning(text) => format!("[Thinking]\n{}", text.trim()),
         TraceItem::Reply(text) if label_reply => format!("[Assistant]\n{}", text.trim_start_matches('\n')),
         TraceItem::Reply(text) => text.trim_start_matches('\n').into(),
-        TraceItem::Tool(call, result) => tool(call, result),
+        TraceItem::Tool(finished) => tool(finished),
         TraceItem::Note(text) => format!("[Note] {text}"),
         TraceItem::Error(text) => format!("[Error] {text}"),
         TraceItem::Retry { attempt, of, delay, error } => {
@@ -35,8 +34,7 @@ pub fn block(session: &SessionId, label_reply: bool, line: &TraceItem) -> Option
     })
 }
 
-fn tool(call: &Call, ToolResult { outcome, .. }: &ToolResult) -> String {
-    let subject = Invocation::parse(call).map(|invocation| invocation.subject()).unwrap_or_default();
+fn tool(FinishedCall { call, outcome, .. }: &FinishedCall) -> String {
     let status =
         outcome.facts.iter().find_map(|fact| if let Fact::Exited(status) = fact { Some(status) } else { None });
     let mut lines: Vec<&str> = outcome.text.lines().collect();
@@ -52,7 +50,7 @@ fn tool(call: &Call, ToolResult { outcome, .. }: &ToolResult) -> String {
             let hidden = lines.len().saturating_sub(if outcome.success { END_LINES } else { FAILED_END_LINES });
             omitted(hidden).into_iter().chain(excerpt(&lines[hidden..])).chain([format!("(exit {status})")]).collect()
         }
-        None if !outcome.success || ["edit", "write"].contains(&&*call.name) => {
+        None if !outcome.success || call.heading.kind == ToolKind::Edit => {
             lines.into_iter().map(String::from).collect()
         }
         None => {
@@ -61,6 +59,6 @@ fn tool(call: &Call, ToolResult { outcome, .. }: &ToolResult) -> String {
         }
     };
     let failed = if outcome.success || status.is_some() { "" } else { " failed" };
-    let title = format!("[{}{failed}] {}", call.name, subject.replace('\n', "\n  "));
+    let title = format!("[{}{failed}] {}", call.tool, call.heading.subject.replace('\n', "\n  "));
     body.iter().fold(title.trim_end().to_owned(), |block, line| block + format!("\n  {line}").trim_end_matches(' '))
 }

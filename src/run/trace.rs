@@ -1,14 +1,11 @@
 //! Following a session's reports, to print them in one of three formats and to choose the exit status.
 
-use std::collections::HashMap;
 use std::io::{self, Write};
 use std::process::ExitCode;
 use std::str::FromStr;
 use std::time::Duration;
 
-use crystal_state::Text;
-use crystal_state::conversation::{Call, ToolResult};
-use crystal_state::front_end::{Ending, Event, Report, TurnReport};
+use crystal_state::front_end::{Ending, Event, FinishedCall, Report, TurnReport};
 use crystal_state::id::SessionId;
 use crystal_state::mode::Mode;
 use jiff::Timestamp;
@@ -17,6 +14,7 @@ use super::{json, text};
 use crate::cli;
 use crate::printable::printable;
 
+/// What `--format` chooses.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Format {
     #[default]
@@ -54,7 +52,7 @@ pub enum TraceItem<'a> {
     Started,
     Reasoning(&'a str),
     Reply(&'a str),
-    Tool(&'a Call, &'a ToolResult),
+    Tool(&'a FinishedCall),
     Note(&'a str),
     Error(&'a str),
     Retry { attempt: u32, of: u32, delay: Duration, error: &'a str },
@@ -63,11 +61,11 @@ pub enum TraceItem<'a> {
     Session { saved: bool },
 }
 
+/// The output of `crystal run` and `crystal replay`.
 pub struct Trace {
     format: Format,
     show_thinking: bool,
     session: SessionId,
-    calls: HashMap<Text, Call>,
     turn: Option<TurnReport>,
     resumed: bool,
     stdout_closed: bool,
@@ -75,8 +73,7 @@ pub struct Trace {
 
 impl Trace {
     pub fn new(format: Format, show_thinking: bool) -> Self {
-        let (session, calls) = Default::default();
-        Self { format, show_thinking, session, calls, turn: None, resumed: false, stdout_closed: false }
+        Self { format, show_thinking, session: SessionId::default(), turn: None, resumed: false, stdout_closed: false }
     }
 
     pub fn exit(&self) -> Exit {
@@ -103,6 +100,7 @@ impl Trace {
         self.event(at, event).inspect_err(|_| self.stdout_closed = true)
     }
 
+    #[deny(clippy::wildcard_enum_match_arm)]
     fn event(&mut self, at: Timestamp, event: Event) -> io::Result<()> {
         match event {
             Event::SessionStarted(id) => self.session = id,
@@ -123,12 +121,8 @@ impl Trace {
                     self.print(at, TraceItem::Reply(&text))?;
                 }
             }
-            Event::ToolCallsIssued(calls) => {
-                self.calls = calls.into_iter().map(|call| (call.id.clone(), call)).collect();
-            }
-            Event::ToolResultsReceived(results) => {
-                let pairs = results.iter().filter_map(|result| Some((self.calls.get(&result.call)?, result)));
-                pairs.into_iter().try_for_each(|(call, result)| self.print(at, TraceItem::Tool(call, result)))?;
+            Event::ToolResultsReceived(calls) => {
+                calls.iter().try_for_each(|call| self.print(at, TraceItem::Tool(call)))?;
             }
             Event::RetryScheduled { attempt, of, delay, error } => {
                 self.print(at, TraceItem::Retry { attempt, of, delay, error: &error })?
@@ -138,8 +132,12 @@ impl Trace {
                 self.print(at, TraceItem::Note(&format!("Compacted context{panel}")))?;
             }
             Event::NoteWritten(text) => self.print(at, TraceItem::Note(&text))?,
-            Event::ErrorWritten(text) | Event::LaunchFailed(text) => self.print(at, TraceItem::Error(&text))?,
+            Event::ErrorWritten(text) | Event::AttachFailed(text) => self.print(at, TraceItem::Error(&text))?,
+            Event::LaunchFailed(error) => self.print(at, TraceItem::Error(&error.to_string()))?,
             Event::TurnFinished(turn) => {
+                if let Some(reason) = &turn.reason {
+                    self.print(at, TraceItem::Error(reason))?;
+                }
                 self.print(at, TraceItem::Finished(&turn))?;
                 self.turn = Some(turn);
             }
@@ -150,7 +148,34 @@ impl Trace {
                 }
                 self.print(at, TraceItem::Session { saved: saved.is_some() })?;
             }
-            _ => {}
+            // The trace has whole replies and results, and nothing that is only for a screen or answers a command.
+            Event::ChromeChanged(_)
+            | Event::PreferencesChanged { .. }
+            | Event::SlashCommandsChanged(_)
+            | Event::PromptHistoryLoaded(_)
+            | Event::ImageAttached { .. }
+            | Event::ImageHistoryInvalidated
+            | Event::ActivityChanged(_)
+            | Event::Settled
+            | Event::UserMessageSent(_)
+            | Event::ModelRoundOpened
+            | Event::StreamReceived(_)
+            | Event::ToolCallsIssued(_)
+            | Event::CallUnderReview { .. }
+            | Event::CallStarted { .. }
+            | Event::CallProgressed { .. }
+            | Event::SubagentProgressed { .. }
+            | Event::UsageChanged(_)
+            | Event::QueueChanged(_)
+            | Event::DraftReturned(_)
+            | Event::SideQuestionAnswered { .. }
+            | Event::ConversationCleared
+            | Event::TodosChanged(_)
+            | Event::HelpRequested(_)
+            | Event::StatusReported(_)
+            | Event::ToolsListed(_)
+            | Event::TodosListed(_)
+            | Event::SessionsListed { .. } => {}
         }
         Ok(())
     }

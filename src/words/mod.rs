@@ -72,15 +72,6 @@ pub fn thinking(thinking: &Thinking) -> Option<&str> {
     }
 }
 
-/// A tool's name as a heading.
-pub fn tool(name: &str) -> String {
-    match (name, name.strip_prefix("mcp__")) {
-        ("todowrite", _) => "Todos".into(),
-        (_, Some(server_and_tool)) => server_and_tool.replacen("__", " ", 1),
-        _ => name.chars().take(1).flat_map(char::to_uppercase).chain(name.chars().skip(1)).collect(),
-    }
-}
-
 /// The first sentence of a tool's description.
 pub fn purpose(tool: &ToolInfo) -> String {
     preview(tool.description.split_inclusive(". ").next().unwrap_or_default(), 160)

@@ -1,5 +1,6 @@
 //! Changes to files.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -18,6 +19,17 @@ pub struct Changes {
 impl Changes {
     pub fn is_empty(&self) -> bool {
         self.files.is_empty() && self.gaps.is_empty()
+    }
+
+    /// What these changes add to some that were `recorded` in the same span of time.
+    pub(crate) fn beyond(&self, recorded: &[Change]) -> Self {
+        let latest: BTreeMap<_, _> = recorded.iter().map(|change| (&change.path, &change.after)).collect();
+        let files = self.files.iter().filter_map(|change| match latest.get(&change.path) {
+            None => Some(change.clone()),
+            Some(&after) if *after == change.after => None,
+            Some(&after) => Some(Change { before: after.clone(), diff: Diff::default(), ..change.clone() }),
+        });
+        Self { files: files.collect(), gaps: self.gaps.clone() }
     }
 }
 
@@ -97,3 +109,13 @@ impl Diff {
 /// A hash of some bytes, in hex.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Fingerprint(pub String);
+
+/// Whether two states of a path are the same, as far as both were recorded. `None` is a path that does not exist.
+pub fn same_state(first: Option<&FileState>, second: Option<&FileState>) -> bool {
+    match (first, second) {
+        (Some(FileState::Content(content)), Some(other)) | (Some(other), Some(FileState::Content(content))) => {
+            other.content() == Some(content)
+        }
+        _ => first == second,
+    }
+}

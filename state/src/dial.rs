@@ -11,6 +11,7 @@ const DEFAULT: &str = "default";
 const OFF: &str = "off";
 const SMALLEST_WINDOW: Tokens = 4_000;
 
+/// A setting whose options depend on the model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Dial {

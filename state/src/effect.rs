@@ -8,32 +8,37 @@ use serde::{Deserialize, Serialize};
 use crate::Time;
 use crate::approval::Grant;
 use crate::conversation::Record;
-use crate::extension::{Search, TurnEnd};
+use crate::extension::{HookRun, Search};
 use crate::front_end::Report;
-use crate::id::{ArchiveId, ItemNumber, QueryId, RequestId, SessionId, TaskId};
+use crate::id::{ArchiveId, QueryId, RequestId, SessionId, TaskId};
 use crate::query::Query;
 use crate::request::Request;
 use crate::session::Snapshot;
 use crate::settings::Edit;
-use crate::tool::{Allowance, Execution, Inspection};
+use crate::tool::{Execution, Inspection};
 
+/// One thing for the driver to do. Each says which [`Input`](crate::Input) answers it, if any does.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Effect {
     /// For the front end.
     Report(Report),
+    /// Answered by `Wake`, once this time has come.
     Wake(Time),
     /// Answered by any number of `Streamed`, then `Replied`.
     Request(RequestId, Arc<Request>),
     CancelRequest(RequestId),
     /// Answered by `Inspected`.
     Inspect(TaskId, Inspection),
-    /// Answered by any number of `Progressed`, then `Finished`.
-    Execute(TaskId, Execution),
+    /// Answered by any number of `Progressed` and `Changed`, then `Finished`.
+    Execute(TaskId, Box<Execution>),
     /// Answered by `Finished`.
-    Recall(TaskId, Recall),
-    /// Runs the hooks for the end of a turn. Answered by `Finished`.
-    EndTurn(TaskId, TurnEnd),
+    RunHook(TaskId, HookRun),
+    /// Notes how the files under this root stand, before a program runs. Answered by `Finished`.
+    BeginCheckpoint(TaskId, PathBuf),
+    /// Answered by `Changed`, if any file under this root has changed since the checkpoint began, then `Finished`.
+    EndCheckpoint(TaskId, PathBuf),
+    /// The task still answers, so that what it did meanwhile is known.
     CancelTask(TaskId),
     StopJobs,
     /// Answered by `Found`.
@@ -45,24 +50,6 @@ pub enum Effect {
     /// The engine has left this session, and another process may open it.
     Release(SessionId),
     Remember(Preference),
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Recall {
-    pub archive: ArchiveId,
-    pub lookup: Lookup,
-    pub allowance: Allowance,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Lookup {
-    Search(String),
-    /// One page of an item's text, from this many characters in.
-    Item {
-        number: ItemNumber,
-        offset: usize,
-    },
 }
 
 /// A choice of the user's that outlasts the process.

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::context::Context;
 use crate::conversation::Part;
 use crate::front_end::Event;
 use crate::id::RequestId;
 use crate::request::{Completion, Delta, ErrorKind, Finish, ModelError, Request};
+use crate::scope::Scope;
 use crate::settings::Retry;
 use crate::text::count;
 use crate::{Effect, Input, Time};
@@ -15,6 +15,7 @@ use crate::{Effect, Input, Time};
 /// A provider that asks for a longer wait than this is as good as closed, and the user should hear so.
 const LONGEST_WAIT: Duration = Duration::from_secs(15 * 60);
 
+/// A request that is streaming, or waiting to be sent again. It adds what each attempt costs to the account.
 pub struct Exchange {
     pub request: Arc<Request>,
     empty: Empty,
@@ -34,6 +35,7 @@ enum Attempt {
     BackingOff(Time),
 }
 
+/// What an input has meant for an [`Exchange`].
 pub enum Progress {
     Streamed(Delta),
     /// What has streamed is void.
@@ -42,49 +44,49 @@ pub enum Progress {
 }
 
 impl Exchange {
-    pub fn start(cx: &mut Context, request: Request, empty: Empty) -> Self {
+    pub fn start(scope: &mut Scope, request: Request, empty: Empty) -> Self {
         let request = Arc::new(request);
-        Self { attempt: send(cx, &request), request, empty, retries: 0 }
+        Self { attempt: send(scope, &request), request, empty, retries: 0 }
     }
 
     pub fn is_backing_off(&self) -> bool {
         matches!(self.attempt, Attempt::BackingOff(_))
     }
 
-    pub fn handle(&mut self, cx: &mut Context, input: &Input) -> Option<Progress> {
+    pub fn handle(&mut self, scope: &mut Scope, input: &Input) -> Option<Progress> {
         match (&self.attempt, input) {
             (Attempt::Streaming(own), Input::Streamed(id, delta)) if id == own => {
                 Some(Progress::Streamed(delta.clone()))
             }
             (Attempt::Streaming(own), Input::Replied(id, result)) if id == own => {
-                Some(match result.clone().and_then(|completion| self.accept(cx, completion)) {
+                Some(match result.clone().and_then(|completion| self.accept(scope, completion)) {
                     Ok(completion) => Progress::Ended(Ok(completion)),
-                    Err(error) => self.retry(cx, error),
+                    Err(error) => self.retry(scope, error),
                 })
             }
-            (Attempt::BackingOff(until), Input::Wake) if cx.now >= *until => {
-                self.attempt = send(cx, &self.request);
+            (Attempt::BackingOff(until), Input::Wake) if scope.shared.now >= *until => {
+                self.attempt = send(scope, &self.request);
                 None
             }
             _ => None,
         }
     }
 
-    /// For those who want only the end.
-    pub fn result(&mut self, cx: &mut Context, input: &Input) -> Option<Result<Completion, ModelError>> {
-        if let Progress::Ended(result) = self.handle(cx, input)? { Some(result) } else { None }
+    /// As [`handle`](Self::handle), for a caller that shows nothing while the reply streams.
+    pub fn result(&mut self, scope: &mut Scope, input: &Input) -> Option<Result<Completion, ModelError>> {
+        if let Progress::Ended(result) = self.handle(scope, input)? { Some(result) } else { None }
     }
 
-    pub fn cancel(&self, cx: &mut Context) {
+    pub fn cancel(&self, scope: &mut Scope) {
         if let Attempt::Streaming(id) = self.attempt {
-            cx.effect(Effect::CancelRequest(id));
+            scope.shared.effect(Effect::CancelRequest(id));
         }
     }
 
-    fn accept(&self, cx: &mut Context, mut completion: Completion) -> Result<Completion, ModelError> {
+    fn accept(&self, scope: &mut Scope, mut completion: Completion) -> Result<Completion, ModelError> {
         if let Some(usage) = &mut completion.usage {
             usage.cost = usage.cost.or(self.request.model.price.map(|price| price.cost(usage)));
-            cx.account.spend(usage);
+            scope.shared.account.spend(usage);
         }
         let says_something = completion.parts.iter().any(Part::says_something);
         if says_something || completion.finish != Finish::Stop || self.empty == Empty::Accept {
@@ -94,8 +96,8 @@ impl Exchange {
         Err(ModelError { kind: ErrorKind::Transient { retry_after: None }, message })
     }
 
-    fn retry(&mut self, cx: &mut Context, error: ModelError) -> Progress {
-        let policy = cx.setup.settings.retry;
+    fn retry(&mut self, scope: &mut Scope, error: ModelError) -> Progress {
+        let policy = scope.shared.setup.settings.retry;
         let (ErrorKind::Transient { retry_after }, true) = (error.kind, policy.enabled) else {
             return Progress::Ended(Err(error));
         };
@@ -110,25 +112,25 @@ impl Exchange {
         if self.retries >= policy.maximum_retries {
             return give_up(format!("Gave up after {}.", count(self.retries as usize + 1, "attempt")));
         }
-        let delay = backoff(&policy, self.retries, cx.random.f64_inclusive()).max(asked);
+        let delay = backoff(&policy, self.retries, scope.shared.random.f64_inclusive()).max(asked);
         // Time is kept in whole milliseconds, and a retry must never be early.
-        let until = cx.now + delay + Duration::from_millis(1);
+        let until = scope.shared.now + delay + Duration::from_millis(1);
         self.retries += 1;
         self.attempt = Attempt::BackingOff(until);
-        cx.emit(Event::RetryScheduled {
+        scope.emit(Event::RetryScheduled {
             attempt: self.retries,
             of: policy.maximum_retries,
             delay,
             error: error.message,
         });
-        cx.effect(Effect::Wake(until));
+        scope.shared.effect(Effect::Wake(until));
         Progress::Restarting
     }
 }
 
-fn send(cx: &mut Context, request: &Arc<Request>) -> Attempt {
-    let id = cx.request_id();
-    cx.effect(Effect::Request(id, request.clone()));
+fn send(scope: &mut Scope, request: &Arc<Request>) -> Attempt {
+    let id = scope.shared.new_request_id();
+    scope.shared.effect(Effect::Request(id, request.clone()));
     Attempt::Streaming(id)
 }
 

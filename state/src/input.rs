@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::change::Changes;
 use crate::extension::Extensions;
 use crate::front_end::{Action, Answer};
 use crate::id::{AskId, QueryId, RequestId, TaskId};
@@ -11,6 +12,7 @@ use crate::query::Found;
 use crate::request::{Completion, Delta, ModelError};
 use crate::tool::{Findings, Outcome};
 
+/// One thing that has happened: an action of the user, or the answer to an [`Effect`](crate::Effect).
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Input {
@@ -22,6 +24,8 @@ pub enum Input {
     Replied(RequestId, Result<Completion, ModelError>),
     Inspected(TaskId, Findings),
     Progressed(TaskId, String),
+    /// A task has just changed these files.
+    Changed(TaskId, Changes),
     Finished(TaskId, Outcome),
     JobEnded(u64),
     Found(QueryId, Result<Found, String>),
@@ -33,6 +37,13 @@ pub enum Input {
 }
 
 impl Input {
+    pub(crate) fn outcome_of(&self, task: TaskId) -> Option<&Outcome> {
+        match self {
+            Self::Finished(id, outcome) if *id == task => Some(outcome),
+            _ => None,
+        }
+    }
+
     pub(crate) fn answer_to(&self, ask: AskId) -> Option<&Answer> {
         match self {
             Self::Action(Action::Answer(id, answer)) if *id == ask => Some(answer),

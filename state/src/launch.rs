@@ -10,11 +10,16 @@ use crate::model::Model;
 use crate::settings::Settings;
 use crate::workspace::Workspace;
 
+/// The first input of an engine. With the inputs after it, it decides all that the engine does.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Launch {
     /// Seeds session ids and the jitter of retries.
     pub seed: u64,
+    /// The name of the operating system, as the model is told it.
+    pub system: String,
+    /// Nobody is there to ask for trust.
+    pub unattended: bool,
     /// With this process's overrides in them. They are never saved as a whole.
     pub settings: Settings,
     pub model: Model,
@@ -29,7 +34,7 @@ pub struct Launch {
     pub opening: Opening,
 }
 
-/// What one turn may spend, its subagents included. Nothing means no limit.
+/// What one turn may spend, its subagents included. `None` means no limit.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Budgets {
     pub model_calls: Option<u64>,
@@ -43,6 +48,7 @@ impl Default for Budgets {
     }
 }
 
+/// Which session an engine starts in.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Opening {

@@ -8,52 +8,66 @@
 //! }
 //! ```
 //!
-//! The same inputs give the same effects, so a [`recording`] of the inputs reproduces a whole session. The driver
-//! keeps three promises:
+//! The same inputs give the same effects, so a [`recording`] of the inputs reproduces a whole session. [`Engine`] says
+//! what the driver must do, and what it may rely on.
 //!
-//! - Effects begin in the order given, and an [`Effect::Append`] is written before the next effect begins.
-//! - A tool always answers, even after [`Effect::CancelTask`]. The turn waits, so a late edit is still known.
-//! - A cancelled request need not answer. Whatever it still sends is dropped.
+//! The modules stand in floors. Each imports only from its own floor and those below, and no file is part of an import
+//! circle. `tests/structure.rs` reads the floors from the list below, and holds the code to both rules.
 
 #![forbid(unsafe_code)]
 
-pub mod approval;
-pub mod catalogue;
+// Floor 1: values.
 pub mod change;
-pub mod command;
-pub mod compaction;
-mod context;
-pub mod conversation;
-pub mod dial;
-pub mod effect;
-mod engine;
-mod exchange;
-pub mod extension;
-pub mod front_end;
 pub mod id;
 pub mod image;
-pub mod input;
-pub mod launch;
 pub mod mode;
 pub mod model;
+pub mod text;
+mod time;
+pub mod todo;
+pub mod tokens;
+pub mod usage;
+
+// Floor 2: rules.
+pub mod approval;
+pub mod catalogue;
+pub mod conversation;
+pub mod dial;
+pub mod extension;
+mod helper;
+mod learned_limits;
 pub mod overrides;
-mod prompt;
-pub mod query;
-pub mod recording;
 pub mod request;
 pub mod session;
 pub mod settings;
-mod setup;
-pub mod text;
-mod time;
-pub mod tokens;
 pub mod tool;
-mod turn;
-pub mod usage;
+pub mod window;
 pub mod workspace;
 
+// Floor 3: what is in force, and what crosses the engine's edge.
+mod agent;
+pub mod effect;
+pub mod front_end;
+pub mod input;
+pub mod launch;
+mod prompt;
+pub mod query;
+mod scope;
+mod setup;
+
+// Floor 4: machines.
+mod call;
+mod compaction;
+mod exchange;
+mod too_long;
+mod turn;
+
+// Floor 5: the engine.
+mod engine;
+pub mod recording;
+
 pub use effect::Effect;
-pub use engine::Engine;
+pub use engine::{Engine, command};
 pub use input::Input;
 pub use text::Text;
 pub use time::Time;

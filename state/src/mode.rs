@@ -1,4 +1,4 @@
-//! Whether an agent may change anything.
+//! Whether an agent may change anything, and whom it answers to.
 
 use serde::{Deserialize, Serialize};
 
@@ -10,4 +10,13 @@ pub enum Mode {
     Work,
     /// Nothing with a side effect is offered or allowed.
     Plan,
+}
+
+/// Whom an agent answers to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// It talks with the user.
+    Lead,
+    /// It was handed one task by the lead, and has nobody to ask.
+    Subagent,
 }

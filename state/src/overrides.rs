@@ -5,6 +5,7 @@ use crate::dial::Dial;
 use crate::model::Model;
 use crate::settings::{HelperModel, Settings};
 
+/// The flags that stand in for settings. `None` leaves the setting as it is.
 #[derive(Clone, Debug, Default)]
 pub struct Overrides {
     pub provider: Option<String>,
@@ -25,6 +26,7 @@ pub struct Overrides {
     pub plugins: Option<bool>,
 }
 
+/// The flags for the reviewer's or the summariser's model.
 #[derive(Clone, Debug, Default)]
 pub struct HelperOverride {
     pub enabled: Option<bool>,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::change::{Change, Fingerprint};
+use crate::change::{Change, FileState};
 use crate::conversation::{Item, Message};
 use crate::front_end::{ImageSource, RewindPoint};
 use crate::id::{ItemNumber, SessionId};
@@ -15,70 +15,92 @@ use crate::model::Model;
 use crate::session::{Header, Snapshot};
 use crate::workspace::Workspace;
 
-/// Each names the [`Found`] that answers it. A relative path starts from the `base` beside it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Query {
-    /// `NameMatches`: what a word could stand for.
-    NameMatches { word: String, base: PathBuf },
-    /// `Workspace`.
-    Workspace(PathBuf),
-    /// `Workspace`: the one in Crystal's home.
-    Space,
-    /// `Sessions`: those of one workspace or of all, newest first.
-    Sessions(Option<PathBuf>),
-    /// `Saved`. The session is then this process's until it is released.
-    Open(SessionId),
-    /// `Saved`: a new session that shares the archive of another, whole or up to an item.
-    Branch { from: SessionId, to: SessionId, before: Option<ItemNumber> },
-    /// `Points`: the messages that started turns.
-    Points(SessionId),
-    /// `Aftermath`.
-    Aftermath { session: SessionId, message: ItemNumber },
-    /// `Failures`: puts back the `before` of each file whose content is still its `after`.
-    Restore { session: SessionId, changes: Vec<Change> },
-    /// `Path`: where it was written.
-    Export { session: SessionId, format: ExportFormat, path: String, base: PathBuf },
-    /// `Model`. Without a provider, the name is looked for in `near` first.
-    Model { provider: Option<String>, name: String, near: String },
-    /// `Models`: those that can be used now, with this provider's own list.
-    Models(String),
-    /// `Image`.
-    Image { session: SessionId, source: ImageSource, base: PathBuf },
+/// A query that knows the type of its answer, so that neither side can pair it with another.
+pub trait TypedQuery: Into<Query> {
+    type Answer;
+
+    /// How the driver gives the answer.
+    fn answered(&self, answer: Self::Answer) -> Found;
+
+    /// How the engine takes it. `None` if `found` answers another kind of query, as in a damaged recording.
+    fn answer_in(found: Found) -> Option<Self::Answer>;
 }
 
-macro_rules! found {
-    ($($variant:ident($value:ty),)*) => {
+macro_rules! queries {
+    ($($(#[$doc:meta])* $Name:ident { $($field:ident: $Field:ty),* } -> $Answer:ty;)*) => {
+        /// Any of the queries of this module.
+        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+        #[serde(rename_all = "snake_case")]
+        pub enum Query {
+            $($Name($Name),)*
+        }
+
+        /// The answer to the [`Query`] of the same name.
         #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
         #[serde(rename_all = "snake_case")]
         pub enum Found {
-            $($variant($value),)*
+            $($Name($Answer),)*
         }
 
-        $(impl TryFrom<Found> for $value {
-            type Error = ();
-
-            fn try_from(found: Found) -> Result<Self, ()> {
-                if let Found::$variant(value) = found { Ok(value) } else { Err(()) }
+        $(
+            $(#[$doc])*
+            #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+            pub struct $Name {
+                $(pub $field: $Field,)*
             }
-        })*
+
+            impl From<$Name> for Query {
+                fn from(query: $Name) -> Self {
+                    Self::$Name(query)
+                }
+            }
+
+            impl TypedQuery for $Name {
+                type Answer = $Answer;
+
+                fn answered(&self, answer: $Answer) -> Found {
+                    Found::$Name(answer)
+                }
+
+                fn answer_in(found: Found) -> Option<$Answer> {
+                    if let Found::$Name(answer) = found { Some(answer) } else { None }
+                }
+            }
+        )*
     };
 }
 
-found! {
-    NameMatches(NameMatches),
-    Workspace(Box<Workspace>),
-    Sessions(Vec<Header>),
-    Saved(Box<Saved>),
-    Points(Vec<RewindPoint>),
-    Aftermath(Aftermath),
-    Failures(Vec<String>),
-    Path(PathBuf),
-    Model(Box<Model>),
-    Models(Vec<Model>),
-    Image(Image),
+// A relative path starts from the `base` beside it.
+queries! {
+    /// What a word that the user typed could stand for.
+    MatchName { word: String, base: PathBuf } -> NameMatches;
+    /// The facts about a directory.
+    OpenWorkspace { path: PathBuf } -> Box<Workspace>;
+    /// The workspace in Crystal's home.
+    OpenSpace {} -> Box<Workspace>;
+    /// The sessions of one workspace, or with `None` of all, newest first.
+    ListSessions { workspace: Option<PathBuf> } -> Vec<Header>;
+    /// A saved session, which is then this process's until it is released.
+    OpenSession { session: SessionId } -> Box<Saved>;
+    /// A new session that shares the archive of another, whole or up to an item.
+    Branch { from: SessionId, to: SessionId, before: Option<ItemNumber> } -> Box<Saved>;
+    /// The messages that started turns.
+    ListRewindPoints { session: SessionId } -> Vec<RewindPoint>;
+    /// What going back to before a message would take back.
+    ReadSince { session: SessionId, message: ItemNumber } -> SinceMessage;
+    /// Puts back the `before` of each file that is still its `after`, and says which it could not.
+    Restore { session: SessionId, root: PathBuf, changes: Vec<Change> } -> Vec<String>;
+    /// Writes a whole archive to a file, and says where.
+    Export { session: SessionId, format: ExportFormat, path: String, base: PathBuf } -> PathBuf;
+    /// Without a provider, the name is looked for in `near` first.
+    FindModel { provider: Option<String>, name: String, near: String } -> Box<Model>;
+    /// The models that can be used now, with this provider's own list.
+    ListModels { provider: String } -> Vec<Model>;
+    /// Stores an image in a session's files, or says why it cannot.
+    LoadImage { session: SessionId, source: ImageSource, base: PathBuf } -> Result<Image, String>;
 }
 
+/// The directory and the session that a word names, if there are such.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct NameMatches {
     pub directory: Option<PathBuf>,
@@ -97,14 +119,15 @@ pub struct Saved {
 
 /// A message, and what was done to files after it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Aftermath {
+pub struct SinceMessage {
     /// It, and those that were added to its turn.
     pub messages: Vec<Arc<Message>>,
     pub changes: Vec<Change>,
-    /// The present content of each of those files that still exists.
-    pub current: BTreeMap<PathBuf, Fingerprint>,
+    /// The present state of each of those files that still exists.
+    pub current: BTreeMap<PathBuf, FileState>,
 }
 
+/// The form in which an archive is exported.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ExportFormat {

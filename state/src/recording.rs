@@ -1,25 +1,28 @@
-//! A session's inputs, one JSON value a line: an [`Opening`], then [`Step`]s.
+//! A session's inputs, one JSON value a line: an [`FirstLine`], then [`Step`]s.
 
 use serde::{Deserialize, Serialize};
 
 use crate::launch::Launch;
 use crate::{Effect, Engine, Input, Time};
 
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
+/// What the engine was started with.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Opening {
+pub struct FirstLine {
     pub crystal_recording: u32,
     pub at: Time,
     pub launch: Launch,
 }
 
+/// One input, and when it came.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Step<I = Input> {
+pub struct Step {
     pub at: Time,
-    pub input: I,
+    pub input: Input,
 }
 
+/// Why a file cannot be played.
 #[derive(Debug, thiserror::Error)]
 pub enum Unreadable {
     #[error("it is not a recording; make one with --record FILE")]
@@ -50,7 +53,7 @@ impl Player {
             version if version == u64::from(VERSION) => {}
             version => return Err(Unreadable::Version(version)),
         }
-        let Opening { at, launch, .. } = serde_json::from_value(opening).map_err(damaged)?;
+        let FirstLine { at, launch, .. } = serde_json::from_value(opening).map_err(damaged)?;
         let (engine, effects) = Engine::start(at, launch);
         self.engine = Some(engine);
         Ok((at, effects))

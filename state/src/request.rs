@@ -9,7 +9,6 @@ use crate::Text;
 use crate::conversation::{Entry, Part};
 use crate::id::SessionId;
 use crate::model::{Model, Thinking};
-use crate::prompt::declaration;
 use crate::tokens::{Tokens, estimate};
 use crate::tool::ToolSpec;
 use crate::usage::Usage;
@@ -35,7 +34,7 @@ pub struct Request {
 impl Request {
     /// The estimate of all of it.
     pub fn tokens(&self) -> Tokens {
-        let tools = self.tools.iter().map(|tool| estimate(&declaration(tool)));
+        let tools = self.tools.iter().map(|tool| estimate(&tool.declaration()));
         estimate(&self.system) + tools.chain(self.entries.iter().map(Entry::tokens)).sum::<Tokens>()
     }
 }
@@ -46,7 +45,7 @@ impl Request {
 pub enum Delta {
     Text(String),
     Reasoning(String),
-    /// The model has begun to write a call of this tool.
+    /// The model has begun to write a call of this tool. In an event, it is the tool's title.
     Call(String),
 }
 
@@ -65,6 +64,7 @@ impl Completion {
     }
 }
 
+/// Why a reply ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Finish {
@@ -77,6 +77,7 @@ pub enum Finish {
     Filtered,
 }
 
+/// An attempt at a request that brought no reply.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
 #[error("{message}")]
 pub struct ModelError {
@@ -85,6 +86,7 @@ pub struct ModelError {
     pub message: String,
 }
 
+/// What can be done about a [`ModelError`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ErrorKind {

@@ -1,3 +1,5 @@
+//! Time as an input, so that the engine needs no clock.
+
 use std::ops::Add;
 use std::time::Duration;
 

@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 
 use Kind::{Digit, Lower, Newline, Punctuation, Space, Upper, Wide};
 
+/// A number of tokens, as a provider counts them or as [`estimate`] does.
 pub type Tokens = u64;
 
 #[derive(Clone, Copy, PartialEq)]

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::Text;
 use crate::approval::{Grant, Places};
 
+/// A directory as it was when it was entered.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Workspace {
@@ -27,8 +28,15 @@ impl Workspace {
     pub fn root(&self) -> &PathBuf {
         self.repository.as_ref().unwrap_or(&self.path)
     }
+
+    /// The directory that checkpoints cover: the repository, unless that is the user's home folder or holds it.
+    pub fn covered_root(&self) -> &PathBuf {
+        let root = self.root();
+        if self.places.fenced.iter().any(|home| home.starts_with(root)) { &self.path } else { root }
+    }
 }
 
+/// Whether the user lets a directory supply programs for Crystal to run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Trust {
@@ -50,6 +58,7 @@ impl Trust {
     }
 }
 
+/// A file whose text joins the system prompt.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Instructions {
     pub path: PathBuf,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::thread;
+use std::{env, thread};
 
 use anyhow::{Context, Result, anyhow, bail};
 use crystal_state::front_end::{Event, Report};
@@ -12,17 +12,16 @@ use crystal_state::launch::{Budgets, Launch, Opening};
 use crystal_state::mode::Mode;
 use crystal_state::overrides::Overrides;
 use crystal_state::settings::HelperModel;
-use crystal_state::workspace::Trust;
 use crystal_state::{Engine, Input};
 
-use super::{Clock, Driver, Recorder, Remote, Services, Session, prompt_history};
-use crate::extension::{ExtensionHost, check_prompt_set};
+use super::{Clock, Driver, Recorder, Remote, Services, Session, Storage, prompt_history};
+use crate::extension::check_prompt_set;
 use crate::home::Home;
 use crate::mcp::Endpoint;
 use crate::provider::Providers;
-use crate::store::Store;
 use crate::tool::Toolbox;
 
+/// All that a front end chooses about a session before it starts.
 #[derive(Clone)]
 pub struct Launcher {
     pub home: Home,
@@ -38,32 +37,41 @@ pub struct Launcher {
     pub unattended: bool,
 }
 
-#[derive(Debug, thiserror::Error)]
-#[error(
-    "{directory} {}. If you trust what is in it, run `crystal trust` there, or add --workspace-trust off for this run.",
-    trust.describe()
-)]
-pub struct Untrusted {
-    directory: PathBuf,
-    trust: Trust,
-}
-
 impl Launcher {
+    /// A new session in `workspace`, with the user's own settings and somebody there to ask.
+    pub fn new(home: Home, workspace: PathBuf) -> Self {
+        Self {
+            home,
+            workspace,
+            overrides: Overrides::default(),
+            mode: None,
+            budgets: Budgets::default(),
+            opening: Opening::Fresh,
+            record: None,
+            servers: BTreeMap::new(),
+            unattended: false,
+        }
+    }
+
     /// Returns once a session is open or the user is being asked something. Nothing is reported before that.
     ///
-    /// `observer` is called on the engine's thread, and must return quickly.
+    /// `observer` is called on the engine's thread, and must return quickly. If no session can be opened, the
+    /// error may be a [`LaunchError`](crystal_state::front_end::LaunchError).
     pub fn start(&self, observer: impl FnMut(Report) + Send + 'static) -> Result<Session> {
         let mut notes = Vec::new();
         let (services, launch) = self.gather(&mut notes)?;
-        let secrets = services.providers.secrets();
+        let (secrets, services) = (services.providers.secrets(), Arc::new(services));
         let (sender, inbox) = crossbeam_channel::unbounded();
         let jobs = sender.clone();
         services.toolbox.on_job_end(move |id| drop(jobs.send(Input::JobEnded(id))));
 
         let mut clock = Clock::default();
         let now = clock.now();
-        let recorder =
-            self.record.as_ref().map(|path| Recorder::create(path, secrets.clone(), now, &launch)).transpose()?;
+        let recorder = self
+            .record
+            .as_ref()
+            .map(|path| Recorder::create(path, secrets.clone(), now, &launch, sender.clone()))
+            .transpose()?;
         let (engine, effects) = Engine::start(now, launch);
         let mut driver = Driver {
             engine,
@@ -71,14 +79,14 @@ impl Launcher {
             inbox,
             sender: sender.clone(),
             timers: Default::default(),
-            services: Arc::new(services),
+            storage: Storage::new(services.clone(), sender.clone()),
+            services,
             workers: Default::default(),
             running: Default::default(),
             recorder,
             reports: Vec::new(),
             session: None,
-            unsaved: false,
-            closed: false,
+            closed: None,
         };
         driver.carry_out(effects);
         while !has_opened(&driver.reports)? {
@@ -91,7 +99,7 @@ impl Launcher {
             driver.reports.push(Report::Event(Event::PromptHistoryLoaded(prompts)));
         }
         let driver = thread::spawn(|| driver.run(observer));
-        Ok(Session { remote: Remote { sender, secrets }, home: self.home.clone(), driver })
+        Ok(Session { remote: Remote { sender, secrets }, home: self.home.clone(), driver: Some(driver) })
     }
 
     fn gather(&self, notes: &mut Vec<String>) -> Result<(Services, Launch)> {
@@ -101,18 +109,14 @@ impl Launcher {
         settings.prompt_set.iter().try_for_each(|name| check_prompt_set(home, name))?;
         let providers = Providers::open(home, overrides.base_url.as_deref(), notes)?;
         let secrets = providers.secrets().passing(&settings.pass_environment);
-        let toolbox = Toolbox::new(home, &settings, secrets.clone());
-        let extensions = ExtensionHost::new(home.clone(), secrets, self.servers.clone());
-        let services = Services { home: home.clone(), providers, toolbox, extensions, store: Store::new(home.clone()) };
+        let toolbox = Toolbox::new(home, &settings, secrets);
+        let services = Services { home: home.clone(), providers, toolbox, given_servers: self.servers.clone() };
 
         let workspace = services.workspace(&self.workspace, notes)?;
         let model = match (&overrides.provider, &overrides.model) {
             (None, Some(model)) => services.providers.select_near(settings.provider.as_deref(), model),
             _ => services.providers.select(settings.provider.as_deref(), settings.model.as_deref()),
         }?;
-        if self.unattended && settings.workspace_trust && workspace.trust != Trust::Trusted {
-            bail!(Untrusted { directory: workspace.root().clone(), trust: workspace.trust });
-        }
         overrides.turn_dials(&mut settings, &model).map_err(|problem| anyhow!(problem))?;
         let helper = |helper: &HelperModel| {
             let name = helper.model.as_ref().filter(|_| helper.enabled);
@@ -121,6 +125,8 @@ impl Launcher {
         };
         let launch = Launch {
             seed: RandomState::new().hash_one(()),
+            system: env::consts::OS.into(),
+            unattended: self.unattended,
             summariser: helper(&settings.compaction_model).context("The compaction model cannot be used")?,
             reviewer: helper(&settings.approval_model).context("The approval model cannot be used")?,
             temporary_provider: overrides.base_url.as_ref().map(|_| model.id.provider.clone()),
@@ -138,7 +144,7 @@ impl Launcher {
 fn has_opened(reports: &[Report]) -> Result<bool> {
     for report in reports {
         match report {
-            Report::Event(Event::LaunchFailed(problem)) => bail!("{problem}"),
+            Report::Event(Event::LaunchFailed(problem)) => bail!(problem.clone()),
             Report::Event(Event::SessionStarted(_)) | Report::Ask(..) => return Ok(true),
             _ => {}
         }

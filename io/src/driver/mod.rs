@@ -1,32 +1,39 @@
 //! The loop around the engine: take an input, step, hand each effect to a worker or the front end.
 //!
-//! It sleeps until the next input or timer. Nothing polls.
+//! It sleeps until the next input or timer. Nothing polls, and all that can wait for a lock or a disk, but for the
+//! append to an archive, is left to other threads.
 
 mod clock;
+mod lane;
 mod launcher;
 mod prompt_history;
 mod recorder;
 mod services;
 mod session;
+mod storage;
 mod workers;
 
 use std::cmp::Reverse;
-use std::collections::{BinaryHeap, HashMap};
+use std::collections::{BTreeMap, BinaryHeap};
 use std::sync::Arc;
 
-use anyhow::Result;
 use crossbeam_channel::{Receiver, Sender};
+use crystal_state::extension::Search;
 use crystal_state::front_end::{Event, Report};
-use crystal_state::id::{RequestId, SessionId, TaskId};
+use crystal_state::id::{QueryId, RequestId, SessionId, TaskId};
+use crystal_state::query::Query;
+use crystal_state::tool::Outcome;
 use crystal_state::{Effect, Engine, Input, Time};
 
 pub use self::clock::Clock;
-pub use self::launcher::{Launcher, Untrusted};
+pub use self::launcher::Launcher;
 use self::recorder::Recorder;
 use self::services::Services;
 pub use self::session::{Remote, Session};
+use self::storage::Storage;
 use self::workers::Workers;
 use crate::Cancel;
+use crate::tool::{Progress, Toolbox};
 
 struct Driver {
     engine: Engine,
@@ -35,29 +42,34 @@ struct Driver {
     sender: Sender<Input>,
     timers: BinaryHeap<Reverse<Time>>,
     services: Arc<Services>,
+    storage: Storage,
     workers: Workers,
-    running: HashMap<Task, Cancel>,
+    running: BTreeMap<Running, Cancel>,
     recorder: Option<Recorder>,
     /// For the front end, once the step that made them has been carried out.
     reports: Vec<Report>,
     session: Option<SessionId>,
-    /// The last save failed and the user has been told, so a full disk costs one message.
-    unsaved: bool,
-    closed: bool,
+    closed: Option<Closed>,
 }
 
-#[derive(PartialEq, Eq, Hash)]
-enum Task {
-    Request(u64),
-    Tool(u64),
+/// The engine's last event, which the front end gets once all is written.
+struct Closed {
+    saved: Option<SessionId>,
+}
+
+/// Something that a worker is doing, and that can be cancelled.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Running {
+    Request(RequestId),
+    Task(TaskId),
 }
 
 impl Driver {
     fn run(mut self, mut observer: impl FnMut(Report)) {
         loop {
             self.reports.drain(..).for_each(&mut observer);
-            if self.closed {
-                return;
+            if let Some(closed) = self.closed.take() {
+                return self.finish(closed, observer);
             }
             self.step();
         }
@@ -66,14 +78,13 @@ impl Driver {
     fn step(&mut self) {
         let input = self.next_input();
         match input {
-            Input::Replied(RequestId(id), _) => drop(self.running.remove(&Task::Request(id))),
-            Input::Finished(TaskId(id), _) => drop(self.running.remove(&Task::Tool(id))),
-            _ => {}
-        }
+            Input::Replied(id, _) => self.running.remove(&Running::Request(id)),
+            Input::Finished(id, _) => self.running.remove(&Running::Task(id)),
+            _ => None,
+        };
         let now = self.clock.now();
-        if let Some(Err(error)) = self.recorder.as_mut().map(|recorder| recorder.step(now, &input)) {
-            self.recorder = None;
-            self.post(Input::Failed(format!("{error:#}. The recording stops here.")));
+        if let Some(recorder) = &self.recorder {
+            recorder.step(now, &input);
         }
         let effects = self.engine.step(now, input);
         self.carry_out(effects);
@@ -105,7 +116,7 @@ impl Driver {
                 Effect::Report(report) => self.report(report),
                 Effect::Wake(at) => self.timers.push(Reverse(at)),
                 Effect::Request(id, request) => {
-                    let cancel = self.track(Task::Request(id.0));
+                    let cancel = self.track(Running::Request(id));
                     self.spawn(move |services, post| {
                         let on_delta = &mut |delta| post(Input::Streamed(id, delta));
                         Input::Replied(id, services.providers.stream(&request, &cancel, on_delta))
@@ -115,89 +126,111 @@ impl Driver {
                     self.spawn(move |services, _| Input::Inspected(id, services.toolbox.inspect(&inspection)));
                 }
                 Effect::Execute(id, execution) => {
-                    let cancel = self.track(Task::Tool(id.0));
-                    self.spawn(move |services, post| {
-                        let on_output = &mut |output: &str| post(Input::Progressed(id, output.into()));
-                        let built_in = || services.toolbox.run(&execution, &cancel, on_output);
-                        Input::Finished(id, services.extensions.run(&execution, &cancel, built_in))
-                    });
+                    self.start_task(id, move |toolbox, cancel, report| toolbox.run(&execution, cancel, report));
                 }
-                Effect::Recall(id, recall) => {
-                    let cancel = self.track(Task::Tool(id.0));
-                    self.spawn(move |services, _| Input::Finished(id, services.store.recall(&recall, &cancel)));
+                Effect::RunHook(id, run) => {
+                    self.start_task(id, move |toolbox, cancel, _| toolbox.extensions.run_hook(&run, cancel));
                 }
-                Effect::EndTurn(id, end) => {
-                    let cancel = self.track(Task::Tool(id.0));
-                    self.spawn(move |services, _| Input::Finished(id, services.extensions.end_turn(&end, &cancel)));
-                }
-                Effect::Discover(number, search) => {
-                    let (services, sender) = (self.services.clone(), self.sender.clone());
-                    self.workers.run(move || {
-                        let found = services.extensions.find(&search);
-                        move || services.extensions.adopt(number, found, &sender)
-                    });
-                }
-                Effect::Query(id, query) => self.spawn(move |services, post| {
-                    let mut notes = Vec::new();
-                    let found = services.answer(query, &mut notes).map_err(|error| format!("{error:#}"));
-                    notes.into_iter().map(Input::Noticed).for_each(post);
-                    Input::Found(id, found)
+                Effect::BeginCheckpoint(id, root) => self.start_task(id, move |toolbox, cancel, _| {
+                    toolbox.checkpoints.begin(&root, cancel);
+                    Outcome::success("")
                 }),
-                Effect::CancelRequest(id) => self.cancel(Task::Request(id.0)),
-                Effect::CancelTask(id) => self.cancel(Task::Tool(id.0)),
-                Effect::StopJobs => self.services.toolbox.stop_jobs(),
-                Effect::Append(archive, record) => {
-                    // Only a whole save shows that the trouble is over.
-                    if let Err(error) = self.services.store.append(&archive, &record) {
-                        self.stored(Err(error));
+                Effect::EndCheckpoint(id, root) => self.start_task(id, move |toolbox, _, report| {
+                    let changes = toolbox.checkpoints.end(&root);
+                    if !changes.is_empty() {
+                        report(Progress::Changed(changes));
                     }
-                }
-                Effect::Save(snapshot) => self.stored(self.services.store.save(&snapshot)),
-                Effect::Release(session) => self.services.store.release(&session),
-                Effect::Remember(preference) => {
-                    if let Err(error) = self.services.remember(&preference) {
-                        self.post(Input::Failed(format!("{error:#}\nThe choice holds for now, but was not saved.")));
-                    }
-                }
+                    Outcome::success("")
+                }),
+                Effect::Discover(number, search) => self.discover(number, search),
+                Effect::Query(id, query) => self.query(id, query),
+                Effect::CancelRequest(id) => self.cancel(Running::Request(id)),
+                Effect::CancelTask(id) => self.cancel(Running::Task(id)),
+                Effect::StopJobs => self.services.toolbox.cancel_jobs(),
+                Effect::Append(archive, record) => self.storage.append(&archive, &record),
+                Effect::Save(snapshot) => self.storage.save(*snapshot),
+                Effect::Release(session) => self.storage.release(session),
+                Effect::Remember(preference) => self.storage.remember(preference),
             }
         }
     }
 
-    fn report(&mut self, mut report: Report) {
-        match &mut report {
-            Report::Event(Event::SessionStarted(id)) => self.session = Some(id.clone()),
-            Report::Event(Event::Closed { saved }) => {
-                self.closed = true;
-                saved.take_if(|id| !self.services.store.is_saved(id));
-                self.services.toolbox.stop_jobs();
-                self.session.iter().for_each(|id| self.services.store.release(id));
+    fn report(&mut self, report: Report) {
+        match report {
+            Report::Event(Event::Closed { saved }) => self.closed = Some(Closed { saved }),
+            Report::Event(Event::SessionStarted(ref id)) => {
+                self.session = Some(id.clone());
+                self.reports.push(report);
             }
-            _ => {}
+            report => self.reports.push(report),
         }
-        self.reports.push(report);
     }
 
-    /// Tells the front end itself, as the last save comes after the engine has stopped listening.
-    fn stored(&mut self, result: Result<()>) {
-        if let (Err(error), false) = (&result, self.unsaved) {
-            let advice = "The session goes on, but what is said from here is lost if you leave it before there is room or permission.";
-            self.reports.push(Report::Event(Event::ErrorWritten(format!("{error:#}. {advice}"))));
+    /// Waits for the last writes, now that the engine has stopped, and tells the front end how they went.
+    fn finish(self, Closed { saved }: Closed, mut observer: impl FnMut(Report)) {
+        self.services.toolbox.stop_jobs();
+        if let Some(session) = self.session {
+            self.storage.release(session);
         }
-        self.unsaved = result.is_err();
+        self.storage.barrier()();
+        if let Some(recorder) = self.recorder {
+            recorder.finish();
+        }
+        for input in self.inbox.try_iter() {
+            if let Input::Failed(problem) = input {
+                observer(Report::Event(Event::ErrorWritten(problem)));
+            }
+        }
+        observer(Report::Event(Event::Closed { saved: saved.filter(|id| self.storage.has_all_of(id)) }));
     }
 
-    fn track(&mut self, task: Task) -> Cancel {
-        self.running.entry(task).or_default().clone()
+    fn start_task(
+        &mut self,
+        id: TaskId,
+        task: impl FnOnce(&Toolbox, &Cancel, &(dyn Fn(Progress) + Sync)) -> Outcome + Send + 'static,
+    ) {
+        let cancel = self.track(Running::Task(id));
+        self.spawn(move |services, post| {
+            let report = |progress| match progress {
+                Progress::Output(output) => post(Input::Progressed(id, output)),
+                Progress::Changed(changes) => post(Input::Changed(id, changes)),
+            };
+            Input::Finished(id, task(&services.toolbox, &cancel, &report))
+        });
     }
 
-    fn cancel(&mut self, task: Task) {
-        if let Some(cancel) = self.running.remove(&task) {
+    fn discover(&self, number: u64, search: Search) {
+        let (services, sender, wait_for_writes) = (self.services.clone(), self.sender.clone(), self.storage.barrier());
+        self.workers.run(move || {
+            wait_for_writes();
+            let found = services.toolbox.extensions.find(&search, &services.given_servers);
+            move || services.toolbox.extensions.adopt(number, found, &sender)
+        });
+    }
+
+    fn query(&self, id: QueryId, query: Query) {
+        let wait_for_writes = self.storage.barrier();
+        self.spawn(move |services, post| {
+            wait_for_writes();
+            let mut notes = Vec::new();
+            let found = services.answer(query, &mut notes).map_err(|error| format!("{error:#}"));
+            notes.into_iter().map(Input::Noticed).for_each(post);
+            Input::Found(id, found)
+        });
+    }
+
+    fn track(&mut self, work: Running) -> Cancel {
+        self.running.entry(work).or_default().clone()
+    }
+
+    fn cancel(&mut self, work: Running) {
+        if let Some(cancel) = self.running.remove(&work) {
             cancel.cancel();
         }
     }
 
     /// `work` may post inputs as it goes, and returns the last.
-    fn spawn(&self, work: impl FnOnce(&Services, &dyn Fn(Input)) -> Input + Send + 'static) {
+    fn spawn(&self, work: impl FnOnce(&Services, &(dyn Fn(Input) + Sync)) -> Input + Send + 'static) {
         let (services, sender) = (self.services.clone(), self.sender.clone());
         self.workers.run(move || {
             let last = work(&services, &|input| drop(sender.send(input)));

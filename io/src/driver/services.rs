@@ -1,65 +1,72 @@
 //! What the driver's workers call, and which of them answers each query.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::Result;
 use crystal_state::effect::Preference;
 use crystal_state::front_end::ImageSource;
-use crystal_state::query::{Found, NameMatches, Query};
+use crystal_state::query::{Found, NameMatches, Query, TypedQuery};
 use crystal_state::workspace::Workspace;
 
-use crate::extension::ExtensionHost;
 use crate::home::Home;
 use crate::image;
+use crate::mcp::Endpoint;
 use crate::path::expand_tilde;
 use crate::provider::Providers;
 use crate::store::Store;
 use crate::tool::Toolbox;
 
+/// All that the workers of one driver share.
 pub struct Services {
     pub home: Home,
     pub providers: Providers,
     pub toolbox: Toolbox,
-    pub extensions: ExtensionHost,
-    pub store: Store,
+    /// The MCP servers that the front end brings, by name.
+    pub given_servers: BTreeMap<String, Endpoint>,
 }
 
 impl Services {
+    pub fn store(&self) -> &Store {
+        &self.toolbox.store
+    }
+
     pub fn workspace(&self, path: &Path, notes: &mut Vec<String>) -> Result<Workspace> {
         let workspace = self.home.workspace(path, notes)?;
         Ok(Workspace { places: self.toolbox.places(&workspace), ..workspace })
     }
 
     pub fn answer(&self, query: Query, notes: &mut Vec<String>) -> Result<Found> {
-        let Self { home, providers, store, .. } = self;
+        let (home, providers, store) = (&self.home, &self.providers, self.store());
         Ok(match query {
-            Query::NameMatches { word, base } => {
-                let directory = base.join(expand_tilde(word.as_ref())).canonicalize().ok();
+            Query::MatchName(query) => {
+                let directory = query.base.join(expand_tilde(query.word.as_ref())).canonicalize().ok();
                 let directory = directory.filter(|path| path.is_dir() && path.to_str().is_some());
-                Found::NameMatches(NameMatches { directory, session: store.find(&word) })
+                query.answered(NameMatches { directory, session: store.find(&query.word) })
             }
-            Query::Workspace(path) => Found::Workspace(self.workspace(&path, notes)?.into()),
-            Query::Space => Found::Workspace(self.workspace(&home.space()?, notes)?.into()),
-            Query::Sessions(workspace) => Found::Sessions(store.list(workspace.as_deref())),
-            Query::Open(session) => Found::Saved(store.open(&session)?.into()),
-            Query::Branch { from, to, before } => Found::Saved(store.branch(&from, &to, before)?.into()),
-            Query::Points(session) => Found::Points(store.points(&session)?),
-            Query::Aftermath { session, message } => Found::Aftermath(store.aftermath(&session, message)?),
-            Query::Restore { session, changes } => Found::Failures(store.restore(&session, &changes)),
-            Query::Export { session, format, path, base } => {
-                let path = base.join(expand_tilde(path.as_ref()));
-                store.export_to(&session, format, &path)?;
-                Found::Path(path)
+            Query::OpenWorkspace(query) => query.answered(self.workspace(&query.path, notes)?.into()),
+            Query::OpenSpace(query) => query.answered(self.workspace(&home.space()?, notes)?.into()),
+            Query::ListSessions(query) => query.answered(store.list(query.workspace.as_deref())),
+            Query::OpenSession(query) => query.answered(store.open(&query.session)?.into()),
+            Query::Branch(query) => query.answered(store.branch(&query.from, &query.to, query.before)?.into()),
+            Query::ListRewindPoints(query) => query.answered(store.points(&query.session)?),
+            Query::ReadSince(query) => query.answered(store.since_message(&query.session, query.message)?),
+            Query::Restore(query) => query.answered(store.restore(&self.toolbox.checkpoints, &query)),
+            Query::Export(query) => {
+                let path = query.base.join(expand_tilde(query.path.as_ref()));
+                store.export_to(&query.session, query.format, &path)?;
+                query.answered(path)
             }
-            Query::Model { provider, name, near } => {
-                Found::Model(providers.describe(provider.as_deref(), &name, &near)?.into())
+            Query::FindModel(query) => {
+                query.answered(providers.describe(query.provider.as_deref(), &query.name, &query.near)?.into())
             }
-            Query::Models(provider) => Found::Models(providers.models(&provider)),
-            Query::Image { session, mut source, base } => {
-                if let ImageSource::File(path) = &mut source {
-                    *path = base.join(expand_tilde(path));
+            Query::ListModels(query) => query.answered(providers.models(&query.provider)),
+            Query::LoadImage(mut query) => {
+                if let ImageSource::File(path) = &mut query.source {
+                    *path = query.base.join(expand_tilde(path));
                 }
-                Found::Image(image::load(&source, &home.blobs(&session))?)
+                let image = image::load(&query.source, &home.blobs(&query.session));
+                query.answered(image.map_err(|error| format!("{error:#}")))
             }
         })
     }

@@ -1,6 +1,6 @@
 //! A front end's handle on a running engine.
 
-use std::thread::JoinHandle;
+use std::thread::{self, JoinHandle};
 
 use crossbeam_channel::Sender;
 use crystal_state::Input;
@@ -10,10 +10,11 @@ use super::prompt_history;
 use crate::Secrets;
 use crate::home::Home;
 
+/// A running engine. Dropping it stops whatever is running, and waits until the session is saved and released.
 pub struct Session {
     pub(super) remote: Remote,
     pub(super) home: Home,
-    pub(super) driver: JoinHandle<()>,
+    pub(super) driver: Option<JoinHandle<()>>,
 }
 
 /// Sends actions from any thread.
@@ -47,9 +48,19 @@ impl Session {
         let _ = prompt_history::append(&self.home, &self.remote.secrets.mask(text));
     }
 
-    /// Waits for the engine to close.
-    pub fn join(self) {
-        let _ = self.driver.join();
+    /// Lets go of an engine that has been told to close and does not, without waiting for it any longer.
+    pub fn abandon(mut self) {
+        self.driver = None;
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        self.send(Action::Close);
+        // An observer that owns the session drops it on the engine's own thread, which cannot wait for itself.
+        if let Some(driver) = self.driver.take().filter(|driver| driver.thread().id() != thread::current().id()) {
+            let _ = driver.join();
+        }
     }
 }
 

@@ -15,6 +15,7 @@ use crate::{Secrets, file};
 /// Where other agents keep skills, in the user's home folder and in a workspace.
 pub const SHARED_SKILLS: [&str; 2] = [".claude/skills", ".agents/skills"];
 
+/// One search, and all that it has found so far.
 pub struct Discovery<'a> {
     search: &'a Search,
     pub secrets: &'a Secrets,
@@ -29,6 +30,7 @@ struct Root {
     origin: Origin,
 }
 
+/// Where an extension was found, which decides what it may do.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Origin {
     Home,

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Error, Result, bail, ensure};
-use crystal_state::extension::{Tool, check_name, fit_schema};
+use crystal_state::extension::{ExtensionTool, Hook, check_name, fit_schema};
 use crystal_state::settings::document;
 use crystal_state::tool::ToolSpec;
 use serde::Deserialize;
@@ -13,7 +13,6 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::discovery::{Discovery, Origin};
-use super::hook::Hook;
 use super::program::{Program, Word, beside};
 use crate::file::read_text;
 use crate::mcp::{self, Definition};
@@ -135,7 +134,7 @@ impl Discovery<'_> {
 
         let tools = &mut self.loaded.offered.tools;
         tools.retain(|tool| *tool.spec.name != name);
-        tools.push(Tool {
+        tools.push(ExtensionTool {
             spec: ToolSpec { name: name.as_str().into(), description: description.into(), parameters: entry.schema },
             in_plan: catalogs.contains(&Catalog::Plan),
             in_work: catalogs.contains(&Catalog::Work),
@@ -147,23 +146,31 @@ impl Discovery<'_> {
     pub fn hooks(&mut self, file: &Path, origin: Origin) -> Result<()> {
         self.read_hooks(file, origin).inspect_err(|_| {
             if read_text(file).ok().flatten().is_some_and(|text| text.to_lowercase().contains("beforecall")) {
-                self.loaded.hooks.broken_guard = Some(file.into());
+                self.loaded.offered.hooks.broken_guard = Some(file.into());
             }
         })
     }
 
     fn read_hooks(&mut self, file: &Path, origin: Origin) -> Result<()> {
         let HooksFile { before_call, after_call, turn_end } = self.read(file)?;
-        let hook = |entry: HookEntry| {
-            let timeout = seconds(entry.timeout_seconds)?.unwrap_or(HOOK_TIME);
-            Hook::new(program(entry.command, timeout, file, origin)?, entry.tools)
+        let mut programs = Vec::new();
+        let mut read = |entries: Vec<HookEntry>| -> Result<Vec<Hook>> {
+            let hooks = entries.into_iter().map(|entry| {
+                let timeout = seconds(entry.timeout_seconds)?.unwrap_or(HOOK_TIME);
+                let program = program(entry.command, timeout, file, origin)?;
+                let name = self.secrets.mask(&program.name()).into();
+                let hook = Hook::new(program.key(), name, entry.tools).context("`tools` must be names or patterns")?;
+                programs.push((hook.key.clone(), program));
+                Ok(hook)
+            });
+            hooks.collect()
         };
-        let [before, after, end] = [before_call, after_call, turn_end]
-            .map(|entries| entries.into_iter().map(hook).collect::<Result<Vec<_>>>());
-        let (before, after, end, hooks) = (before?, after?, end?, &mut self.loaded.hooks);
-        hooks.before_call.extend(before);
-        hooks.after_call.extend(after);
-        hooks.turn_end.extend(end);
+        let (before_call, after_call, turn_end) = (read(before_call)?, read(after_call)?, read(turn_end)?);
+        self.loaded.hooks.extend(programs);
+        let hooks = &mut self.loaded.offered.hooks;
+        hooks.before_call.extend(before_call);
+        hooks.after_call.extend(after_call);
+        hooks.turn_end.extend(turn_end);
         Ok(())
     }
 

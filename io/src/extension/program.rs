@@ -6,7 +6,9 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use crystal_state::extension::HookKey;
 use crystal_state::id::SessionId;
+use crystal_state::text::preview;
 use crystal_state::tool::{Allowance, Outcome};
 use serde::Deserialize;
 use serde_json::Value;
@@ -14,15 +16,34 @@ use serde_json::Value;
 use crate::home::{Home, KEEP_PYTHON_TIDY};
 use crate::path::expand_tilde;
 use crate::process::{self, Exit, Process};
+use crate::store::fingerprint;
 use crate::tool::Output;
 use crate::{Cancel, Secrets};
 
+/// The command of an external tool or a hook.
+#[derive(Debug)]
 pub struct Program {
     /// Never empty.
     pub words: Vec<String>,
     pub timeout: Duration,
     /// It is the workspace's, which a command may have changed since it was trusted.
     pub needs_trust: bool,
+}
+
+impl Program {
+    /// The start of its command, in which a file is named without its folders.
+    pub fn name(&self) -> String {
+        let words = self.words.iter().map(|word| match word.rsplit_once('/') {
+            Some((_, name)) if Path::new(word).is_file() => name,
+            _ => word,
+        });
+        preview(&words.collect::<Vec<_>>().join(" "), 40)
+    }
+
+    /// A hash, since the command itself may hold a key.
+    pub fn key(&self) -> HookKey {
+        HookKey(fingerprint(format!("{self:?}").as_bytes()).0)
+    }
 }
 
 /// An argument or the value of a variable, with its spaces. People leave the quotes off a port or a `true`.
@@ -112,5 +133,16 @@ impl Runner<'_> {
         thread::Builder::new().spawn(move || feed.write_all(line.as_bytes()))?;
         let process = Process::spawn(command).with_context(|| format!("Cannot start {}", program.words[0]))?;
         Ok(process.watch(printed, Some(program.timeout), self.cancel, &mut |bytes| _ = output.push(bytes))?)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_file_loses_its_folders_in_a_programs_name() {
+        let words = ["/bin/sh", "-c", "cat >> logs/turns"].map(String::from).into();
+        assert_eq!(Program { words, timeout: Duration::ZERO, needs_trust: false }.name(), "sh -c cat >> logs/turns");
     }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use crystal_state::command;
-use crystal_state::extension::{Attachment, Command, DEFAULT_PROMPT_SET, Purpose, Skill, Texts};
+use crystal_state::extension::{Attachment, CustomCommand, DEFAULT_PROMPT_SET, Purpose, Skill, Texts};
 use crystal_state::text::preview;
 use serde::Deserialize;
 
@@ -81,7 +81,7 @@ impl Discovery<'_> {
 
     fn add_command(&mut self, name: String, matter: &FrontMatter, text: &str) -> Result<()> {
         command::check_name(&name).map_err(anyhow::Error::msg)?;
-        let command = Command {
+        let command = CustomCommand {
             arguments: preview(matter.argument_hint.as_deref().unwrap_or("[text]"), SUMMARY_LENGTH),
             summary: description(matter, text, SUMMARY_LENGTH)?,
             text: text.into(),

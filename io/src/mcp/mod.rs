@@ -13,7 +13,7 @@ use std::time::Duration;
 
 use anyhow::anyhow;
 use crossbeam_channel::{Receiver, Sender};
-use crystal_state::extension::{Server as Status, Tool, fit_schema, mcp_name};
+use crystal_state::extension::{ExtensionTool, ServerStatus, fit_schema, mcp_name};
 use crystal_state::text::{head_and_end, preview};
 use crystal_state::tool::{Outcome, ToolSpec};
 pub use definition::{Definition, Endpoint};
@@ -42,7 +42,7 @@ struct Shared {
     definition: Definition,
     secrets: Secrets,
     /// The status, and the server's own name for each of the tools in it.
-    listing: Mutex<(Status, BTreeMap<String, String>)>,
+    listing: Mutex<(ServerStatus, BTreeMap<String, String>)>,
     /// This stays locked while a connection is being opened, so that only one is.
     client: Mutex<Option<Arc<Client>>>,
     /// Wakes the thread that lists the tools.
@@ -59,23 +59,23 @@ impl Server {
         changed: impl Fn(Vec<String>) + Send + 'static,
     ) -> Self {
         let (stale, wakes) = crossbeam_channel::bounded(1);
-        let listing = Mutex::new((Status::Starting, BTreeMap::new()));
+        let listing = Mutex::new((ServerStatus::Starting, BTreeMap::new()));
         let (client, stopped) = Default::default();
         let shared = Arc::new(Shared { name, definition, secrets, listing, client, stale, stopped });
         let keeper = shared.clone();
         if let Err(error) = thread::Builder::new().spawn(move || keeper.keep(&wakes, changed)) {
-            shared.listing.lock().unwrap().0 = Status::Failed(error.to_string());
+            shared.listing.lock().unwrap().0 = ServerStatus::Failed(error.to_string());
         }
         Self(shared)
     }
 
-    pub(crate) fn status(&self) -> Status {
+    pub(crate) fn status(&self) -> ServerStatus {
         self.0.listing.lock().unwrap().0.clone()
     }
 
     /// Whether starting a server from `definition` would change nothing.
     pub(crate) fn serves(&self, definition: &Definition) -> bool {
-        self.0.definition == *definition && !matches!(self.0.listing.lock().unwrap().0, Status::Failed(_))
+        self.0.definition == *definition && !matches!(self.0.listing.lock().unwrap().0, ServerStatus::Failed(_))
     }
 
     /// Gives `None` if the tool that the model knows by `name` is not this server's.
@@ -120,13 +120,13 @@ impl Shared {
                 self.client.lock().unwrap().take();
                 let reason = preview(&self.mask(&error), LONGEST_REASON);
                 notes.push(format!("The MCP server {} is left out, as {reason}. /mcp reload tries again.", self.name));
-                (Status::Failed(reason), BTreeMap::new())
+                (ServerStatus::Failed(reason), BTreeMap::new())
             });
             let before = std::mem::replace(&mut *self.listing.lock().unwrap(), listing.clone());
             if before != listing && !self.stopped.is_cancelled() {
                 changed(notes);
             }
-            if matches!(listing.0, Status::Failed(_)) {
+            if matches!(listing.0, ServerStatus::Failed(_)) {
                 return;
             }
             may_start = &|| Err(anyhow!("it has stopped"));
@@ -147,7 +147,11 @@ impl Shared {
         }
     }
 
-    fn list(&self, may_start: MayStart, notes: &mut Vec<String>) -> Result<(Status, BTreeMap<String, String>), Error> {
+    fn list(
+        &self,
+        may_start: MayStart,
+        notes: &mut Vec<String>,
+    ) -> Result<(ServerStatus, BTreeMap<String, String>), Error> {
         let client = self.client(&self.stopped, may_start)?;
         let (mut tools, mut names) = (Vec::new(), BTreeMap::new());
         for mut listed in client.tools(&self.stopped)? {
@@ -166,7 +170,7 @@ impl Shared {
                 let description = listed["description"].as_str().unwrap_or_default();
                 let description = head_and_end(description, LONGEST_DESCRIPTION, |_| "…".into()).into();
                 let in_plan = listed["annotations"]["readOnlyHint"] == true;
-                tools.push(Tool {
+                tools.push(ExtensionTool {
                     spec: ToolSpec { name: name.into(), description, parameters },
                     in_plan,
                     in_work: true,
@@ -177,7 +181,7 @@ impl Shared {
             let more = notes.drain(MOST_NOTES..).count();
             notes.push(format!("So it is with {more} more of that server's tools."));
         }
-        Ok((Status::Ready { instructions: preview(&client.instructions, LONGEST_DESCRIPTION), tools }, names))
+        Ok((ServerStatus::Ready { instructions: preview(&client.instructions, LONGEST_DESCRIPTION), tools }, names))
     }
 
     /// A server that fails is apt to quote the token that it was given.

@@ -11,6 +11,8 @@ use crystal_state::id::{ItemNumber, SessionId};
 use crystal_state::query::Saved;
 use crystal_state::session::Snapshot;
 
+use super::head::Head;
+
 const BUFFER: usize = 128 << 10;
 /// How much of the end of an archive is shown on opening it.
 const HISTORY_BYTES: u64 = 2 << 20;
@@ -40,15 +42,8 @@ impl RawRecord<'_> {
         serde_json::from_slice(self.bytes).ok()
     }
 
-    /// Read from the line's start, so that a search for one item need not parse the others.
-    pub fn number(&self) -> Option<ItemNumber> {
-        let digits = self.bytes.strip_prefix(br#"{"number":"#)?.split(|&byte| byte == b',').next()?;
-        str::from_utf8(digits).ok()?.parse().ok()
-    }
-
-    /// Whether the line's start, where an item says what it is, holds this.
-    pub fn begins_with(&self, needle: &[u8]) -> bool {
-        memchr::memmem::find(&self.bytes[..self.bytes.len().min(256)], needle).is_some()
+    pub fn head(&self) -> Head {
+        Head::of(self.bytes)
     }
 }
 
@@ -117,7 +112,7 @@ impl Archive {
 
     /// An item, and the offset of its line.
     pub fn item(&self, number: ItemNumber) -> io::Result<Option<(u64, Item)>> {
-        self.lines(0, |line| match line.number().filter(|found| *found == number).and_then(|_| line.record()) {
+        self.lines(0, |line| match line.head().number.filter(|found| *found == number).and_then(|_| line.record()) {
             Some(record) => ControlFlow::Break((line.offset, record.item)),
             None => ControlFlow::Continue(()),
         })

@@ -75,7 +75,8 @@ fn markdown(to: &mut impl Write, record: &Record) -> io::Result<()> {
             titled(to, &format!("**{status} of {}**", result.name), &result.outcome.text)
         }
         Item::Summary(summary) => titled(to, "## Earlier context", &summary.whole()),
-        Item::Revision(_) => Ok(()),
+        Item::Command(command) => titled(to, "**Notice**", &command.message().text),
+        Item::Changes(_) | Item::Revision(_) => Ok(()),
     }
 }
 

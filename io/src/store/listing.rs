@@ -8,7 +8,7 @@ use crystal_state::Time;
 use crystal_state::id::SessionId;
 use crystal_state::session::Header;
 
-use super::snapshot::Head;
+use super::snapshot::SnapshotStart;
 use super::{Store, main_archive};
 use crate::file;
 
@@ -22,7 +22,7 @@ impl Store {
 
     fn header(&self, id: SessionId, workspace: Option<&Path>) -> Option<Header> {
         let file = file::open(&self.snapshot_path(&id)).ok()?;
-        let head = Head::read(&file).ok()?;
+        let head = SnapshotStart::read(&file).ok()?;
         let archived = head.archived;
         let header = head.header()?;
         let is_whole = || file::ends_with(&file, b"}\n").unwrap_or(false);

@@ -6,6 +6,7 @@ mod branch;
 mod delete;
 mod export;
 mod fingerprints;
+mod head;
 mod listing;
 mod recall;
 mod rewind;
@@ -26,6 +27,7 @@ use crystal_state::session::Snapshot;
 
 use self::archive::Archive;
 pub use self::fingerprints::{Fingerprinting, fingerprint};
+pub use self::writer::PendingSave;
 use self::writer::Writer;
 use crate::file;
 use crate::home::Home;
@@ -33,6 +35,7 @@ use crate::home::Home;
 /// The shortest end of an id that may stand for the whole.
 const SHORTEST_ID: usize = 6;
 
+/// The sessions of one home. A session is written by one process at a time, which holds its lock until it is released.
 pub struct Store {
     home: Home,
     /// The archives that this process holds the locks of.
@@ -103,11 +106,12 @@ impl Store {
         Ok(())
     }
 
-    pub fn save(&self, snapshot: &Snapshot) -> Result<()> {
+    /// Notes how much of its archive `snapshot` holds. Writing it, which waits for the disk, can then be left to any thread.
+    pub fn begin_save(&self, snapshot: Snapshot) -> Result<PendingSave> {
         let id = main_archive(&snapshot.header.id);
         let mut writers = self.writers.lock().unwrap();
         let writer = writers.entry(id.clone()).or_insert_with(|| Writer::new(self.archive_path(&id)));
-        writer.save(snapshot, &self.snapshot_path(&id.session))
+        writer.begin_save(snapshot, self.snapshot_path(&id.session))
     }
 
     pub fn is_saved(&self, session: &SessionId) -> bool {

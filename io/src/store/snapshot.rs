@@ -14,7 +14,8 @@ use serde::{Deserializer, Serialize};
 use crate::file::{self, private};
 
 const FORMAT: &str = "crystal-session";
-const VERSION: u64 = 1;
+/// What is written. Every earlier version is read too.
+const VERSION: u64 = 2;
 /// Holds the header even with the longest path that a system allows.
 const HEAD_BYTES: usize = 8 << 10;
 
@@ -52,7 +53,7 @@ pub fn replace(path: &Path, bytes: &[u8], durable: bool) -> io::Result<()> {
 
 /// The start of a snapshot file.
 #[derive(Default)]
-pub struct Head {
+pub struct SnapshotStart {
     format: String,
     version: u64,
     /// How many bytes of the session's own archive the snapshot holds.
@@ -60,7 +61,7 @@ pub struct Head {
     header: Option<Header>,
 }
 
-impl Head {
+impl SnapshotStart {
     pub fn read(mut file: &File) -> io::Result<Self> {
         let mut bytes = [0; HEAD_BYTES];
         let length = file.read(&mut bytes)?;
@@ -70,13 +71,13 @@ impl Head {
         Ok(head)
     }
 
-    /// Nothing if this version of Crystal cannot open the file.
+    /// `None` if this version of Crystal cannot open the file.
     pub fn header(self) -> Option<Header> {
-        self.header.filter(|_| self.format == FORMAT && self.version == VERSION)
+        self.header.filter(|_| self.format == FORMAT && (1..=VERSION).contains(&self.version))
     }
 }
 
-impl<'de> Visitor<'de> for &mut Head {
+impl<'de> Visitor<'de> for &mut SnapshotStart {
     type Value = ();
 
     fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
@@ -110,10 +111,11 @@ fn damaged(path: &Path, session: &SessionId, cause: impl fmt::Display) -> anyhow
     anyhow!(Damaged { path: path.into(), session: session.clone(), cause: cause.to_string() })
 }
 
-pub fn check(path: &Path, session: &SessionId) -> Result<Head> {
-    let head = file::open(path).and_then(|file| Head::read(&file)).map_err(|cause| damaged(path, session, cause))?;
+pub fn check(path: &Path, session: &SessionId) -> Result<SnapshotStart> {
+    let head =
+        file::open(path).and_then(|file| SnapshotStart::read(&file)).map_err(|cause| damaged(path, session, cause))?;
     match (head.format.as_str(), head.version) {
-        (FORMAT, VERSION) => Ok(head),
+        (FORMAT, 1..=VERSION) => Ok(head),
         (FORMAT, version) if version > VERSION => {
             bail!(
                 "{} is of format version {version}, and was left as it is. Update Crystal to open it.",

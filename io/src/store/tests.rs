@@ -3,13 +3,13 @@
 use std::{fs, io};
 
 use crystal_state::conversation::{Author, Call, Content, Item, Message, Record, Reply, Revision, Summary, ToolResult};
-use crystal_state::effect::{Lookup, Recall};
 use crystal_state::front_end::Action;
 use crystal_state::id::SessionId;
 use crystal_state::launch::{Launch, Opening};
 use crystal_state::model::Model;
 use crystal_state::query::{ExportFormat, Found, NameMatches, Saved};
 use crystal_state::session::Snapshot;
+use crystal_state::tool::builtin::recall::Lookup;
 use crystal_state::tool::{Allowance, Outcome};
 use crystal_state::usage::Usage;
 use crystal_state::{Effect, Engine, Input, Time};
@@ -42,7 +42,7 @@ fn goes_on(saved: Saved) -> bool {
     let (mut engine, mut effects) = Engine::start(Time(0), launch);
     effects.extend(engine.step(Time(0), Input::Action(Action::Submit("Again.".into()))));
     let mut answers =
-        [Found::NameMatches(NameMatches { directory: None, session: Some(id) }), Found::Saved(saved.into())]
+        [Found::MatchName(NameMatches { directory: None, session: Some(id) }), Found::OpenSession(saved.into())]
             .into_iter();
     while let Some(effect) = effects.pop() {
         match effect {
@@ -85,10 +85,9 @@ fn fuzzed_sessions_that_open_go_on_and_any_of_ours_can_be_forked() {
 
         assert!(store.list(None).len() <= 1);
         let _ = store.export(&session, ExportFormat::Markdown, io::sink());
-        let _ = store.aftermath(&session, store.points(&session).unwrap().last().map_or(1, |point| point.item));
-        for lookup in [Lookup::Search("一行 output".into()), Lookup::Item { number: 3, offset: 1 }] {
-            let recall = Recall { archive: archive.clone(), lookup, allowance: Allowance { tokens: 500 } };
-            store.recall(&recall, &Cancel::default());
+        let _ = store.since_message(&session, store.points(&session).unwrap().last().map_or(1, |point| point.item));
+        for lookup in [Lookup::Search("一行 output"), Lookup::Item { number: 3, offset: 1 }] {
+            let _ = store.recall(&archive, lookup, Allowance { tokens: 500 }, &Cancel::default());
         }
         assert!(store.open(&session).map_or(!samples.iter().any(|sample| sample == bytes), goes_on));
         match store.branch(&session, &SessionId("fork".into()), None) {
@@ -137,7 +136,7 @@ fn going_back_returns_a_message_with_its_own_follow_ups() {
         store.append(&main_archive(&session), &Record { number, at: Time(0), item }).unwrap();
     }
     for (message, expected) in [(1, ["a", "b"]), (3, ["c", "d"])] {
-        let messages = store.aftermath(&session, message).unwrap().messages;
+        let messages = store.since_message(&session, message).unwrap().messages;
         assert_eq!(Vec::from_iter(messages.iter().map(|message| &*message.text)), expected);
     }
 }

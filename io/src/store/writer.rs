@@ -4,6 +4,8 @@ use std::fs::{File, TryLockError};
 use std::hash::{DefaultHasher, Hasher};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use anyhow::{Context, Result, bail};
 use crystal_state::conversation::Record;
@@ -17,14 +19,15 @@ use crate::file::{self, private};
 const LARGEST_BACKLOG: usize = 64 << 20;
 const LOST: &[u8] = b"lost";
 
+/// Appends to one archive, and holds what the disk will not take yet.
 pub struct Writer {
     path: PathBuf,
     /// Locked while it is open. An archive is never replaced, so it can carry its own lock.
-    file: Option<File>,
+    file: Option<Arc<File>>,
     length: u64,
     backlog: Vec<u8>,
     /// A hash of the snapshot that was last written.
-    saved: Option<u64>,
+    last_written: Arc<AtomicU64>,
 }
 
 /// Opens an archive for appending, unless another process has it.
@@ -40,7 +43,7 @@ pub fn lock(path: &Path) -> Result<File, TryLockError> {
 
 impl Writer {
     pub fn new(path: PathBuf) -> Self {
-        Self { path, file: None, length: 0, backlog: Vec::new(), saved: None }
+        Self { path, file: None, length: 0, backlog: Vec::new(), last_written: Arc::default() }
     }
 
     /// Fails only if another process has the session: one that cannot be written can still be talked in.
@@ -53,9 +56,9 @@ impl Writer {
         }
     }
 
-    fn open(&mut self) -> io::Result<&File> {
-        if let Some(file) = self.file.take() {
-            return Ok(self.file.insert(file));
+    fn open(&mut self) -> io::Result<Arc<File>> {
+        if let Some(file) = &self.file {
+            return Ok(file.clone());
         }
         let file = lock(&self.path)?;
         self.length = file.metadata()?.len();
@@ -63,7 +66,7 @@ impl Writer {
             // A torn line must not swallow the next one.
             self.backlog.insert(0, b'\n');
         }
-        Ok(self.file.insert(file))
+        Ok(self.file.insert(file.into()).clone())
     }
 
     pub fn append(&mut self, record: &Record) -> Result<()> {
@@ -86,29 +89,46 @@ impl Writer {
     }
 
     fn write_backlog(&mut self) -> io::Result<()> {
-        self.open()?;
-        let Some(file) = &mut self.file else { return Ok(()) };
+        let mut file = self.open()?;
         file.write_all(&self.backlog).inspect_err(|_| drop(file.set_len(self.length)))?;
         self.length += std::mem::take(&mut self.backlog).len() as u64;
         Ok(())
     }
 
-    pub fn save(&mut self, snapshot: &Snapshot, path: &Path) -> Result<()> {
+    pub fn begin_save(&mut self, snapshot: Snapshot, path: PathBuf) -> Result<PendingSave> {
         self.flush()?;
-        let bytes = snapshot::encode(snapshot, self.length)?;
+        let archive = self.file.clone().expect("a flush opens the archive");
+        Ok(PendingSave { snapshot, path, archive, archived: self.length, last_written: self.last_written.clone() })
+    }
+}
+
+/// A snapshot that has yet to be written. Those of one session must be written in the order in which they began.
+pub struct PendingSave {
+    snapshot: Snapshot,
+    path: PathBuf,
+    archive: Arc<File>,
+    archived: u64,
+    last_written: Arc<AtomicU64>,
+}
+
+impl PendingSave {
+    pub fn write(self) -> Result<()> {
+        let bytes = snapshot::encode(&self.snapshot, self.archived)?;
         let mut hasher = DefaultHasher::new();
         hasher.write(&bytes);
-        if self.saved == Some(hasher.finish()) {
+        if self.last_written.load(Ordering::Relaxed) == hasher.finish() {
             return Ok(());
         }
-        // The first snapshot replaces nothing, and the first request should not wait for a disk.
-        let durable = path.exists();
+        // The first snapshot replaces nothing, so nothing is lost if it never reaches the disk.
+        let durable = self.path.exists();
         let write = || {
-            self.file.iter().filter(|_| durable).try_for_each(File::sync_data)?;
-            snapshot::replace(path, &bytes, durable)
+            if durable {
+                self.archive.sync_data()?;
+            }
+            snapshot::replace(&self.path, &bytes, durable)
         };
-        write().with_context(|| format!("Cannot write {}", path.display()))?;
-        self.saved = Some(hasher.finish());
+        write().with_context(|| format!("Cannot write {}", self.path.display()))?;
+        self.last_written.store(hasher.finish(), Ordering::Relaxed);
         Ok(())
     }
 }

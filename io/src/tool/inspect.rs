@@ -1,26 +1,26 @@
 //! The facts that approval needs about a call.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use crystal_state::tool::{Findings, Inspection, Invocation};
+use crystal_state::tool::{Findings, Inspection};
 use globset::Glob;
 
-use super::change::Proposal;
-use super::{Toolbox, diff};
+use super::Toolbox;
+use super::builtin::executor;
+use super::context::Paths;
 use crate::file;
 use crate::path::resolve;
 
 /// Stands for a word of a command that cannot be followed, and so may lead anywhere.
 const ANYWHERE: &str = "/";
 const MOST_MATCHES: usize = 5_000;
-/// The user is to see all that they approve, so only a diff that nobody could read is cut.
-const LONGEST_DIFF: usize = 4 << 20;
 
 impl Toolbox {
     pub fn inspect(&self, inspection: &Inspection) -> Findings {
-        let Inspection { workspace, invocation, paths } = inspection;
+        let Inspection { workspace, operation, paths, are_shell_words } = inspection;
         let located = paths.iter().map(|path| self.locate(workspace, path));
-        if let Invocation::Bash { .. } = invocation {
+        if *are_shell_words {
             let patterns = paths.iter().filter(|path| path.contains(['*', '?']));
             let matches = patterns.flat_map(|pattern| {
                 expand(workspace, &self.place_finder.expand(pattern)).unwrap_or_else(|| vec![ANYWHERE.into()])
@@ -32,20 +32,16 @@ impl Toolbox {
         let mut findings = Findings::default();
         let examined = located.collect::<Result<_, _>>().and_then(|paths| {
             findings.paths = paths;
-            if let Invocation::Write { path, .. } | Invocation::Edit { path, .. } = invocation {
-                let proposal = Proposal::new(self.reach(workspace, path)?, invocation, &self.secrets)?;
-                findings.current = proposal.current();
-                findings.diff = Some(diff::bounded(proposal.diff(&self.secrets), LONGEST_DIFF));
-            }
+            let proposals =
+                executor(operation).propose(&Paths { toolbox: self, workspace, judged: &BTreeMap::new() })?;
+            findings.previews = proposals.iter().map(|proposal| proposal.preview(&self.secrets)).collect();
             Ok(())
         });
-        // A failed edit quotes the file, so the model learns of it early only if it could have read the file anyway.
-        let is_open = findings.paths.iter().all(|path| self.places_of(workspace).counts_as_inside(workspace, path));
-        Findings { problem: examined.err().filter(|_| is_open).map(|error| self.explain(&error)), ..findings }
+        Findings { problem: examined.err().map(|error| self.explain(&error)), ..findings }
     }
 }
 
-/// Where all that bash could match with `pattern` really leads. Nothing if a match might be taken for a flag.
+/// Where all that bash could match with `pattern` really leads. `None` if a match might be taken for a flag.
 fn expand(workspace: &Path, pattern: &Path) -> Option<Vec<PathBuf>> {
     let mut matches = vec![workspace.to_owned()];
     for part in pattern {

@@ -13,6 +13,7 @@ use crate::file::private;
 
 const LARGEST_KEPT: usize = 16 << 20;
 
+/// The output of one program, from its first byte until the model has been told the last.
 pub struct Output {
     decoder: Decoder,
     secrets: Secrets,

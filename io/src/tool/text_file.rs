@@ -13,6 +13,7 @@ pub fn is_binary(bytes: &[u8]) -> bool {
     Encoding::for_bom(bytes).is_none() && bytes[..bytes.len().min(8_192)].contains(&0)
 }
 
+/// A text file, with what it takes to save another content in the same form.
 pub struct TextFile<'a> {
     mark: &'a [u8],
     encoding: &'static Encoding,

@@ -7,13 +7,14 @@ use std::sync::Mutex;
 
 use anyhow::{Context as _, Result};
 use crystal_state::text::count;
-use crystal_state::tool::{Allowance, Outcome};
+use crystal_state::tool::{Allowance, Fact, Outcome};
 use globset::{GlobBuilder, GlobMatcher};
 use ignore::{DirEntry, WalkBuilder, WalkState};
 
-use super::Context;
+use super::context::Context;
 use crate::file;
 
+/// One pass over a folder, and what it has found.
 pub struct Walk<'a> {
     context: &'a Context<'a>,
     pub root: PathBuf,
@@ -31,7 +32,7 @@ struct Matches {
 impl<'a> Walk<'a> {
     pub fn new(context: &'a Context, path: Option<&str>) -> Result<Self> {
         let name = path.unwrap_or(".");
-        let root = context.reach(name)?;
+        let root = context.paths().reach(name)?;
         let readable = if root.is_dir() { fs::read_dir(&root).map(drop) } else { file::open(&root).map(drop) };
         readable.with_context(|| format!("Cannot look in {name}"))?;
         Ok(Self { context, root, found: Mutex::default() })
@@ -58,7 +59,7 @@ impl<'a> Walk<'a> {
                 if self.context.cancel.is_cancelled() { WalkState::Quit } else { WalkState::Continue }
             })
         });
-        self.context.go_on()
+        self.context.check_cancelled()
     }
 
     /// Notes that `path` has `total` findings, and the `lines` that show the first of them.
@@ -95,11 +96,12 @@ impl<'a> Walk<'a> {
                 fits
             })
             .collect();
-        Outcome::success(match found.total.saturating_sub(shown.len()) {
+        let text = match found.total.saturating_sub(shown.len()) {
             0 if shown.is_empty() => nothing.to_owned(),
             0 => shown.concat(),
             left => shown.concat() + &more(left),
-        })
+        };
+        Outcome::success(text).with(Fact::Lines(shown.len()))
     }
 
     pub fn filter(&self, pattern: &str) -> Result<Filter<'_>> {

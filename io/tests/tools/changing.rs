@@ -57,23 +57,23 @@ fn a_change_reports_its_diff_and_keeps_the_earlier_content() {
     let proposed = bench.inspect(&call("edit", edit("a", "old", "new")));
     assert_eq!(bench.get("a"), before.as_bytes());
 
-    let outcome = bench.run("edit", edit("a", "old", "new"));
-    let [Fact::Changed(change)] = &outcome.facts[..] else { panic!("{outcome:?}") };
+    passed(bench.run("edit", edit("a", "old", "new")));
+    let change = bench.changes.lock().unwrap().remove(0);
     assert_eq!(&*change.diff.hunks, "@@ -1,2 +1,2 @@\n key=[secret hidden]\n-old\n+new\n");
     assert_eq!((&change.path, change.diff.added, change.diff.removed), (&path, 1, 1));
     let kept = change.before.as_ref().and_then(|before| before.content());
-    assert_eq!((proposed.diff.as_ref(), proposed.current.as_ref()), (Some(&change.diff), kept));
-    let blobs = Home::at(bench.user.join(".crystal")).blobs(&SessionId("session".into()));
-    assert_eq!(blobs.get(kept.unwrap()).unwrap(), before.as_bytes());
+    assert_eq!((&proposed.previews[0].diff, proposed.previews[0].current.as_ref()), (&change.diff, kept));
+    let checkpoints = crystal_io::Checkpoints::new(Home::at(bench.user.join(".crystal")));
+    assert_eq!(checkpoints.content(&bench.workspace, kept.unwrap()).unwrap(), before.as_bytes());
 }
 
 #[test]
 fn a_long_diff_is_whole_for_approval_and_bounded_afterwards() {
     let bench = Bench::new();
     let arguments = json!({"path": "new/folder/a", "content": "a line\n".repeat(20_000)});
-    assert_eq!(bench.inspect(&call("write", arguments.clone())).diff.unwrap().hunks.lines().count(), 20_001);
-    let outcome = bench.run("write", arguments);
-    let [Fact::Changed(change)] = &outcome.facts[..] else { panic!("{outcome:?}") };
+    assert_eq!(bench.inspect(&call("write", arguments.clone())).previews[0].diff.hunks.lines().count(), 20_001);
+    passed(bench.run("write", arguments));
+    let change = bench.changes.lock().unwrap().remove(0);
     assert!(change.diff.hunks.len() < 40_000 && change.diff.hunks.ends_with("more lines not shown\n"));
     assert_eq!((change.diff.added, &change.before), (20_000, &None));
 }
@@ -108,16 +108,5 @@ fn a_change_that_cannot_work_is_known_before_anyone_is_asked() {
     ] {
         let found = bench.inspect(&invocation).problem.unwrap_or_default();
         assert!(found.contains(problem), "{invocation:?}: {found}");
-    }
-}
-
-#[test]
-fn a_missed_edit_quotes_no_file_that_needs_approval_to_read() {
-    let bench = Bench::new();
-    for path in ["../.ssh/id_rsa", "../.aws/credentials", "../.crystal/config.json"] {
-        bench.put(path, "private material");
-        let invocation = call("edit", edit(path, "private materiel", "x"));
-        assert_eq!(bench.inspect(&invocation).problem, None);
-        assert!(matches!(bench.judge(&invocation), Verdict::Ask(_) | Verdict::Refuse(_)));
     }
 }

@@ -50,8 +50,8 @@ fn children_left_running_neither_hold_the_call_nor_lose_their_output() {
 fn a_cancel_ends_all_that_the_command_started() {
     let (bench, cancel) = (Bench::new(), Cancel::default());
     let execution = bench.execution(bash(&format!("trap '' TERM; {SLEEPERS}; echo ready; wait")));
-    let outcome = bench.toolbox.run(&execution, &cancel, &mut |progress| {
-        assert_eq!((progress, bench.sleepers_alive()), ("ready\n", 2));
+    let outcome = bench.toolbox.run(&execution, &cancel, &|progress| {
+        assert!(matches!(progress, Progress::Output(output) if output == "ready\n") && bench.sleepers_alive() == 2);
         cancel.cancel();
     });
     assert_fails(outcome, "ready\n[Interrupted");
@@ -86,8 +86,9 @@ fn long_output_keeps_its_ends_and_says_where_the_rest_is() {
 fn a_flood_is_bounded_on_disk_and_in_progress() {
     let bench = Bench::new();
     let execution = bench.execution(bash("yes noise | head -c 20000000; echo; echo verdict"));
-    let text =
-        passed(bench.toolbox.run(&execution, &Cancel::default(), &mut |progress| assert!(progress.len() < 5_000)));
+    let text = passed(bench.toolbox.run(&execution, &Cancel::default(), &|progress| {
+        assert!(matches!(progress, Progress::Output(output) if output.len() < 5_000))
+    }));
     assert!(text.ends_with("\nverdict") && text.contains("The first 16 MiB are in"));
     let kept = fs::read_dir(bench.user.join(".crystal/output/session")).unwrap().next().unwrap().unwrap();
     assert_eq!(kept.metadata().unwrap().len(), 16 << 20);

@@ -8,18 +8,19 @@ mod reading;
 mod sandbox;
 
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
 use crystal_io::home::Home;
-use crystal_io::tool::Toolbox;
+use crystal_io::tool::{Progress, Toolbox};
 use crystal_io::{Cancel, Secrets};
-use crystal_state::approval::{self, ApprovalMode, Policy, Verdict};
-use crystal_state::conversation::Call;
-use crystal_state::id::SessionId;
+use crystal_state::approval::{ApprovalMode, Case, Policy, Verdict};
+use crystal_state::change::Change;
+use crystal_state::id::{ArchiveId, SessionId};
 use crystal_state::mode::Mode;
 use crystal_state::settings::Settings;
-use crystal_state::tool::{Allowance, Execution, Fact, Findings, Inspection, Invocation, Outcome};
+use crystal_state::tool::{Allowance, Execution, Fact, Findings, Inspection, Invocation, Operation, Outcome};
 use crystal_state::workspace::Workspace;
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -33,6 +34,8 @@ struct Bench {
     workspace: PathBuf,
     sandboxed: bool,
     tokens: u64,
+    /// All that tools have reported.
+    changes: Mutex<Vec<Change>>,
     _root: TempDir,
 }
 
@@ -50,7 +53,7 @@ impl Bench {
         let variables = [("HOME".into(), user.clone().into()), ("PATH".into(), env::var_os("PATH").unwrap())];
         let secrets = Secrets::new(vec![KEY.into()], vec!["CARGO_PKG_NAME".into()]);
         let toolbox = Toolbox::with_variables(&Home::at(user.join(".crystal")), settings, secrets, variables);
-        Self { toolbox, user, workspace, sandboxed: false, tokens: 25_000, _root: root }
+        Self { toolbox, user, workspace, sandboxed: false, tokens: 25_000, changes: Mutex::default(), _root: root }
     }
 
     fn put(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) -> PathBuf {
@@ -65,40 +68,50 @@ impl Bench {
     }
 
     fn inspect(&self, invocation: &Invocation) -> Findings {
-        let paths = approval::paths(invocation);
-        self.toolbox.inspect(&Inspection { workspace: self.workspace.clone(), invocation: invocation.clone(), paths })
+        let case = Case::new(invocation.tool().access());
+        self.toolbox.inspect(&Inspection {
+            workspace: self.workspace.clone(),
+            operation: operation(invocation),
+            paths: case.paths().cloned().collect(),
+            are_shell_words: case.has_command(),
+        })
     }
 
     fn judge(&self, invocation: &Invocation) -> Verdict {
-        let mut workspace = Workspace { path: self.workspace.clone(), ..Workspace::default() };
-        workspace.places = self.toolbox.places(&workspace);
+        let places = self.toolbox.places(&Workspace { path: self.workspace.clone(), ..Workspace::default() });
         let policy = Policy {
             mode: Mode::Work,
             approval: ApprovalMode::Default,
-            workspace: &workspace,
-            grants: &[],
+            workspace: &self.workspace,
+            places: &places,
+            grants: [&[], &[]],
             sandbox: true,
         };
-        approval::judge(invocation, &self.inspect(invocation).paths, &policy)
+        policy.judge(&Case::new(invocation.tool().access()), &self.inspect(invocation).paths)
     }
 
     fn execution(&self, invocation: Invocation) -> Execution {
         let findings = self.inspect(&invocation);
+        let targets = invocation.tool().access().targets.into_iter().map(|target| target.path);
         Execution {
-            session: SessionId("session".into()),
+            archive: ArchiveId { session: SessionId("session".into()), child: None },
             workspace: self.workspace.clone(),
-            judged: findings.paths,
-            expected: findings.current,
-            invocation,
+            root: self.workspace.clone(),
+            expected: findings.expected(),
+            judged: targets.zip(findings.paths).collect(),
+            operation: operation(&invocation),
             allowance: Allowance { tokens: self.tokens },
-            hooked: false,
             sandboxed: self.sandboxed,
             timeout: Some(Duration::from_secs(300)),
         }
     }
 
     fn execute(&self, execution: &Execution) -> Outcome {
-        self.toolbox.run(execution, &Cancel::default(), &mut |_| {})
+        self.toolbox.run(execution, &Cancel::default(), &|progress| {
+            if let Progress::Changed(changes) = progress {
+                self.changes.lock().unwrap().extend(changes.files);
+            }
+        })
     }
 
     fn run(&self, name: &str, arguments: Value) -> Outcome {
@@ -111,7 +124,12 @@ impl Bench {
 }
 
 fn call(name: &str, arguments: Value) -> Invocation {
-    Invocation::parse(&Call { id: "1".into(), name: name.into(), arguments: arguments.to_string().into() }).unwrap()
+    Invocation::parse(name, &arguments.to_string()).unwrap()
+}
+
+fn operation(invocation: &Invocation) -> Operation {
+    let Invocation::Operation(operation) = invocation else { panic!("the engine serves {invocation:?}") };
+    operation.clone()
 }
 
 fn bash(command: &str) -> Invocation {

@@ -1,19 +1,19 @@
 //! A tool call, while it runs and once it is done.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
 use crystal_io::terminal::{Line, Style};
-use crystal_state::Text;
-use crystal_state::change::Diff;
-use crystal_state::conversation::Call;
-use crystal_state::front_end::{Clearance, Event};
+use crystal_state::change::{Change, Diff};
+use crystal_state::front_end::{Clearance, Event, FinishedCall, IssuedCall};
 use crystal_state::text::{count, push_keeping_end};
-use crystal_state::tool::{Fact, Invocation, Outcome};
+use crystal_state::tool::{Fact, Outcome, ToolKind};
 
 use super::diff;
 use crate::chat::layout::{Paragraph, clip, last_rows, rows};
 use crate::chat::listing;
 use crate::chat::theme::{ACCENT, BAD, DIM, GOOD, bold, dim, margin, plain, styled};
 use crate::printable::printable;
-use crate::words;
 
 const LIVE_LINES: usize = 5;
 /// Enough bytes of a running command's output to fill those lines.
@@ -23,13 +23,11 @@ const FAILURE_LINES: usize = 10;
 const DIFF_LINES: usize = 30;
 /// About how many rows one long line may fill.
 const LINE_ROWS: usize = 3;
-const SUBJECT_CHARACTERS: usize = 2_000;
+const SUBJECT_BYTES: usize = 4_000;
 
+/// One call on the screen.
 pub struct Card {
-    pub id: Text,
-    name: String,
-    subject: String,
-    shows: Shows,
+    pub call: Arc<IssuedCall>,
     stage: Stage,
     output: String,
 }
@@ -50,29 +48,16 @@ enum Stage {
 }
 
 impl Card {
-    pub fn new(call: &Call) -> Self {
-        let invocation = Invocation::parse(call).ok();
-        let shows = match invocation {
-            Some(Invocation::Bash { .. } | Invocation::Job { .. }) => Shows::End,
-            Some(Invocation::Question { .. } | Invocation::Agent { .. } | Invocation::Extension { .. }) => Shows::Head,
-            _ => Shows::Length,
-        };
-        // The result of a question repeats it.
-        let subject = invocation.filter(|it| !matches!(it, Invocation::Question { .. }));
-        let subject = subject.map(|it| it.subject().chars().take(SUBJECT_CHARACTERS).collect()).unwrap_or_default();
-        Self {
-            id: call.id.clone(),
-            name: words::tool(&call.name),
-            subject,
-            shows,
-            stage: Stage::Waiting,
-            output: String::new(),
-        }
+    pub fn new(call: &Arc<IssuedCall>) -> Self {
+        Self { call: call.clone(), stage: Stage::Waiting, output: String::new() }
     }
 
-    /// For a result whose call is too far back to have been replayed.
-    pub fn of_unknown_call(id: &Text, name: &Text) -> Self {
-        Self::new(&Call { id: id.clone(), name: name.clone(), arguments: "".into() })
+    fn shows(&self) -> Shows {
+        match self.call.heading.kind {
+            ToolKind::Run => Shows::End,
+            ToolKind::Question | ToolKind::Delegate | ToolKind::Other => Shows::Head,
+            ToolKind::Read | ToolKind::Search | ToolKind::Edit | ToolKind::Plan => Shows::Length,
+        }
     }
 
     pub fn review(&mut self) {
@@ -88,10 +73,10 @@ impl Card {
     }
 
     /// A subagent's calls show as its output.
-    pub fn child_progress(&mut self, event: &Event) {
+    pub fn subagent_progress(&mut self, event: &Event) {
         if let Event::ToolCallsIssued(calls) = event {
-            for Self { name, subject, .. } in calls.iter().map(Self::new) {
-                self.progress(&format!("{name} {}\n", subject.lines().next().unwrap_or_default()));
+            for call in calls {
+                self.progress(&format!("{} {}\n", call.title, call.heading.subject.lines().next().unwrap_or_default()));
             }
         }
     }
@@ -109,31 +94,37 @@ impl Card {
     }
 
     /// With `whole`, nothing of the result is left out.
-    pub fn finished_rows(&self, outcome: &Outcome, whole: bool, width: usize) -> Vec<Line> {
-        let (mut note, mut body, mut files) = (Line::default(), None, Vec::new());
+    pub fn finished_rows(
+        &self,
+        FinishedCall { outcome, changes, .. }: &FinishedCall,
+        whole: bool,
+        width: usize,
+    ) -> Vec<Line> {
+        let (mut note, mut body, mut lines_found) = (Line::default(), None, outcome.text.lines().count());
         for fact in &outcome.facts {
             match fact {
-                // A subagent's changes come as a list, without their diffs.
-                Fact::Changed(change) if change.diff == Diff::default() && self.name == "Agent" => {
-                    let verb = if change.before.is_some() { "  changed " } else { "  created " };
-                    files.extend(Paragraph::hanging(dim(verb), plain(&change.path.to_string_lossy())).rows(width));
-                }
-                Fact::Changed(change) => {
-                    note += diff::counts(&change.diff);
-                    body = Some(diff_rows(&change.diff, whole, width));
-                }
                 Fact::JobStarted { id, .. } => note += dim(&format!(" · job {id}")),
                 Fact::Todos(todos) => body = Some(listing::todos(todos, width)),
+                Fact::Lines(lines) => lines_found = *lines,
                 _ => {}
             }
         }
+        let edits: Vec<&Change> = changes.iter().filter(|change| !change.diff.hunks.is_empty()).collect();
+        if self.call.heading.kind == ToolKind::Edit && !edits.is_empty() {
+            let added = edits.iter().map(|edit| edit.diff.added).sum();
+            let removed = edits.iter().map(|edit| edit.diff.removed).sum();
+            note += diff::counts(&Diff { added, removed, ..Diff::default() });
+            body = Some(edit_rows(&edits, whole, width));
+        }
         let body = body.unwrap_or_else(|| {
-            if self.shows == Shows::Length && outcome.success && !whole {
-                note += dim(&format!(" · {}", count(length(&outcome.text), "line")));
+            if self.shows() == Shows::Length && outcome.success && !whole {
+                note += dim(&format!(" · {}", count(lines_found, "line")));
                 return Vec::new();
             }
             self.excerpt(outcome, whole, width)
         });
+        let files =
+            if self.call.heading.kind == ToolKind::Delegate { file_rows(changes, whole, width) } else { Vec::new() };
         if self.stage == Stage::Running(Clearance::Reviewer) {
             note += dim(" · reviewed");
         }
@@ -142,10 +133,12 @@ impl Card {
     }
 
     fn heading(&self, mark: Line, note: Line, width: usize) -> Vec<Line> {
-        let mut lines = self.subject.trim().lines();
+        // The result of a question repeats it.
+        let subject = if self.call.heading.kind == ToolKind::Question { "" } else { &self.call.heading.subject };
+        let mut lines = subject[..subject.floor_char_boundary(SUBJECT_BYTES)].trim().lines();
         let subject = lines.next().map_or_else(Line::default, |first| plain(&format!(" {first}")));
         let subject = subject + dim(if lines.next().is_some() { " …" } else { "" });
-        let text = clip(bold(&self.name) + subject, LINE_ROWS * width);
+        let text = clip(bold(&self.call.title) + subject, LINE_ROWS * width);
         Paragraph::hanging(mark, text + note).rows(width)
     }
 
@@ -159,7 +152,7 @@ impl Card {
             let text = if whole { text } else { clip(text, (width - 4) * if outcome.success { 1 } else { LINE_ROWS }) };
             Paragraph { rest: dim("  │ "), ..Paragraph::hanging(dim("  │ "), text) }.rows(width)
         };
-        match self.shows {
+        match self.shows() {
             Shows::End => left_out(hidden, "earlier").into_iter().chain(lines[hidden..].iter().flat_map(row)).collect(),
             _ => lines[..lines.len() - hidden].iter().flat_map(row).chain(left_out(hidden, "more")).collect(),
         }
@@ -179,10 +172,35 @@ fn diff_rows(diff: &Diff, whole: bool, width: usize) -> Vec<Line> {
     rows(&shown, width).into_iter().chain(left_out(hidden, "more changed")).collect()
 }
 
-/// A tool's remark in brackets, such as where to read on, is not a line of what it found.
-fn length(text: &str) -> usize {
-    let remark = text.lines().next_back().filter(|line| line.starts_with('[') && line.ends_with(".]"));
-    text.lines().count() - usize::from(remark.is_some())
+/// The diff of each edit, under its file's name if there are several.
+fn edit_rows(edits: &[&Change], whole: bool, width: usize) -> Vec<Line> {
+    let mut rows = Vec::new();
+    for edit in edits {
+        if edits.len() > 1 {
+            rows.extend(Paragraph::indented(dim(&edit.path.to_string_lossy())).rows(width));
+        }
+        rows.extend(diff_rows(&edit.diff, whole, width));
+    }
+    rows
+}
+
+/// Each file that a subagent changed, and what became of it in the end.
+fn file_rows(changes: &[Change], whole: bool, width: usize) -> Vec<Line> {
+    let mut spans = BTreeMap::new();
+    for change in changes {
+        spans.entry(&change.path).or_insert((change, change)).1 = change;
+    }
+    let shown = if whole { spans.len() } else { spans.len().min(FAILURE_LINES) };
+    let rows = spans.iter().take(shown).flat_map(|(path, (first, last))| {
+        let verb = match (&first.before, &last.after) {
+            (_, None) => "  deleted ",
+            (None, _) => "  created ",
+            _ => "  changed ",
+        };
+        Paragraph::hanging(dim(verb), plain(&path.to_string_lossy())).rows(width)
+    });
+    let hidden = spans.len() - shown;
+    rows.chain((hidden > 0).then(|| margin() + dim(&format!("⋮ {}", count(hidden, "more file"))))).collect()
 }
 
 /// A progress bar redraws itself after carriage returns; only its last state counts.
@@ -203,10 +221,5 @@ mod tests {
     fn a_diff_that_was_cut_still_counts_all_that_is_hidden() {
         let diff = Diff { hunks: format!("@@ -0,0 +1,900 @@\n{}", "+a\n".repeat(50)).into(), added: 900, removed: 0 };
         assert_eq!(texts(&diff_rows(&diff, false, 80))[DIFF_LINES], "  ⋮ 870 more changed lines");
-    }
-
-    #[test]
-    fn a_remark_is_not_counted_as_a_line() {
-        assert_eq!(["1\ta\n[The file goes on.]", "[The file is empty.]", "a\n[id].tsx"].map(length), [1, 0, 2]);
     }
 }

@@ -7,8 +7,8 @@ mod reply;
 
 use card::Card;
 use crystal_io::terminal::{Line, Style, Tint};
-use crystal_state::conversation::{Author, Item, Message, Reply, ToolResult};
-use crystal_state::front_end::{Ending, Event};
+use crystal_state::conversation::{Message, Reply};
+use crystal_state::front_end::{Ending, Event, FinishedCall, Replayed};
 use crystal_state::request::Delta;
 use crystal_state::text::{count, head_and_end};
 pub use page::Page;
@@ -16,7 +16,7 @@ use reply::Streaming;
 
 use super::layout::{Paragraph, clip, panel, rows};
 use super::markdown::Markdown;
-use super::theme::{ACCENT, BAD, DIM, SPECIAL, WARNING, dim, styled};
+use super::theme::{ACCENT, BAD, DIM, WARNING, dim, styled};
 use super::{Viewport, listing};
 use crate::words;
 
@@ -34,6 +34,7 @@ pub struct Feed {
 }
 
 impl Feed {
+    #[deny(clippy::wildcard_enum_match_arm)]
     pub fn show(&mut self, event: &Event, viewport: &Viewport) {
         let width = viewport.width();
         match event {
@@ -56,13 +57,16 @@ impl Feed {
             Event::CallUnderReview { call } => self.card(call).for_each(Card::review),
             Event::CallStarted { call, clearance } => self.card(call).for_each(|card| card.start(*clearance)),
             Event::CallProgressed { call, output } => self.card(call).for_each(|card| card.progress(output)),
-            Event::ChildProgressed { call, event } => self.card(call).for_each(|card| card.child_progress(event)),
+            Event::SubagentProgressed { call, event } => self.card(call).for_each(|card| card.subagent_progress(event)),
             Event::ToolResultsReceived(results) => {
                 results.iter().for_each(|result| self.result(result, self.verbose || !self.in_turn, width));
             }
             Event::TurnFinished(report) => {
                 self.in_turn = false;
                 self.end_reply(None, viewport);
+                if let Some(reason) = &report.reason {
+                    self.error(reason, width);
+                }
                 if report.ending == Ending::Interrupted {
                     self.remark(styled(WARNING, "■ "), DIM, "Interrupted", width);
                 }
@@ -76,7 +80,7 @@ impl Feed {
                 self.page.add(vec![clip(dim("── The conversation above is closed ──"), width)])
             }
             Event::NoteWritten(text) => self.note(text, width),
-            Event::ErrorWritten(text) => self.error(text, width),
+            Event::ErrorWritten(text) | Event::AttachFailed(text) => self.error(text, width),
             Event::HelpRequested(commands) => self.page.add(listing::help(commands, width)),
             Event::StatusReported(status) => self.page.add(listing::status(status, viewport)),
             Event::ToolsListed(tools) => self.page.add(listing::tools(tools, width)),
@@ -86,7 +90,22 @@ impl Feed {
             Event::SessionsListed { sessions, current, all_workspaces } => {
                 self.page.add(listing::sessions(sessions, current, *all_workspaces, viewport));
             }
-            _ => {}
+            // The dashboard, the input box and the view itself show these.
+            Event::StreamReceived(Delta::Call(_))
+            | Event::ChromeChanged(_)
+            | Event::ActivityChanged(_)
+            | Event::UsageChanged(_)
+            | Event::TodosChanged(_)
+            | Event::QueueChanged(_)
+            | Event::PreferencesChanged { .. }
+            | Event::SlashCommandsChanged(_)
+            | Event::PromptHistoryLoaded(_)
+            | Event::ImageAttached { .. }
+            | Event::ImageHistoryInvalidated
+            | Event::DraftReturned(_)
+            | Event::LaunchFailed(_)
+            | Event::Closed { .. } => {}
+            Event::SessionStarted(_) | Event::Settled | Event::ModelRoundOpened => {}
         }
     }
 
@@ -109,13 +128,10 @@ impl Feed {
     }
 
     fn card(&mut self, id: &str) -> impl Iterator<Item = &mut Card> {
-        self.cards.iter_mut().filter(move |card| *card.id == *id)
+        self.cards.iter_mut().filter(move |card| **card.call.id() == *id)
     }
 
     fn message(&mut self, message: &Message, width: usize) {
-        if message.author == Author::Engine {
-            return;
-        }
         let text = shortened(&message.text);
         let rows = rows(&Paragraph::each_line(styled(ACCENT.bold(), "❯ "), Style::PLAIN.bold(), &text), width);
         self.page.add(rows.into_iter().map(|row| row.tinted(Tint::Neutral)).collect());
@@ -126,10 +142,10 @@ impl Feed {
         std::mem::take(&mut self.reply).end(kept, &mut self.page, viewport.width());
     }
 
-    fn result(&mut self, result: &ToolResult, whole: bool, width: usize) {
-        let card = self.cards.extract_if(.., |card| card.id == result.call).next();
-        let card = card.unwrap_or_else(|| Card::of_unknown_call(&result.call, &result.name));
-        self.page.add_brief(card.finished_rows(&result.outcome, whole, width));
+    fn result(&mut self, finished: &FinishedCall, whole: bool, width: usize) {
+        let card = self.cards.extract_if(.., |card| card.call.id() == finished.call.id()).next();
+        let card = card.unwrap_or_else(|| Card::new(&finished.call));
+        self.page.add_brief(card.finished_rows(finished, whole, width));
     }
 
     fn compacted(&mut self, summary: Option<&str>, width: usize) {
@@ -139,28 +155,23 @@ impl Feed {
         }
     }
 
-    fn replay(&mut self, earlier: u64, items: &[Item], viewport: &Viewport) {
+    fn replay(&mut self, earlier: u64, items: &[Replayed], viewport: &Viewport) {
         let width = viewport.width();
         if earlier > 0 {
             self.note(&words::not_replayed(earlier), width);
         }
         for item in items {
             match item {
-                Item::Message(message) if let Some(command) = message.command() => {
-                    self.remark(styled(SPECIAL, "! "), DIM, &shortened(command), width);
-                }
-                Item::Message(message) => self.message(message, width),
-                Item::Reply(reply) => {
+                Replayed::Message(message) => self.message(message, width),
+                Replayed::Reply(reply) => {
                     self.reply.think(&reply.reasoning(), viewport.now);
                     self.end_reply(Some(reply), viewport);
-                    self.cards.extend(reply.calls().map(Card::new));
                 }
-                Item::Result(result) => self.result(result, self.verbose, width),
-                Item::Summary(_) => self.compacted(None, width),
-                Item::Revision(_) => {}
+                Replayed::Call(call) => self.result(call, self.verbose, width),
+                Replayed::Command(call) => self.result(call, true, width),
+                Replayed::Compacted => self.compacted(None, width),
             }
         }
-        self.cards.clear();
     }
 }
 

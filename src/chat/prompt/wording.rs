@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use crystal_io::terminal::Style;
 use crystal_state::front_end::{Answer, ApprovalAsk, Ask, Lasting};
-use crystal_state::tool::{Choice, Invocation, Question};
+use crystal_state::tool::{Choice, Detail, Question};
 
 use super::form::{Entry, Form, Kind};
 use crate::chat::feed::diff;
@@ -12,7 +12,7 @@ use crate::chat::layout::Paragraph;
 use crate::chat::theme::{WARNING, accent, dim, margin, plain, spaces, styled};
 use crate::chat::{Viewport, listing};
 use crate::printable::revealed;
-use crate::words::{ago, ask as words, session_title, tool};
+use crate::words::{ago, ask as words, session_title};
 
 /// The form, and the answer that each of its entries gives. An entry with none leads on to some text.
 pub fn form(ask: &Ask, viewport: &Viewport) -> (Form, Vec<Option<Answer>>) {
@@ -21,7 +21,7 @@ pub fn form(ask: &Ask, viewport: &Viewport) -> (Form, Vec<Option<Answer>>) {
         (Form::new(Kind::Search, title, entries).with_selected(selected), answers)
     };
     match ask {
-        Ask::Approval(ask) => approval(ask),
+        Ask::Approval(ask) => approval(ask, viewport),
         Ask::Questions(questions) => (question(questions, 0), Vec::new()),
         Ask::Session { sessions, all_workspaces } => {
             let entries = sessions.iter().map(|header| {
@@ -75,19 +75,25 @@ fn entry(choice: &Choice) -> Entry {
     Entry::new(revealed(&choice.label), revealed(&choice.description))
 }
 
-fn approval(ApprovalAsk { call, invocation, diff, concern }: &ApprovalAsk) -> (Form, Vec<Option<Answer>>) {
+fn approval(ApprovalAsk { call, previews, concern }: &ApprovalAsk, viewport: &Viewport) -> (Form, Vec<Option<Answer>>) {
     let verbatim = |mark, text: &str| Paragraph::each_line(mark, Style::PLAIN, &revealed(text));
-    let (question, mut body) = match invocation {
-        Invocation::Bash { command, background, .. } => {
+    let (title, subject) = (&call.title, &call.heading.subject);
+    let (question, mut body) = match &call.heading.detail {
+        Some(Detail::Command { background }) => {
             let question = if *background { "Run this command in the background?" } else { "Run this command?" };
-            (question.into(), verbatim(accent("  $ "), command))
+            (question.into(), verbatim(accent("  $ "), subject))
         }
-        Invocation::Extension { name, arguments } => {
-            (format!("Call {}?", tool(name)), verbatim(spaces(4), &format!("{arguments:#}")))
+        Some(Detail::Arguments(arguments)) => {
+            (format!("Call {title}?"), verbatim(spaces(4), &format!("{arguments:#}")))
         }
-        _ => (format!("{} {}?", tool(&call.name), invocation.subject().replace('\n', "<U+000A>")), Vec::new()),
+        None => (format!("{title} {}?", subject.replace('\n', "<U+000A>")), Vec::new()),
     };
-    body.extend(diff.iter().flat_map(|diff| diff::paragraphs(diff, revealed)));
+    for preview in previews {
+        if previews.len() > 1 {
+            body.push(Paragraph::indented(accent(&revealed(&viewport.path(&preview.path)))));
+        }
+        body.extend(diff::paragraphs(&preview.diff, revealed));
+    }
     if !body.is_empty() {
         body.insert(0, Paragraph::default());
     }

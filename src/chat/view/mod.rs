@@ -98,7 +98,7 @@ impl View {
             Event::ImageHistoryInvalidated => self.composer.forget_images(),
             Event::DraftReturned(text) => self.composer.take_back(&text),
             Event::TurnFinished(_) => self.bell |= self.dashboard.elapsed(self.viewport.now) >= WORTH_A_BELL,
-            Event::LaunchFailed(reason) => self.effects.push_back(ViewEffect::Fail(reason)),
+            Event::LaunchFailed(reason) => self.effects.push_back(ViewEffect::Fail(reason.to_string())),
             Event::Closed { saved } => self.effects.push_back(ViewEffect::Leave(saved)),
             _ => {}
         }

@@ -3,13 +3,13 @@ use std::sync::Arc;
 use crystal_io::terminal::Size;
 use crystal_state::approval::{Concern, Grant};
 use crystal_state::change::{Change, Diff};
-use crystal_state::conversation::{Call, Item, Message, ToolResult};
-use crystal_state::front_end::{Activity, ApprovalAsk, Ask, CommandInfo, Lasting};
+use crystal_state::conversation::Call;
+use crystal_state::front_end::{Activity, ApprovalAsk, Ask, CommandInfo, FinishedCall, IssuedCall, Lasting, Replayed};
 use crystal_state::id::{AskId, SessionId};
 use crystal_state::image::{Image, marker};
 use crystal_state::request::Delta;
 use crystal_state::session::Header;
-use crystal_state::tool::{Choice, Fact, Invocation, Outcome, Question};
+use crystal_state::tool::{Choice, Outcome, Question};
 use serde_json::json;
 
 use super::*;
@@ -53,13 +53,17 @@ impl View {
     }
 }
 
-fn bash(command: &str) -> Call {
-    Call { id: "1".into(), name: "bash".into(), arguments: json!({ "command": command }).to_string().into() }
+fn issued(name: &str, arguments: serde_json::Value) -> Arc<IssuedCall> {
+    IssuedCall::of_archived(&Call { id: "1".into(), name: name.into(), arguments: arguments.to_string().into() }).into()
+}
+
+fn bash(command: &str) -> Arc<IssuedCall> {
+    issued("bash", json!({ "command": command }))
 }
 
 fn approval(command: &str) -> Ask {
-    let (call, concern) = (bash(command), Concern { warning: None, grants: vec![Grant::Command("make".into())] });
-    Ask::Approval(Box::new(ApprovalAsk { invocation: Invocation::parse(&call).unwrap(), call, diff: None, concern }))
+    let concern = Concern { warning: None, grants: vec![Grant::Command("make".into())] };
+    Ask::Approval(Box::new(ApprovalAsk { call: bash(command), previews: Vec::new(), concern }))
 }
 
 fn question(multiple: bool) -> Question {
@@ -216,13 +220,13 @@ fn a_digit_that_goes_on_a_draft_answers_nothing() {
 
 #[test]
 fn a_subagents_card_shows_its_answer_and_its_files() {
-    let call = Call { id: "1".into(), name: "agent".into(), arguments: json!({ "task": "Tidy" }).to_string().into() };
+    let call = issued("agent", json!({ "task": "Tidy" }));
     let change = Change { path: "/a.txt".into(), before: None, after: None, by_git: false, diff: Default::default() };
-    let outcome = Outcome::success("Tidied.").with(Fact::Changed(change));
+    let outcome = Outcome::success("Tidied.");
     let mut view = View::sized(80, 24);
     view.event(Event::ToolCallsIssued(vec![call.clone()]));
-    view.event(Event::ToolResultsReceived(vec![Arc::new(ToolResult { call: call.id, name: call.name, outcome })]));
-    assert!(view.shown().contains("│ Tidied.\n  created /a.txt"));
+    view.event(Event::ToolResultsReceived(vec![FinishedCall { call, outcome, changes: vec![change] }]));
+    assert!(view.shown().contains("│ Tidied.\n  deleted /a.txt"));
 }
 
 #[test]
@@ -253,14 +257,11 @@ fn an_idle_view_asks_for_no_wake() {
 }
 
 #[test]
-fn a_command_of_the_users_is_shown_again_on_resuming_and_other_notices_are_not() {
-    let said = [Message::of_command("ls", "a.rs"), Message::from_engine("Go on in smaller pieces.")];
+fn a_command_of_the_users_is_shown_again_on_resuming() {
+    let command = FinishedCall { call: bash("ls"), outcome: Outcome::success("a.rs"), changes: Vec::new() };
     let mut view = View::sized(40, 20);
-    view.report(Report::Event(Event::HistoryReplayed {
-        earlier: 0,
-        items: said.map(|it| Item::Message(it.into())).into(),
-    }));
-    assert_eq!(texts(&view.frame().finished), ["", "! ls", "  a.rs"]);
+    view.report(Report::Event(Event::HistoryReplayed { earlier: 0, items: vec![Replayed::Command(command)] }));
+    assert_eq!(texts(&view.frame().finished), ["", "● Bash ls", "  │ a.rs"]);
 }
 
 #[test]
@@ -282,16 +283,21 @@ fn fuzzed_text_overflows_no_row_at_any_size() {
     crystal_fuzz::text(&samples, |text| {
         let (text, length) = (text.to_owned(), text.len());
         let mut view = View::sized(1 + length % 59, 1 + length % 29);
-        let mut outcome = Outcome { success: length % 2 == 0, text: text.as_str().into(), ..Outcome::default() };
+        let outcome = Outcome { success: length % 2 == 0, text: text.as_str().into(), ..Outcome::default() };
         let diff = Diff { hunks: outcome.text.clone(), ..Diff::default() };
         let change = Change { path: text.as_str().into(), before: None, after: None, by_git: false, diff };
-        outcome.facts.extend((length % 3 == 0).then_some(Fact::Changed(change)));
+        let call = [
+            bash(&text),
+            issued("write", json!({ "path": text, "content": "" })),
+            issued("agent", json!({ "task": text })),
+        ][length % 3]
+            .clone();
         let reports = [
             Event::StreamReceived(Delta::Reasoning(text.clone())),
             Event::StreamReceived(Delta::Text(text.clone())),
-            Event::ToolCallsIssued(vec![bash(&text)]),
+            Event::ToolCallsIssued(vec![call.clone()]),
             Event::CallProgressed { call: "1".into(), output: text.clone() },
-            Event::ToolResultsReceived(vec![Arc::new(ToolResult { call: "1".into(), name: "bash".into(), outcome })]),
+            Event::ToolResultsReceived(vec![FinishedCall { call, outcome, changes: vec![change] }]),
             Event::SideQuestionAnswered { question: text.as_str().into(), answer: text.as_str().into() },
             Event::ErrorWritten(text.clone()),
             Event::DraftReturned(text.clone()),

@@ -4,6 +4,7 @@ use crate::conversation::{Slot, Transcript};
 use crate::id::ItemNumber;
 use crate::tokens::Tokens;
 
+/// A place between two slots of a transcript.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Cut {
     /// How many slots come before the tail.

@@ -23,6 +23,7 @@ const DETAILS: [Detail; 5] = [
 
 const LEAST: Detail = DETAILS[DETAILS.len() - 1];
 
+/// The text that a summariser is shown.
 pub struct History {
     pub text: String,
     /// More was left out than the middles of long results.
@@ -35,7 +36,7 @@ pub fn longest(earlier: Option<&str>, head: &[Slot], budget: Tokens) -> usize {
     lengths.partition_point(|&length| estimate(&write(earlier, &head[..length], LEAST, length)) <= budget)
 }
 
-/// Nothing if it cannot fit, as the user's words and the earlier summary never give way.
+/// `None` if it cannot fit, as the user's words and the earlier summary never give way.
 pub fn render(earlier: Option<&str>, head: &[Slot], budget: Tokens) -> Option<History> {
     let attempt = |detail, omitted| Some(write(earlier, head, detail, omitted)).filter(|text| estimate(text) <= budget);
     if let Some((level, text)) =

@@ -2,35 +2,42 @@
 
 use std::fmt::Write;
 
-use crate::context::Context;
-use crate::conversation::Conversation;
+use crate::scope::Scope;
 use crate::text::preview;
+use crate::todo::TodoStatus;
 use crate::tokens::{Tokens, estimate};
-use crate::tool::TodoStatus;
 
 const LINE_LENGTH: usize = 240;
 const LARGEST_SECTION: Tokens = 2_000;
 
-pub fn write(cx: &Context, conversation: &Conversation) -> String {
-    let trail = &conversation.trail;
-    let files = trail.changes.iter().rev().map(|change| {
-        let path = change.path.strip_prefix(&cx.setup.workspace.path).unwrap_or(&change.path);
-        format!("{}{}", path.display(), if change.before.is_none() { " (created)" } else { "" })
+pub fn write(scope: &Scope) -> String {
+    let facts = &scope.conversation.facts;
+    let files = facts.changes.iter().rev().map(|change| {
+        let path = change.path.strip_prefix(&scope.shared.setup.workspace.path).unwrap_or(&change.path);
+        format!(
+            "{}{}",
+            path.display(),
+            match (&change.before, &change.after) {
+                (_, None) => " (deleted)",
+                (None, _) => " (created)",
+                _ => "",
+            }
+        )
     });
-    let todos = trail.todos.iter().filter_map(|todo| match todo.status {
+    let todos = facts.todos.iter().filter_map(|todo| match todo.status {
         TodoStatus::Pending => Some(todo.content.clone()),
         TodoStatus::InProgress => Some(format!("(in progress) {}", todo.content)),
         TodoStatus::Completed => None,
     });
-    let jobs = cx.jobs.running.iter().map(|(id, command)| format!("job {id}: {command}"));
+    let jobs = scope.shared.jobs.running.iter().map(|(id, command)| format!("job {id}: {command}"));
     let sections = [
-        ("Files changed by write and edit, latest first", files.collect::<Vec<_>>()),
+        ("Files changed, latest first", files.collect::<Vec<_>>()),
         ("Open todos", todos.collect()),
         ("Running jobs", jobs.collect()),
-        ("Skills loaded (load again if needed)", trail.skills.iter().cloned().collect()),
+        ("Skills loaded (load again if needed)", facts.skills.iter().cloned().collect()),
     ];
 
-    let budget = (cx.setup.window().usable() / 40).min(LARGEST_SECTION);
+    let budget = (scope.window().usable() / 40).min(LARGEST_SECTION);
     let mut ledger = String::from("## Ledger\n");
     for (title, lines) in sections.iter().filter(|(_, lines)| !lines.is_empty()) {
         let _ = writeln!(ledger, "{title}:");

@@ -6,29 +6,22 @@ mod cut;
 mod history;
 mod ledger;
 mod prune;
-mod refusals;
 mod summary;
 mod trim;
-mod window;
-
-use std::sync::Arc;
 
 use cut::Cut;
-pub(crate) use refusals::LearnedLimits;
 use summary::Summarising;
 pub(crate) use trim::IMAGE_BYTES;
-pub use window::Window;
 
 use crate::Input;
-use crate::context::Context;
-use crate::conversation::{Conversation, Item, Revision, Summary};
+use crate::conversation::{Item, Revision, Summary};
 use crate::front_end::Event;
-use crate::prompt::Prompt;
+use crate::scope::Scope;
 use crate::settings::MicroCompaction;
 use crate::tokens::estimate;
 
+/// A summary that is being written. The transcript stays as it is until the summary has come.
 pub(crate) struct Compaction {
-    prompt: Arc<Prompt>,
     cause: Cause,
     /// How many slots were to be folded.
     head: usize,
@@ -42,6 +35,7 @@ enum Cause {
     User,
 }
 
+/// What came of starting a compaction.
 pub(crate) enum Start {
     Running(Box<Compaction>),
     /// There is no summary to wait for.
@@ -52,119 +46,117 @@ pub(crate) enum Start {
 pub(crate) struct Failed;
 
 /// The cheap upkeep that comes before every request and after every turn.
-pub(crate) fn tidy(cx: &mut Context, conversation: &mut Conversation) {
-    let micro = cx.setup.settings.micro_compaction;
+pub(crate) fn prune_and_trim(scope: &mut Scope) {
+    let micro = scope.shared.setup.settings.micro_compaction;
     if micro.enabled {
-        revise(cx, prune::plan(&conversation.transcript, &micro), conversation);
+        revise(scope, prune::plan(&scope.conversation.transcript, &micro));
     }
-    revise(cx, trim::excess_images(&conversation.transcript), conversation);
+    revise(scope, trim::excess_images(&scope.conversation.transcript));
 }
 
 /// Halves the bytes of a conversation's images, and tells whether it had any.
-pub(crate) fn shed_images(cx: &mut Context, conversation: &mut Conversation) -> bool {
-    let shed = revise(cx, trim::halve_images(&conversation.transcript), conversation);
+pub(crate) fn shed_images(scope: &mut Scope) -> bool {
+    let shed = revise(scope, trim::halve_images(&scope.conversation.transcript));
     if shed {
-        cx.note("The provider found the request too large, so its oldest images are left out.");
+        scope.note("The provider found the request too large, so its oldest images are left out.");
     }
     shed
 }
 
-fn revise(cx: &mut Context, revision: Option<Revision>, conversation: &mut Conversation) -> bool {
-    revision.map(|revision| cx.record(conversation, Item::Revision(revision))).is_some()
+/// Records the revision, if there is one, and tells whether there was.
+fn revise(scope: &mut Scope, revision: Option<Revision>) -> bool {
+    if let Some(revision) = revision {
+        scope.record(Item::Revision(revision));
+    }
+    revision.is_some()
 }
 
 impl Compaction {
     /// Compacts if the next request has outgrown the trigger.
-    pub fn if_due(cx: &mut Context, conversation: &mut Conversation, prompt: &Arc<Prompt>) -> Start {
-        let window = cx.setup.window();
-        let size = conversation.size(&cx.setup, prompt);
+    pub fn if_due(scope: &mut Scope) -> Start {
+        let window = scope.window();
+        let size = scope.size();
         if size <= window.trigger {
             return Start::Over(Ok(()));
         }
-        let freed = Cut::keeping(&conversation.transcript, window.tail()).freed;
+        let freed = Cut::keeping(&scope.conversation.transcript, window.tail()).freed;
         if window.fits(size) && freed < window.trigger / 5 {
             return Start::Over(Ok(()));
         }
-        Self::start(cx, conversation, prompt, Cause::Size)
+        Self::start(scope, Cause::Size)
     }
 
-    pub fn now(cx: &mut Context, conversation: &mut Conversation) -> Start {
-        Self::start(cx, conversation, &cx.setup.prompt.clone(), Cause::User)
+    pub fn now(scope: &mut Scope) -> Start {
+        Self::start(scope, Cause::User)
     }
 
-    fn start(cx: &mut Context, conversation: &mut Conversation, prompt: &Arc<Prompt>, cause: Cause) -> Start {
-        let pruned = revise(cx, prune::plan(&conversation.transcript, &MicroCompaction::default()), conversation);
-        let mut cut = Cut::keeping(&conversation.transcript, cx.setup.window().tail());
+    fn start(scope: &mut Scope, cause: Cause) -> Start {
+        let pruned = revise(scope, prune::plan(&scope.conversation.transcript, &MicroCompaction::default()));
+        let mut cut = Cut::keeping(&scope.conversation.transcript, scope.window().tail());
         if cut.freed == 0 && (cause == Cause::User || pruned) {
-            cut = Cut::before_latest_turn(&conversation.transcript);
+            cut = Cut::before_latest_turn(&scope.conversation.transcript);
         }
         if cut.freed == 0 {
             if cause == Cause::User {
-                cx.note("Nothing earlier to compact");
-            } else if fit_tail(cx, conversation, prompt) {
-                cx.emit(Event::Compacted { summary: None });
+                scope.note("Nothing earlier to compact");
+            } else if fit_tail(scope) {
+                scope.emit(Event::Compacted { summary: None });
             }
             return Start::Over(Ok(()));
         }
-        match Summarising::start(cx, &conversation.transcript, cut.head) {
-            Ok(summarising) => {
-                Start::Running(Box::new(Self { prompt: prompt.clone(), cause, head: cut.head, pruned, summarising }))
-            }
-            Err(why) => Start::Over(Err(fail(cx, pruned, &why))),
+        match Summarising::start(scope, cut.head) {
+            Ok(summarising) => Start::Running(Box::new(Self { cause, head: cut.head, pruned, summarising })),
+            Err(why) => Start::Over(Err(fail(scope, pruned, &why))),
         }
     }
 
-    pub fn handle(
-        &mut self,
-        cx: &mut Context,
-        conversation: &mut Conversation,
-        input: &Input,
-    ) -> Option<Result<(), Failed>> {
-        let written = self.summarising.handle(cx, &conversation.transcript, input)?;
-        Some(written.and_then(|text| self.store(cx, conversation, &text)).map_err(|why| fail(cx, self.pruned, &why)))
+    pub fn handle(&mut self, scope: &mut Scope, input: &Input) -> Option<Result<(), Failed>> {
+        let written = self.summarising.handle(scope, input)?;
+        Some(written.and_then(|text| self.store(scope, &text)).map_err(|why| fail(scope, self.pruned, &why)))
     }
 
-    pub fn cancel(&self, cx: &mut Context) {
-        self.summarising.cancel(cx);
+    pub fn cancel(&self, scope: &mut Scope) {
+        self.summarising.cancel(scope);
     }
 
-    fn store(&self, cx: &mut Context, conversation: &mut Conversation, text: &str) -> Result<(), String> {
-        let (transcript, cut) = (&conversation.transcript, &self.summarising.cut);
+    fn store(&self, scope: &mut Scope, text: &str) -> Result<(), String> {
+        let (transcript, cut) = (&scope.conversation.transcript, &self.summarising.cut);
         let replaced = cut.freed + transcript.summary_tokens();
-        if self.cause == Cause::Size && estimate(text) >= replaced.max(cx.setup.window().summary()) {
+        if self.cause == Cause::Size && estimate(text) >= replaced.max(scope.window().summary()) {
             return Err("the summary was no shorter than what it would replace.".into());
         }
         let summary = Summary {
             text: text.into(),
-            ledger: ledger::write(cx, conversation).into(),
+            ledger: ledger::write(scope).into(),
             tail: transcript.slots()[cut.head].number,
             pinned: cut.pinned.clone(),
         };
+        let settings = &scope.shared.setup.settings;
         let shown = match self.cause {
-            Cause::User => cx.setup.settings.show_compaction_summary,
-            Cause::Size => cx.setup.settings.show_automatic_compaction_summary,
+            Cause::User => settings.show_compaction_summary,
+            Cause::Size => settings.show_automatic_compaction_summary,
         };
-        cx.emit(Event::Compacted { summary: shown.then(|| summary.whole().into()) });
-        cx.record(conversation, Item::Summary(summary));
+        scope.emit(Event::Compacted { summary: shown.then(|| summary.whole().into()) });
+        scope.record(Item::Summary(summary));
         if cut.head == self.head {
-            fit_tail(cx, conversation, &self.prompt);
+            fit_tail(scope);
         }
-        cx.save();
+        scope.save();
         Ok(())
     }
 }
 
 /// Shortens results and arguments if the request is still over the usable window, and tells whether it did.
-fn fit_tail(cx: &mut Context, conversation: &mut Conversation, prompt: &Prompt) -> bool {
-    let excess = conversation.size(&cx.setup, prompt).saturating_sub(cx.setup.window().usable());
-    excess > 0 && revise(cx, trim::shorten(&conversation.transcript, excess), conversation)
+fn fit_tail(scope: &mut Scope) -> bool {
+    let excess = scope.size().saturating_sub(scope.window().usable());
+    excess > 0 && revise(scope, trim::shorten(&scope.conversation.transcript, excess))
 }
 
-fn fail(cx: &mut Context, pruned: bool, why: &str) -> Failed {
+fn fail(scope: &mut Scope, pruned: bool, why: &str) -> Failed {
     if pruned {
-        cx.emit(Event::Compacted { summary: None });
-        cx.save();
+        scope.emit(Event::Compacted { summary: None });
+        scope.save();
     }
-    cx.note(format!("No summary was stored and nothing was folded: {why}"));
+    scope.note(format!("No summary was stored and nothing was folded: {why}"));
     Failed
 }

@@ -10,20 +10,22 @@ pub fn plan(transcript: &Transcript, limits: &MicroCompaction) -> Option<Revisio
     let turn_starts = slots.iter().enumerate().filter(|(_, slot)| slot.starts_turn());
     let (protected_from, _) = turn_starts.rev().nth(limits.protect_turns.saturating_sub(1))?;
 
-    let rounds = slots[..protected_from].iter().filter_map(|slot| Some((slot.number, slot.entry.round()?)));
-    let results =
-        rounds.flat_map(|(number, round)| round.numbered_results().iter().enumerate().map(move |at| (number, at)));
-    let mut passed: Tokens = 0;
-    let mut unprotected = results
-        .rev()
-        .filter(|(_, (_, answer))| answer.result.outcome.success && *answer.result.outcome.text != *PRUNED)
-        .skip_while(|(_, (_, answer))| {
-            passed += answer.tokens;
-            passed <= limits.protect_tokens
-        })
-        .peekable();
-
-    let &(round, (index, _)) = unprotected.peek()?;
-    let removed: Tokens = unprotected.map(|(_, (_, answer))| answer.tokens).sum();
-    (removed > limits.minimum_tokens).then_some(Revision::Prune { round, results: index + 1 })
+    let (mut newer, mut removed): (Tokens, Tokens) = (0, 0);
+    let mut revision = None;
+    for slot in slots[..protected_from].iter().rev() {
+        let Some(round) = slot.entry.round() else { continue };
+        for (index, numbered) in round.numbered_results().iter().enumerate().rev() {
+            let outcome = &numbered.result.outcome;
+            if !outcome.success || *outcome.text == *PRUNED {
+                continue;
+            }
+            newer += numbered.tokens;
+            if newer > limits.protect_tokens {
+                // The newest result that is not protected is where the clearing ends.
+                revision.get_or_insert(Revision::Prune { round: slot.number, results: index + 1 });
+                removed += numbered.tokens;
+            }
+        }
+    }
+    revision.filter(|_| removed > limits.minimum_tokens)
 }

@@ -1,39 +1,42 @@
 //! Asking a model for the summary.
 
-use super::{Cut, Window, history};
-use crate::context::Context;
-use crate::conversation::Transcript;
+use super::cut::Cut;
+use super::history;
 use crate::exchange::{Empty, Exchange};
 use crate::extension::Purpose;
-use crate::request::{Completion, ErrorKind, Finish, ModelError};
-use crate::setup::Helper;
+use crate::helper::Helper;
+use crate::request::{Completion, Finish};
+use crate::scope::Scope;
 use crate::tokens::{Tokens, estimate};
+use crate::too_long::Resends;
+use crate::window::Window;
 use crate::{Input, prompt};
 
 /// How often a request that the provider finds too long is made smaller and sent again.
-const SHRINKS: u32 = 3;
+const RESENDS: Resends = Resends(3);
 /// For the framing of the system prompt and the message.
 const SLACK: Tokens = 16;
 
+/// The request for a summary.
 pub struct Summarising {
     exchange: Exchange,
     /// It may fold less than was asked for.
     pub cut: Cut,
     sent: Tokens,
-    shrinks: u32,
+    resends: Resends,
 }
 
 impl Summarising {
     /// Summarises the first `head` slots, with the earlier summary, or as many of them as one request can hold.
-    pub fn start(cx: &mut Context, transcript: &Transcript, head: usize) -> Result<Self, String> {
-        Self::within(cx, transcript, head, Tokens::MAX)
+    pub fn start(scope: &mut Scope, head: usize) -> Result<Self, String> {
+        Self::within(scope, head, Tokens::MAX, RESENDS)
     }
 
-    fn within(cx: &mut Context, transcript: &Transcript, head: usize, most: Tokens) -> Result<Self, String> {
-        let setup = &cx.setup;
-        let summariser = setup.helper(Helper::Summariser).unwrap_or(&setup.model);
-        let size = setup.window().size.min(setup.window_size(summariser));
-        let window = Window::new(size, &setup.model, setup.settings.compaction_threshold);
+    fn within(scope: &mut Scope, head: usize, most: Tokens, resends: Resends) -> Result<Self, String> {
+        let (setup, transcript) = (&scope.shared.setup, &scope.conversation.transcript);
+        let summariser = scope.helper_model(Helper::Summariser);
+        let size = scope.window().size.min(setup.window(summariser).size);
+        let window = Window::new(size, &scope.agent.model, setup.settings.compaction_threshold);
         let tokens = window.summary().min(summariser.max_tokens.map_or(Tokens::MAX, |most| most / 4 * 3));
         let closing = format!("\n\nWrite the summary now, in at most {} words.", tokens / 2);
 
@@ -49,40 +52,31 @@ impl Summarising {
         ))?;
 
         let sent = fixed + estimate(&history.text);
-        let request =
-            setup.helper_request(Helper::Summariser, &cx.session, &system, history.text + &closing, window.reserve);
+        let request = scope.helper_request(Helper::Summariser, &system, history.text + &closing, window.reserve);
         if history.squeezed {
-            cx.note("The history was shortened to fit the summary request. `recall` still has all of it.");
+            scope.note("The history was shortened to fit the summary request. `recall` still has all of it.");
         }
-        Ok(Self { exchange: Exchange::start(cx, request, Empty::Accept), cut, sent, shrinks: 0 })
+        Ok(Self { exchange: Exchange::start(scope, request, Empty::Accept), cut, sent, resends })
     }
 
     /// The summary's text, or why there is none.
-    pub fn handle(
-        &mut self,
-        cx: &mut Context,
-        transcript: &Transcript,
-        input: &Input,
-    ) -> Option<Result<String, String>> {
-        let refusal = match self.exchange.result(cx, input)? {
+    pub fn handle(&mut self, scope: &mut Scope, input: &Input) -> Option<Result<String, String>> {
+        let error = match self.exchange.result(scope, input)? {
             Ok(completion) => return Some(read(&completion)),
-            Err(ModelError { kind: kind @ (ErrorKind::Overflow { .. } | ErrorKind::TooLarge), .. })
-                if self.shrinks < SHRINKS =>
-            {
-                kind
-            }
-            Err(error) => return Some(Err(error.message)),
+            Err(error) => error,
         };
-        cx.setup.learn(&self.exchange.request, refusal);
-        match Self::within(cx, transcript, self.cut.head, self.sent / 4 * 3) {
-            Ok(smaller) => *self = Self { shrinks: self.shrinks + 1, ..smaller },
+        if !self.resends.after(scope, &self.exchange.request, &error).is_some_and(|refusal| refusal.may_resend) {
+            return Some(Err(error.message));
+        }
+        match Self::within(scope, self.cut.head, self.sent / 4 * 3, self.resends) {
+            Ok(smaller) => *self = smaller,
             Err(why) => return Some(Err(why)),
         }
         None
     }
 
-    pub fn cancel(&self, cx: &mut Context) {
-        self.exchange.cancel(cx);
+    pub fn cancel(&self, scope: &mut Scope) {
+        self.exchange.cancel(scope);
     }
 }
 

@@ -30,8 +30,13 @@ fn image_bytes(slots: &[Slot]) -> u64 {
 
 /// Over the limit, images give way down to half of it, so that the cache lasts a while. Unseen ones do so last.
 pub fn excess_images(transcript: &Transcript) -> Option<Revision> {
-    let slots = Some(transcript.slots()).filter(|slots| image_bytes(slots) > IMAGE_BYTES)?;
-    let unseen = image_bytes(&slots[slots.len().saturating_sub(transcript.unanswered().len() + 1)..]);
+    let slots = transcript.slots();
+    if image_bytes(slots) <= IMAGE_BYTES {
+        return None;
+    }
+    // The model has yet to see the results of the last round, and the messages after it.
+    let last_round = slots.len().saturating_sub(transcript.unanswered().len() + 1);
+    let unseen = image_bytes(&slots[last_round..]);
     keep_images(slots, unseen.clamp(IMAGE_BYTES / 2, IMAGE_BYTES))
 }
 

@@ -13,6 +13,7 @@ use crate::tool::Outcome;
 /// What a provider's template spends on the role and the delimiters of one message, call or result.
 const FRAMING: Tokens = 4;
 
+/// One step of a transcript.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Entry {
@@ -65,6 +66,7 @@ pub struct Round {
     numbered: Vec<NumberedResult>,
 }
 
+/// A result with its place in the archive and its estimate.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct NumberedResult {
     pub number: ItemNumber,
@@ -137,6 +139,6 @@ impl TryFrom<StoredRound> for Round {
             return Err("a round has not one result for each call");
         }
         let mut results = results.into_iter();
-        Ok(Self::numbered(reply, |_| results.next().unwrap_or_default()))
+        Ok(Self::numbered(reply, |_| results.next().expect("the counts are equal")))
     }
 }

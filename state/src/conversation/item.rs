@@ -2,34 +2,49 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
+use crate::change::{Change, Changes};
 use crate::id::ItemNumber;
 use crate::image::Image;
 use crate::model::ModelId;
-use crate::tool::Outcome;
+use crate::tool::builtin::recall;
+use crate::tool::{Fact, Outcome};
 use crate::usage::Usage;
 use crate::{Text, Time};
-
-const RECALL: &str = "recall";
-/// Saved sessions hold it, so it cannot be reworded.
-const COMMAND_PREFACE: &str = "The user ran a command:\n$ ";
 
 /// One line of the archive.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Record {
     pub number: ItemNumber,
     pub at: Time,
+    #[serde(deserialize_with = "item_of_any_format")]
     pub item: Item,
 }
 
+/// Format 1 stored a `!` command as the message that the model was sent about it.
+fn item_of_any_format<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Item, D::Error> {
+    let item = Item::deserialize(deserializer)?;
+    if let Item::Message(message) = &item
+        && message.author == Author::Engine
+        && let Some(rest) = message.text.strip_prefix("The user ran a command:\n$ ")
+        && let Some((command, output)) = rest.split_once('\n')
+    {
+        return Ok(Item::Command(UserCommand { command: command.into(), outcome: Outcome::success(output) }.into()));
+    }
+    Ok(item)
+}
+
+/// One thing that was said or done. Once it is in the archive it never changes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Item {
     Message(Arc<Message>),
     Reply(Arc<Reply>),
     Result(Arc<ToolResult>),
+    Changes(Arc<CallChanges>),
+    Command(Arc<UserCommand>),
     Summary(Summary),
     Revision(Revision),
 }
@@ -43,14 +58,30 @@ impl Item {
             Self::Reply(reply) => {
                 let parts = reply.parts.iter().filter_map(|part| match &part.content {
                     Content::Text(text) | Content::Reasoning(text) => Some(text.to_string()),
-                    Content::Call(call) => (*call.name != *RECALL).then(|| call.readable()),
+                    Content::Call(call) => (*call.name != *recall::NAME).then(|| call.readable()),
                 });
                 Some(("agent".into(), parts.collect::<Vec<_>>().join("\n").into()))
             }
-            Self::Result(result) if *result.name == *RECALL => None,
+            Self::Result(result) if *result.name == *recall::NAME => None,
             Self::Result(result) => Some((format!("result of {}", result.name), result.outcome.text.clone())),
             Self::Summary(summary) => Some(("summary".into(), summary.whole().into())),
-            Self::Revision(_) => None,
+            Self::Command(command) => Some(("notice".into(), command.message().text)),
+            Self::Changes(_) | Self::Revision(_) => None,
+        }
+    }
+
+    /// The changes to files that the item records, in whichever format it was stored.
+    pub fn changed_files(&self) -> Vec<&Change> {
+        match self {
+            Self::Changes(item) => item.changes.files.iter().collect(),
+            Self::Result(result) => {
+                let changes = result.outcome.facts.iter().filter_map(|fact| match fact {
+                    Fact::ChangedInFormat1(change) => Some(change),
+                    _ => None,
+                });
+                changes.collect()
+            }
+            Self::Message(_) | Self::Reply(_) | Self::Command(_) | Self::Summary(_) | Self::Revision(_) => Vec::new(),
         }
     }
 }
@@ -68,18 +99,32 @@ impl Message {
     pub fn from_engine(text: impl Into<Text>) -> Self {
         Self { author: Author::Engine, text: text.into(), images: Vec::new() }
     }
+}
 
-    /// Tells the model of a command that the user ran with `!`.
-    pub fn of_command(command: &str, output: &str) -> Self {
-        Self::from_engine(format!("{COMMAND_PREFACE}{command}\n{output}"))
-    }
+/// A command that the user ran with `!`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct UserCommand {
+    pub command: Text,
+    pub outcome: Outcome,
+}
 
-    /// That command, and on the next lines its output.
-    pub fn command(&self) -> Option<&str> {
-        self.text.strip_prefix(COMMAND_PREFACE).filter(|_| self.author == Author::Engine)
+impl UserCommand {
+    /// What the model is told of it.
+    pub fn message(&self) -> Message {
+        Message::from_engine(format!("The user ran a command:\n$ {}\n{}", self.command, self.outcome.text))
     }
 }
 
+/// Changes to files, with the call that they belong to.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CallChanges {
+    /// For a subagent's changes, the call that started it. `None` for those of a hook at the end of a turn.
+    pub call: Option<Text>,
+    #[serde(flatten)]
+    pub changes: Changes,
+}
+
+/// Who a message is from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Author {
@@ -115,6 +160,7 @@ impl Reply {
     }
 }
 
+/// One piece of a reply, in the order in which the model gave it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Part {
     #[serde(flatten)]
@@ -148,6 +194,7 @@ impl From<Content> for Part {
     }
 }
 
+/// What a part of a reply holds.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Content {
@@ -164,6 +211,7 @@ pub struct Opaque {
     pub signed: bool,
 }
 
+/// A call of a tool, as the model wrote it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Call {
     /// Unique in a transcript: the engine replaces an id that is empty or repeated.
@@ -187,6 +235,7 @@ impl Call {
     }
 }
 
+/// The one answer that every call gets.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ToolResult {
     pub call: Text,

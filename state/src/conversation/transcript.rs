@@ -11,6 +11,7 @@ use crate::tokens::Tokens;
 const SUMMARY_PREFACE: &str = "The earlier part of this conversation was folded into the summary below. \
     The messages after it are word for word. Carry on from there, and do not redo finished work.";
 
+/// The part of a conversation that is sent with the next request.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(from = "Stored", into = "Stored")]
 pub struct Transcript {

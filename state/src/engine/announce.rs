@@ -2,66 +2,58 @@
 
 use std::sync::Arc;
 
-use super::Engine;
-use super::opening::Stage;
 use crate::Text;
-use crate::command;
-use crate::context::Context;
 use crate::extension::Extensions;
 use crate::front_end::{Activity, CommandInfo, Event, StatusBar};
-use crate::tool::Todo;
+use crate::scope::Shared;
+use crate::todo::Todo;
 use crate::usage::UsageReport;
 
+/// What the front end has been told. It starts out knowing the default of each.
 #[derive(Default)]
 pub struct Announced {
-    chrome: Option<StatusBar>,
+    status_bar: Option<StatusBar>,
     /// Those that `commands` was made from.
     extensions: Option<Arc<Extensions>>,
-    commands: Vec<CommandInfo>,
-    usage: UsageReport,
-    todos: Vec<Todo>,
-    queue: Vec<Text>,
-    verbose: bool,
-    lean: bool,
-    activity: Activity,
+    commands: Last<Vec<CommandInfo>>,
+    is_lean: bool,
+    pub usage: Last<UsageReport>,
+    pub todos: Last<Vec<Todo>>,
+    pub queue: Last<Vec<Text>>,
+    pub verbose: Last<bool>,
+    pub activity: Last<Activity>,
 }
 
-pub fn changes(engine: &mut Engine) {
-    let activity = activity(engine);
-    let Engine { cx, announced, conversation, work, .. } = engine;
-    let chrome = cx.setup.chrome();
-    if announced.chrome.as_ref() != Some(&chrome) {
-        cx.emit(Event::ChromeChanged(announced.chrome.insert(chrome).clone()));
-    }
-    if !announced.extensions.as_ref().is_some_and(|last| Arc::ptr_eq(last, &cx.setup.extensions)) {
-        let commands = command::list(announced.extensions.insert(cx.setup.extensions.clone()));
-        announce(cx, &mut announced.commands, &commands, Event::SlashCommandsChanged);
-    }
-    if !std::mem::replace(&mut announced.lean, cx.setup.prompt.lean) && announced.lean {
-        cx.note("The window is small, so skills, MCP tools and subagents are left out.");
-    }
-    let usage = work.usage(cx, conversation);
-    let queue = cx.queue.iter().map(|message| message.text.clone()).collect();
-    announce(cx, &mut announced.usage, &usage, Event::UsageChanged);
-    announce(cx, &mut announced.todos, &conversation.trail.todos, Event::TodosChanged);
-    announce(cx, &mut announced.queue, &queue, Event::QueueChanged);
-    announce(cx, &mut announced.verbose, &engine.verbose, |verbose| Event::PreferencesChanged { verbose });
-    announce(cx, &mut announced.activity, &activity, Event::ActivityChanged);
-}
+/// The value that was last announced.
+#[derive(Default)]
+pub struct Last<T>(T);
 
-fn announce<T: Clone + PartialEq>(cx: &mut Context, last: &mut T, value: &T, event: impl FnOnce(T) -> Event) {
-    if last != value {
-        last.clone_from(value);
-        cx.emit(event(value.clone()));
+impl<T: Clone + PartialEq> Last<T> {
+    pub fn update(&mut self, shared: &mut Shared, value: &T, event: impl FnOnce(T) -> Event) {
+        if self.0 != *value {
+            self.0.clone_from(value);
+            shared.emit(event(value.clone()));
+        }
     }
 }
 
-fn activity(engine: &Engine) -> Activity {
-    match engine.work.activity() {
-        Some(activity) => activity,
-        None if engine.stage == Stage::Closed => Activity::Idle,
-        None if engine.side_question.is_some() => Activity::AnsweringSideQuestion,
-        None if engine.errands.is_loading() => Activity::Loading,
-        None => engine.loader.activity(&engine.cx).unwrap_or_default(),
+impl Announced {
+    /// Announces all that follows from the set-up.
+    pub fn setup(&mut self, shared: &mut Shared, list_commands: fn(&Extensions) -> Vec<CommandInfo>) {
+        let status_bar = shared.setup.status_bar();
+        if self.status_bar.as_ref() != Some(&status_bar) {
+            self.status_bar = Some(status_bar.clone());
+            shared.emit(Event::ChromeChanged(status_bar));
+        }
+        let extensions = shared.setup.extensions.clone();
+        if !self.extensions.as_ref().is_some_and(|last| Arc::ptr_eq(last, &extensions)) {
+            self.commands.update(shared, &list_commands(&extensions), Event::SlashCommandsChanged);
+            self.extensions = Some(extensions);
+        }
+        let is_lean = shared.setup.lead().prompt.lean;
+        if is_lean && !self.is_lean {
+            shared.note("The window is small, so skills, MCP tools and subagents are left out.");
+        }
+        self.is_lean = is_lean;
     }
 }

@@ -3,22 +3,19 @@
 //! In that order, a session that does not exist is reported before anybody is asked anything, and an editor has a
 //! session to ask in.
 
-use super::Engine;
-use crate::front_end::SandboxStatus;
+use super::session;
+use super::state::{Engine, Stage};
+use crate::front_end::{LaunchError, SandboxStatus};
 use crate::launch::Opening;
-use crate::session;
+use crate::workspace::Trust;
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Stage {
-    Opening,
-    Trusting,
-    Open,
-    /// Waiting for the work in hand to stop.
-    Closing,
-    Closed,
-}
-
-pub fn begin(engine: &mut Engine, opening: Opening) {
+/// With nobody there to ask, a directory that is not trusted as it stands ends the launch before a session exists.
+pub fn begin(engine: &mut Engine, opening: Opening, unattended: bool) {
+    let (settings, workspace) = (&engine.shared.setup.settings, &engine.shared.setup.workspace);
+    if unattended && settings.workspace_trust && workspace.trust != Trust::Trusted {
+        let error = LaunchError::Untrusted { directory: workspace.root().clone(), trust: workspace.trust };
+        return engine.fail_launch(error);
+    }
     let begun = match opening {
         Opening::Fresh => Ok(()),
         Opening::Continue => session::resume_newest(engine),
@@ -31,19 +28,19 @@ pub fn begin(engine: &mut Engine, opening: Opening) {
 pub fn proceed(engine: &mut Engine) {
     if engine.stage == Stage::Opening {
         engine.stage = Stage::Trusting;
-        if !engine.cx.has_session() {
+        if !engine.shared.has_session() {
             session::start_fresh(engine);
         }
-        let workspace = engine.cx.setup.workspace.clone();
+        let workspace = engine.shared.setup.workspace.clone();
         let asked = session::with_trust(engine, workspace, |engine, workspace| {
-            engine.cx.setup.workspace = workspace;
+            engine.shared.setup.change().workspace = workspace;
             Ok(())
         });
         asked.unwrap_or_else(|problem| engine.fail(problem));
     } else {
         engine.stage = Stage::Open;
-        if engine.cx.setup.sandbox() == SandboxStatus::Unavailable {
-            engine.cx.note("This system has no sandbox, so commands run with all your rights.");
+        if engine.shared.setup.sandbox() == SandboxStatus::Unavailable {
+            engine.shared.note("This system has no sandbox, so commands run with all your rights.");
         }
     }
 }

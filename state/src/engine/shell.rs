@@ -2,66 +2,57 @@
 
 use std::sync::Arc;
 
-use crate::context::Context;
-use crate::conversation::{Call, Conversation, Item, Message, ToolResult};
-use crate::front_end::{Clearance, Event};
-use crate::id::TaskId;
-use crate::tool::{Allowance, Execution, Invocation};
+use crate::conversation::{Item, UserCommand};
+use crate::front_end::{Clearance, Event, FinishedCall, IssuedCall};
+use crate::id::{ArchiveId, TaskId};
+use crate::scope::{Scope, Shared};
+use crate::tool::builtin::bash::Bash;
+use crate::tool::{Allowance, Execution, Operation};
 use crate::{Effect, Input, Text};
 
-const TOOL: &str = "bash";
-
+/// A running command of the user's own. It is not judged, no hook sees it, and undo leaves what it changes.
 pub struct Shell {
-    id: TaskId,
-    call: Text,
+    task: TaskId,
+    call: Arc<IssuedCall>,
     command: Text,
 }
 
 impl Shell {
-    pub fn start(cx: &mut Context, command: &str) -> Self {
+    pub fn start(shared: &mut Shared, command: Text) -> Self {
+        let setup = &shared.setup;
         let execution = Execution {
-            session: cx.session.clone(),
-            workspace: cx.setup.workspace.path.clone(),
-            invocation: Invocation::Bash {
-                command: command.into(),
-                timeout: None,
-                background: false,
-                unsandboxed: true,
-            },
-            judged: Vec::new(),
-            expected: None,
-            allowance: Allowance { tokens: cx.setup.window().usable() / 4 },
+            archive: ArchiveId { session: shared.session.clone(), child: None },
+            workspace: setup.workspace.path.clone(),
+            root: setup.workspace.covered_root().clone(),
+            operation: Operation::Bash(Bash::of_user(command.clone())),
+            judged: Default::default(),
+            expected: Default::default(),
+            allowance: Allowance { tokens: setup.window(&setup.model).usable() / 4 },
             sandboxed: false,
-            hooked: false,
             timeout: None,
         };
-        let id = cx.start_tool(|id| Effect::Execute(id, execution));
-        let call: Text = format!("user_{}", id.0).into();
-        let arguments = serde_json::json!({ "command": command }).to_string().into();
-        cx.emit(Event::ToolCallsIssued(vec![Call { id: call.clone(), name: TOOL.into(), arguments }]));
-        cx.emit(Event::CallStarted { call: call.clone(), clearance: Clearance::User });
-        Self { id, call, command: command.into() }
+        let task = shared.start_task(|id| Effect::Execute(id, execution.into()));
+        let call = Arc::new(IssuedCall::of_user_command(format!("user_{}", task.0).into(), command.clone()));
+        shared.emit(Event::ToolCallsIssued(vec![call.clone()]));
+        shared.emit(Event::CallStarted { call: call.id().clone(), clearance: Clearance::User });
+        Self { task, call, command }
     }
 
     /// Tells whether the command has ended.
-    pub fn handle(&self, cx: &mut Context, conversation: &mut Conversation, input: &Input) -> bool {
-        let call = self.call.clone();
-        match input {
-            Input::Progressed(id, output) if *id == self.id => {
-                cx.emit(Event::CallProgressed { call, output: output.clone() });
-                false
-            }
-            Input::Finished(id, outcome) if *id == self.id => {
-                cx.record(conversation, Item::Message(Arc::new(Message::of_command(&self.command, &outcome.text))));
-                let result = ToolResult { call, name: TOOL.into(), outcome: outcome.clone() };
-                cx.emit(Event::ToolResultsReceived(vec![Arc::new(result)]));
-                true
-            }
-            _ => false,
+    pub fn handle(&self, scope: &mut Scope, input: &Input) -> bool {
+        if let Input::Progressed(task, output) = input
+            && *task == self.task
+        {
+            scope.emit(Event::CallProgressed { call: self.call.id().clone(), output: output.clone() });
         }
+        let Some(outcome) = input.outcome_of(self.task) else { return false };
+        scope.record(Item::Command(Arc::new(UserCommand { command: self.command.clone(), outcome: outcome.clone() })));
+        let finished = FinishedCall { call: self.call.clone(), outcome: outcome.clone(), changes: Vec::new() };
+        scope.emit(Event::ToolResultsReceived(vec![finished]));
+        true
     }
 
-    pub fn cancel(&self, cx: &mut Context) {
-        cx.effect(Effect::CancelTask(self.id));
+    pub fn cancel(&self, shared: &mut Shared) {
+        shared.effect(Effect::CancelTask(self.task));
     }
 }

@@ -1,104 +1,168 @@
 //! The one thing at a time that may add to the session's conversation.
 
+use std::sync::Arc;
+
 use super::shell::Shell;
+use crate::agent::Agent;
+use crate::call::{self, Sequence};
 use crate::compaction::{self, Compaction, Start};
-use crate::context::{Context, TurnAccount};
 use crate::conversation::Conversation;
 use crate::front_end::{Activity, Ending, Event, TurnReport};
-use crate::prompt::Prompt;
-use crate::turn::{Stop, Turn};
-use crate::usage::UsageReport;
+use crate::model::Model;
+use crate::scope::{Owner, Scope, Shared, TurnAccount};
+use crate::turn::{Stop, Team};
+use crate::usage::{UsageReport, percent};
 use crate::{Input, Time};
 
+/// What the session's conversation is in use for.
 pub enum Work {
     Idle,
-    Turn(Box<Turn>),
+    /// With the lead as it was when the turn began.
+    Turn(Box<Team>, Agent),
+    TurnEndHooks(Box<Sequence>, AfterTurn),
     /// Between turns, by `/compact` or by itself, and then within the time that the turn had left.
     Compaction(Box<Compaction>, Option<Time>),
-    Shell(Shell),
+    UserCommand(Shell),
+}
+
+/// Whether the end of a turn is followed by a check for compaction.
+#[derive(Clone, Copy)]
+pub enum AfterTurn {
+    CompactBy(Option<Time>),
+    /// The turn was stopped, so nobody wants more spent. The next turn checks before it asks.
+    Rest,
+}
+
+/// Runs `work` on the session's conversation, with the agent that would lead the next turn.
+pub fn between_turns<T>(shared: &mut Shared, conversation: &mut Conversation, work: impl FnOnce(&mut Scope) -> T) -> T {
+    let agent = shared.setup.lead().clone();
+    work(&mut Scope { shared, agent: &agent, conversation, owner: &Owner::Lead })
 }
 
 impl Work {
+    /// Starts a turn with the first queued message.
+    pub fn turn(shared: &mut Shared, conversation: &mut Conversation) -> Self {
+        shared.account.turn = TurnAccount::default();
+        let message = shared.queue.remove(0);
+        between_turns(shared, conversation, |scope| Self::Turn(Team::start(scope, message).into(), scope.agent.clone()))
+    }
+
     pub fn compaction(start: Start, deadline: Option<Time>) -> Self {
         if let Start::Running(compaction) = start { Self::Compaction(compaction, deadline) } else { Self::Idle }
     }
 
-    /// Starts a turn with the first queued message.
-    pub fn turn(cx: &mut Context, conversation: &mut Conversation) -> Self {
-        cx.account.turn = TurnAccount::default();
-        let (message, prompt) = (cx.queue.remove(0), cx.setup.prompt.clone());
-        Self::Turn(Box::new(Turn::start(cx, conversation, prompt, message)))
+    pub fn user_command(shared: &mut Shared, command: &str) -> Self {
+        Self::UserCommand(Shell::start(shared, command.into()))
     }
 
     pub fn is_idle(&self) -> bool {
         matches!(self, Self::Idle)
     }
 
-    pub fn handle(&mut self, cx: &mut Context, conversation: &mut Conversation, input: &Input) {
-        let ended = match self {
+    /// A running turn takes up another model with its next request, and keeps its prompt.
+    pub fn switch_model(&mut self, model: &Arc<Model>) {
+        if let Self::Turn(_, agent) = self {
+            agent.model = model.clone();
+        }
+    }
+
+    pub fn handle(&mut self, shared: &mut Shared, conversation: &mut Conversation, input: &Input) {
+        let has_ended = match self {
             Self::Idle => false,
-            Self::Turn(turn) => return turn.handle(cx, conversation, input),
-            Self::Compaction(_, Some(deadline)) if cx.now >= *deadline => return self.stop(cx, conversation),
-            Self::Compaction(compaction, _) => compaction.handle(cx, conversation, input).is_some(),
-            Self::Shell(shell) => shell.handle(cx, conversation, input),
+            Self::Turn(team, agent) => {
+                team.handle(&mut Scope { shared, agent, conversation, owner: &Owner::Lead }, input);
+                false
+            }
+            Self::TurnEndHooks(hooks, _) => {
+                if let Input::Changed(task, changes) = input
+                    && hooks.task() == Some(*task)
+                {
+                    between_turns(shared, conversation, |scope| scope.record_changes(None, changes));
+                }
+                hooks.handle(shared, input);
+                false
+            }
+            Self::Compaction(_, Some(deadline)) if shared.now >= *deadline => return self.stop(shared, conversation),
+            Self::Compaction(compaction, _) => {
+                between_turns(shared, conversation, |scope| compaction.handle(scope, input).is_some())
+            }
+            Self::UserCommand(shell) => between_turns(shared, conversation, |scope| shell.handle(scope, input)),
         };
-        if ended {
+        if has_ended {
             *self = Self::Idle;
         }
     }
 
-    pub fn stop(&mut self, cx: &mut Context, conversation: &mut Conversation) {
+    pub fn stop(&mut self, shared: &mut Shared, conversation: &mut Conversation) {
         match self {
             Self::Idle => {}
-            Self::Turn(turn) => turn.stop(cx, conversation, Stop::INTERRUPTED),
+            Self::Turn(team, agent) => {
+                team.stop(&mut Scope { shared, agent, conversation, owner: &Owner::Lead }, Stop::INTERRUPTED);
+            }
+            Self::TurnEndHooks(hooks, after) => {
+                hooks.cancel(shared);
+                *after = AfterTurn::Rest;
+            }
             Self::Compaction(compaction, _) => {
-                compaction.cancel(cx);
+                between_turns(shared, conversation, |scope| compaction.cancel(scope));
                 *self = Self::Idle;
             }
-            Self::Shell(shell) => shell.cancel(cx),
+            Self::UserCommand(shell) => shell.cancel(shared),
         }
     }
 
-    /// Reports a turn that is over and compacts after it.
-    pub fn collect(&mut self, cx: &mut Context, conversation: &mut Conversation) -> Option<TurnReport> {
-        let Self::Turn(turn) = self else { return None };
-        let Stop { ending, reason } = turn.outcome().cloned()?;
-        if let Some(reason) = reason {
-            cx.error(reason);
-        }
-        let TurnAccount { model_calls, tool_calls, denied, .. } = cx.account.turn;
-        let usage = usage(cx, conversation, turn.prompt());
-        let report = TurnReport { ending, answer: turn.answer().into(), denied, model_calls, tool_calls, usage };
-        cx.emit(Event::TurnFinished(report.clone()));
-        cx.save();
+    /// Goes from a turn that is over to its hooks, and from those to its compaction. Tells whether it moved.
+    pub fn move_on(&mut self, shared: &mut Shared, conversation: &mut Conversation, run_hooks: bool) -> bool {
+        *self = match &*self {
+            Self::Turn(team, _) if let Some(stop) = team.lead.outcome() => {
+                let TurnAccount { model_calls, tool_calls, denied, .. } = shared.account.turn;
+                let (Stop { ending, reason }, answer) = (stop.clone(), team.lead.answer().into());
+                let usage = self.usage(shared, conversation);
+                let report = TurnReport { ending, reason, answer, denied, model_calls, tool_calls, usage };
+                shared.emit(Event::TurnFinished(report.clone()));
+                shared.save_due = true;
 
-        // After any other ending, nobody wants more spent; the next turn checks before it asks.
-        *self = if ending == Ending::Completed && !turn.compaction_failed() {
-            compaction::tidy(cx, conversation);
-            Self::compaction(Compaction::if_due(cx, conversation, &cx.setup.prompt.clone()), turn.deadline)
-        } else {
-            Self::Idle
+                let may_compact = ending == Ending::Completed && !team.lead.compaction_failed();
+                let after = if may_compact { AfterTurn::CompactBy(team.deadline) } else { AfterTurn::Rest };
+                match run_hooks.then(|| call::at_turn_end(shared, &report)).flatten() {
+                    Some(hooks) => Self::TurnEndHooks(hooks.into(), after),
+                    None => after.begin(shared, conversation),
+                }
+            }
+            Self::TurnEndHooks(hooks, after) if hooks.is_done() => {
+                call::turn_end_failures(hooks).for_each(|failure| shared.note(failure));
+                after.begin(shared, conversation)
+            }
+            _ => return false,
         };
-        Some(report)
+        true
     }
 
     pub fn activity(&self) -> Option<Activity> {
         match self {
             Self::Idle => None,
-            Self::Turn(turn) => Some(turn.activity()),
+            Self::Turn(team, _) => Some(team.lead.activity()),
             Self::Compaction(..) => Some(Activity::Compacting),
-            Self::Shell(_) => Some(Activity::RunningTools),
+            Self::TurnEndHooks(..) | Self::UserCommand(_) => Some(Activity::RunningTools),
         }
     }
 
-    pub fn usage(&self, cx: &Context, conversation: &Conversation) -> UsageReport {
-        usage(cx, conversation, if let Self::Turn(turn) = self { turn.prompt() } else { &cx.setup.prompt })
+    pub fn usage(&self, shared: &Shared, conversation: &Conversation) -> UsageReport {
+        let Shared { setup, account, .. } = shared;
+        let agent = if let Self::Turn(_, agent) = self { agent } else { setup.lead() };
+        let window = setup.shown_window(&agent.model).size;
+        let context = conversation.shown_size(&agent.basis(setup));
+        let percent = percent(context, window).unwrap_or(100);
+        UsageReport { context, window, percent, turn: account.turn.usage, session: account.total }
     }
 }
 
-fn usage(cx: &Context, conversation: &Conversation, prompt: &Prompt) -> UsageReport {
-    let window = cx.setup.real_window().size;
-    let context = conversation.shown_size(&cx.setup, prompt);
-    let percent = crate::usage::percent(context, window).unwrap_or(100);
-    UsageReport { context, window, percent, turn: cx.account.turn.usage, session: cx.account.total }
+impl AfterTurn {
+    fn begin(self, shared: &mut Shared, conversation: &mut Conversation) -> Work {
+        let Self::CompactBy(deadline) = self else { return Work::Idle };
+        between_turns(shared, conversation, |scope| {
+            compaction::prune_and_trim(scope);
+            Work::compaction(Compaction::if_due(scope), deadline)
+        })
+    }
 }

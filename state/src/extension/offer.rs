@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use super::on_demand::OnDemand;
-use super::{Extensions, Server, Tool};
+use super::{ExtensionTool, Extensions, ServerStatus};
 use crate::mode::Mode;
-use crate::prompt::declaration;
 use crate::text::preview;
 use crate::tokens::{Tokens, estimate};
-use crate::tool::{ToolSpec, skill_spec};
+use crate::tool::builtin::{mcp_lookup, skill};
+use crate::tool::{ExtensionCall, ToolSpec};
 
 /// Past this, the schemas of MCP tools are looked up when they are needed.
 const MOST_SCHEMA_TOKENS: Tokens = 2_000;
@@ -19,6 +19,7 @@ const DESCRIPTION_LENGTHS: [usize; 5] = [1_024, 400, 200, 100, 0];
 /// In characters, for all servers together.
 const INSTRUCTIONS_LENGTH: usize = 2_000;
 
+/// The part of a prompt that comes from extensions.
 #[derive(Default)]
 pub struct Offer {
     /// For the end of the system prompt.
@@ -56,7 +57,7 @@ impl Offer {
         }
         if !list.is_empty() {
             let _ = write!(self.text, "\n# Skills\n\n{list}");
-            self.tools.push(skill_spec());
+            self.tools.push(skill::BUILTIN.spec());
         }
     }
 
@@ -66,7 +67,7 @@ impl Offer {
             let before = tools.len();
             // A provider refuses the whole request if two tools share a name.
             tools.extend(suited(server.tools(), mode).filter(|tool| names.insert(tool.name.clone())));
-            if let Server::Ready { instructions, .. } = server
+            if let ServerStatus::Ready { instructions, .. } = server
                 && !instructions.is_empty()
                 && tools.len() > before
             {
@@ -76,19 +77,19 @@ impl Offer {
         }
         let mut spent = 0;
         if tools.iter().any(|tool| {
-            spent += estimate(&declaration(tool));
+            spent += estimate(&tool.declaration());
             spent > MOST_SCHEMA_TOKENS
         }) {
             self.on_demand = OnDemand(tools);
             self.text += &self.on_demand.index();
-            self.tools.extend(OnDemand::specs());
+            self.tools.extend([mcp_lookup::BUILTIN.spec(), ExtensionCall::mcp_call_spec()]);
         } else {
             self.tools.extend(tools);
         }
     }
 }
 
-fn suited(tools: &[Tool], mode: Mode) -> impl Iterator<Item = ToolSpec> {
-    let suits = move |tool: &&Tool| if mode == Mode::Plan { tool.in_plan } else { tool.in_work };
+fn suited(tools: &[ExtensionTool], mode: Mode) -> impl Iterator<Item = ToolSpec> {
+    let suits = move |tool: &&ExtensionTool| if mode == Mode::Plan { tool.in_plan } else { tool.in_work };
     tools.iter().filter(suits).map(|tool| tool.spec.clone())
 }

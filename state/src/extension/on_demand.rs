@@ -6,46 +6,21 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use serde_json::{Value, json};
-
 use super::spec::split_mcp_name;
-use crate::conversation::Call;
-use crate::prompt::declaration;
 use crate::text::{count, nearest, preview};
 use crate::tokens::{Tokens, estimate};
-use crate::tool::{Allowance, Outcome, ToolSpec};
+use crate::tool::builtin::mcp_lookup;
+use crate::tool::{Allowance, MCP_CALL, Outcome, ToolSpec};
 
-const LOOK_UP: &str = "mcp_lookup";
-const CALL: &str = "mcp_call";
+const LOOK_UP: &str = mcp_lookup::BUILTIN.name;
 const MOST_NAME_TOKENS: Tokens = 1_800;
 const MOST_MATCHES: usize = 5;
 
+/// The MCP tools that a prompt names but does not declare.
 #[derive(Debug, Default)]
 pub struct OnDemand(pub(super) Vec<ToolSpec>);
 
 impl OnDemand {
-    pub(super) fn specs() -> [ToolSpec; 2] {
-        let spec = |name: &str, description: &str, properties: Value, required: &str| ToolSpec {
-            name: name.into(),
-            description: description.into(),
-            parameters: json!({"type": "object", "properties": properties, "required": [required]}),
-        };
-        [
-            spec(
-                LOOK_UP,
-                "Get the descriptions and schemas of MCP tools, by their names or by words for what they do.",
-                json!({"query": {"type": "string"}}),
-                "query",
-            ),
-            spec(
-                CALL,
-                "Call an MCP tool that you have looked up.",
-                json!({"name": {"type": "string"}, "arguments": {"type": "object", "additionalProperties": true}}),
-                "name",
-            ),
-        ]
-    }
-
     /// The names by server, each server getting a fair share of the room.
     pub(super) fn index(&self) -> String {
         let mut servers = BTreeMap::<_, Vec<_>>::new();
@@ -55,7 +30,7 @@ impl OnDemand {
         let mut servers = Vec::from_iter(servers);
         servers.sort_by_key(|(_, names)| names.len());
 
-        let mut text = format!("\n# MCP tools\n\nLook one up with {LOOK_UP}, then use it with {CALL}.\n");
+        let mut text = format!("\n# MCP tools\n\nLook one up with {LOOK_UP}, then use it with {MCP_CALL}.\n");
         let mut room = MOST_NAME_TOKENS;
         for (index, (prefix, names)) in servers.iter().enumerate() {
             let mut share = room / (servers.len() - index) as Tokens;
@@ -78,43 +53,25 @@ impl OnDemand {
         self.0.iter().find(|tool| *tool.name == *name)
     }
 
-    /// The call inside `call`, if it is one of `mcp_call`.
-    pub fn inner_call(&self, call: &Call) -> Result<Option<Call>, String> {
-        let Some(outer) = self.arguments_of(CALL, call) else { return Ok(None) };
-        let outer = outer?;
-        let name = outer["name"].as_str().unwrap_or_default();
-        let Some(tool) = self.find(name) else {
-            let nearest = nearest(&preview(name, 80), self.0.iter().map(|tool| &*tool.name)).unwrap_or_default();
-            return Err(format!("There is no MCP tool `{name}`. The nearest is `{nearest}`; {LOOK_UP} finds others."));
-        };
-        let arguments = match &outer["arguments"] {
-            Value::Null => "".into(),
-            Value::String(quoted) => quoted.as_str().into(),
-            arguments => arguments.to_string().into(),
-        };
-        Ok(Some(Call { id: call.id.clone(), name: tool.name.clone(), arguments }))
+    /// What to tell a model that called a tool which is not among these.
+    pub fn unknown(&self, name: &str) -> String {
+        let nearest = nearest(&preview(name, 80), self.0.iter().map(|tool| &*tool.name)).unwrap_or_default();
+        format!("There is no MCP tool `{name}`. The nearest is `{nearest}`; {LOOK_UP} finds others.")
     }
 
-    /// The result of `call`, if it is one of `mcp_lookup`.
-    pub fn look_up(&self, call: &Call, allowance: Allowance) -> Option<Outcome> {
-        let found = self.arguments_of(LOOK_UP, call)?.and_then(|arguments| {
-            let matches = self.matches(arguments["query"].as_str().unwrap_or_default());
-            let mut room = allowance.room();
-            let mut text = String::new();
-            for line in matches.into_iter().map(|tool| declaration(tool) + "\n") {
-                if text.is_empty() || room.holds(&line) {
-                    room = room.less(&line);
-                    text += &line;
-                }
+    /// The result of a call of `mcp_lookup`.
+    pub fn look_up(&self, query: &str, allowance: Allowance) -> Outcome {
+        let (mut text, mut room) = (String::new(), allowance.room());
+        for line in self.matches(query).into_iter().map(|tool| tool.declaration() + "\n") {
+            if text.is_empty() || room.holds(&line) {
+                room = room.less(&line);
+                text += &line;
             }
-            if text.is_empty() { Err("No MCP tool matches that `query`. Try other words.".into()) } else { Ok(text) }
-        });
-        Some(found.map_or_else(Outcome::failure, |text| Outcome::success(allowance.fit(&text))))
-    }
-
-    fn arguments_of(&self, name: &str, call: &Call) -> Option<Result<Value, String>> {
-        let arguments = || call.parsed_arguments().map_err(|problem| format!("`{name}` did not run: {problem}."));
-        (!self.0.is_empty() && *call.name == *name).then(arguments)
+        }
+        if text.is_empty() {
+            return Outcome::failure("No MCP tool matches that `query`. Try other words.");
+        }
+        Outcome::success(allowance.fit(&text))
     }
 
     /// The tools that `query` names, or else those that have most of its words.

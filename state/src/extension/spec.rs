@@ -2,11 +2,10 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::tool;
+use crate::tool::{self, MCP_PREFIX};
 
 const LONGEST_NAME: usize = 64;
 const LONGEST_SERVER_NAME: usize = 32;
-const MCP: &str = "mcp__";
 const COMBINATORS: [&str; 3] = ["allOf", "anyOf", "oneOf"];
 
 fn is_plain(character: char) -> bool {
@@ -27,7 +26,7 @@ pub fn check_name(name: &str) -> Result<(), String> {
 
 /// What the model calls a server's tool.
 pub fn mcp_name(server: &str, tool: &str) -> String {
-    let prefix = format!("{MCP}{}__", alias(server, LONGEST_SERVER_NAME));
+    let prefix = format!("{MCP_PREFIX}{}__", alias(server, LONGEST_SERVER_NAME));
     let tool = alias(tool, LONGEST_NAME - prefix.len());
     prefix + &tool
 }

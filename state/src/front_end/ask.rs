@@ -1,19 +1,19 @@
 //! What the engine asks of the user.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::IssuedCall;
 use crate::Time;
 use crate::approval::Concern;
-use crate::change::Diff;
-use crate::conversation::Call;
 use crate::dial::Dial;
 use crate::id::ItemNumber;
 use crate::session::Header;
-use crate::tool::{Choice, Invocation, Question};
+use crate::tool::{Choice, Preview, Question};
 
-/// Any of these may be answered with [`Answer::Dismissed`], which is always the safe answer.
+/// Something that the user must decide. Any of these may be answered with [`Answer::Dismissed`], which is always the safe answer.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Ask {
@@ -34,14 +34,16 @@ pub enum Ask {
     Choice { topic: Topic, options: Vec<Choice>, current: Option<usize> },
 }
 
+/// A call that waits for the user, with all that they need to judge it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ApprovalAsk {
-    pub call: Call,
-    pub invocation: Invocation,
-    pub diff: Option<Diff>,
+    pub call: Arc<IssuedCall>,
+    /// What it would do to each file.
+    pub previews: Vec<Preview>,
     pub concern: Concern,
 }
 
+/// A message that the conversation can go back to.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RewindPoint {
     pub item: ItemNumber,
@@ -61,6 +63,7 @@ pub enum Topic {
     PromptAttachment,
 }
 
+/// The answer to an [`Ask`]. One that does not fit the ask counts as `Dismissed`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Answer {
@@ -76,6 +79,7 @@ pub enum Answer {
     Dismissed,
 }
 
+/// How long an approval holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Lasting {

@@ -6,20 +6,30 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::Status;
+use super::{Ask, Clearance, FinishedCall, IssuedCall, Status, StatusBar};
 use crate::Text;
-use crate::approval::ApprovalMode;
-use crate::conversation::{Call, Item, Message, Reply, ToolResult};
-use crate::id::SessionId;
+use crate::conversation::{Message, Reply};
+use crate::id::{AskId, SessionId};
 use crate::image::Image;
-use crate::mode::Mode;
-use crate::model::{ModelId, Thinking};
 use crate::request::Delta;
 use crate::session::Header;
+use crate::todo::Todo;
 use crate::tokens::Tokens;
-use crate::tool::Todo;
 use crate::usage::UsageReport;
+use crate::workspace::Trust;
 
+/// All that a front end receives, in the order in which it happened.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Report {
+    Event(Event),
+    /// Wants an [`Action::Answer`](super::Action::Answer). Several may be open at once; nothing blocks meanwhile.
+    Ask(AskId, Ask),
+    /// That ask needs no answer any more.
+    Withdraw(AskId),
+}
+
+/// Something that has happened. It needs no answer.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Event {
@@ -37,6 +47,8 @@ pub enum Event {
         number: u32,
         image: Image,
     },
+    /// Why an image could not be attached.
+    AttachFailed(String),
     /// Markers handed out so far stand for nothing any more.
     ImageHistoryInvalidated,
     ActivityChanged(Activity),
@@ -56,7 +68,7 @@ pub enum Event {
     },
     /// The reply as it was kept; after an interrupt, the text so far.
     ModelRoundClosed(Arc<Reply>),
-    ToolCallsIssued(Vec<Call>),
+    ToolCallsIssued(Vec<Arc<IssuedCall>>),
     CallUnderReview {
         call: Text,
     },
@@ -70,12 +82,12 @@ pub enum Event {
         output: String,
     },
     /// An event of the subagent that this call started.
-    ChildProgressed {
+    SubagentProgressed {
         call: Text,
         event: Box<Event>,
     },
-    /// Every issued call gets exactly one, as it finishes.
-    ToolResultsReceived(Vec<Arc<ToolResult>>),
+    /// Every issued call gets exactly one. Those of a round come in the order asked, whichever finished first.
+    ToolResultsReceived(Vec<FinishedCall>),
     UsageChanged(UsageReport),
     TurnFinished(TurnReport),
     QueueChanged(Vec<Text>),
@@ -93,7 +105,7 @@ pub enum Event {
     /// The newest items of a session that was just opened, with their original text. `earlier` more came before.
     HistoryReplayed {
         earlier: u64,
-        items: Vec<Item>,
+        items: Vec<Replayed>,
     },
     ConversationCleared,
     TodosChanged(Vec<Todo>),
@@ -111,25 +123,42 @@ pub enum Event {
     },
 
     /// The session asked for at launch could not be opened, or its directory was not trusted. `Closed` follows.
-    LaunchFailed(String),
+    LaunchFailed(LaunchError),
     /// The last event, after [`Action::Close`](super::Action::Close) or `/quit`, with the id to resume if there is one.
     Closed {
         saved: Option<SessionId>,
     },
 }
 
-/// What a status bar shows beside usage.
+/// One thing in the history of a session that was just opened.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct StatusBar {
-    pub workspace: PathBuf,
-    pub mode: Mode,
-    pub model: ModelId,
-    pub thinking: Thinking,
-    pub tier: Option<String>,
-    pub speed: Option<String>,
-    pub approval: ApprovalMode,
+#[serde(rename_all = "snake_case")]
+pub enum Replayed {
+    /// A message of the user's.
+    Message(Arc<Message>),
+    Reply(Arc<Reply>),
+    /// It follows the reply that made it, in the order asked.
+    Call(FinishedCall),
+    /// A command that the user ran with `!`.
+    Command(FinishedCall),
+    Compacted,
 }
 
+/// Why there is no session to work in.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
+#[serde(rename_all = "snake_case")]
+pub enum LaunchError {
+    /// Nobody was there to ask for trust.
+    #[error(
+        "{directory} {}. If you trust what is in it, run `crystal trust` there, or add --workspace-trust off for this run.",
+        trust.describe()
+    )]
+    Untrusted { directory: PathBuf, trust: Trust },
+    #[error("{0}")]
+    Other(String),
+}
+
+/// What the engine is busy with.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Activity {
@@ -146,19 +175,12 @@ pub enum Activity {
     Stopping,
 }
 
-/// Who let a call run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Clearance {
-    Policy,
-    Reviewer,
-    User,
-}
-
+/// How a turn went.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TurnReport {
-    /// For all but `Completed` and `Interrupted`, an [`Event::ErrorWritten`] has just said why.
     pub ending: Ending,
+    /// Why it ended so, and what to do next. `None` if it was completed or interrupted.
+    pub reason: Option<String>,
     /// The model's final reply, if it got that far.
     pub answer: Text,
     /// The user denied a call or dismissed a question.
@@ -168,6 +190,7 @@ pub struct TurnReport {
     pub usage: UsageReport,
 }
 
+/// What ended a turn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Ending {
@@ -182,6 +205,7 @@ pub enum Ending {
     DurationLimit,
 }
 
+/// A slash command, for help and completion.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CommandInfo {
     /// Without the slash.
@@ -191,6 +215,7 @@ pub struct CommandInfo {
     pub listed_in_editors: bool,
 }
 
+/// A tool that the model is offered.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ToolInfo {
     pub name: Text,

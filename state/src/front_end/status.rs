@@ -1,17 +1,30 @@
-//! The values behind `/status`.
+//! The values behind the status bar and `/status`.
 
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::StatusBar;
+use crate::approval::ApprovalMode;
 use crate::id::SessionId;
+use crate::mode::Mode;
 use crate::model::{ModelId, Thinking};
 use crate::settings::MicroCompaction;
 use crate::tokens::Tokens;
 use crate::usage::UsageReport;
 
-/// A row whose value is absent is not shown.
+/// What a status bar shows beside usage.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StatusBar {
+    pub workspace: PathBuf,
+    pub mode: Mode,
+    pub model: ModelId,
+    pub thinking: Thinking,
+    pub tier: Option<String>,
+    pub speed: Option<String>,
+    pub approval: ApprovalMode,
+}
+
+/// All that `/status` shows. A row whose value is `None` is left out.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Status {
     pub session: SessionId,
@@ -40,12 +53,14 @@ pub struct ContextUse {
     pub compacts_at: Tokens,
 }
 
+/// The model that reviews or summarises.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct HelperStatus {
     pub model: ModelId,
     pub thinking: Thinking,
 }
 
+/// Whether commands are confined.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum SandboxStatus {

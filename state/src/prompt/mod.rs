@@ -8,24 +8,26 @@ use std::sync::Arc;
 use crate::Text;
 use crate::conversation::Call;
 use crate::extension::{Offer, OnDemand, Purpose};
-use crate::mode::Mode;
+use crate::mode::{Mode, Role};
 use crate::setup::Setup;
 use crate::tokens::{Tokens, estimate};
-use crate::tool::{self, Invocation, ToolSpec};
+use crate::tool::builtin::agent;
+use crate::tool::{self, Invocation, MCP_CALL, Operation, ToolSpec};
 
 const COMPACT: &str = include_str!("compact.md");
 const REVIEW: &str = include_str!("review.md");
 pub const SIDE_QUESTION: &str = include_str!("side_question.md");
 const WORK: &str = include_str!("work.md");
 const PLAN: &str = include_str!("plan.md");
-const CHILD: &str = include_str!("child.md");
+const SUBAGENT: &str = include_str!("subagent.md");
 
-#[derive(Debug, Default)]
+/// What every request of one agent starts with.
+#[derive(Debug)]
 pub struct Prompt {
     pub system: Text,
     pub tools: Arc<[ToolSpec]>,
     pub on_demand: OnDemand,
-    pub mode: Mode,
+    mode: Mode,
     pub system_tokens: Tokens,
     pub tool_tokens: Tokens,
     /// The window is too small for all that could have been offered.
@@ -34,20 +36,14 @@ pub struct Prompt {
     pub hash: u64,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Role {
-    Lead,
-    Child,
-}
-
 impl Prompt {
-    pub fn build(setup: &Setup, mode: Mode, role: Role) -> Self {
+    /// The prompt for a conversation that is compacted at `trigger` tokens.
+    pub fn build(setup: &Setup, mode: Mode, role: Role, trigger: Tokens) -> Self {
         let system = system(setup, mode, role);
-        let mut essential = tool::built_in(mode, role);
+        let mut essential = tool::offered(mode, role);
         essential.extend(Offer::essential(&setup.extensions, mode));
-        let trigger = setup.window().trigger;
         let Offer { text, tools, on_demand } = Offer::optional(&setup.extensions, mode, trigger);
-        let optional = (role == Role::Lead).then(tool::agent_spec).into_iter().chain(tools);
+        let optional = (role == Role::Lead).then(|| agent::BUILTIN.spec()).into_iter().chain(tools);
         let full = Self::new(&(system.clone() + &text), essential.iter().cloned().chain(optional).collect(), mode);
         if full.tokens() <= trigger / 2 {
             return Self { on_demand, ..full };
@@ -56,7 +52,7 @@ impl Prompt {
     }
 
     fn new(system: &str, tools: Vec<ToolSpec>, mode: Mode) -> Self {
-        let declarations: Vec<String> = tools.iter().map(declaration).collect();
+        let declarations: Vec<String> = tools.iter().map(ToolSpec::declaration).collect();
         Self {
             system: system.into(),
             tools: tools.into(),
@@ -75,24 +71,25 @@ impl Prompt {
 
     /// What a call asks for, or what to tell the model that made it.
     pub fn understand(&self, call: &Call) -> Result<Invocation, String> {
-        let inner = self.on_demand.inner_call(call)?;
-        let call = inner.as_ref().unwrap_or(call);
-        if let Some(tool) = self.tools.iter().find(|tool| tool.name == call.name).or(self.on_demand.find(&call.name)) {
-            return Invocation::parse(call).and_then(|invocation| complete(invocation, tool));
+        if self.find(&call.name).is_none() {
+            let names: Vec<&str> = self.tools.iter().map(|tool| &*tool.name).collect();
+            let mode = if self.mode == Mode::Plan { " in Plan mode" } else { "" };
+            return Err(format!("There is no tool `{}`{mode}. The tools are: {}.", call.name, names.join(", ")));
         }
-        let names: Vec<&str> = self.tools.iter().map(|tool| &*tool.name).collect();
-        let mode = if self.mode == Mode::Plan { " in Plan mode" } else { "" };
-        Err(format!("There is no tool `{}`{mode}. The tools are: {}.", call.name, names.join(", ")))
+        let invocation = Invocation::parse(&call.name, &call.arguments)?;
+        if let Invocation::Operation(Operation::Extension(extension)) = &invocation {
+            let name = &extension.name;
+            let spec = if *call.name == *MCP_CALL { self.on_demand.find(name) } else { self.find(name) };
+            let spec = spec.ok_or_else(|| self.on_demand.unknown(name))?;
+            if let Some(field) = extension.missing(spec) {
+                return Err(format!("`{name}` did not run: `{field}` is missing. Its schema is {}", spec.parameters));
+            }
+        }
+        Ok(invocation)
     }
-}
 
-/// An extension judges its own arguments, but nobody is asked about a call that lacks one.
-fn complete(invocation: Invocation, tool: &ToolSpec) -> Result<Invocation, String> {
-    let Invocation::Extension { name, arguments } = &invocation else { return Ok(invocation) };
-    let mut required = tool.parameters["required"].as_array().into_iter().flatten().filter_map(|name| name.as_str());
-    match required.find(|field| arguments.get(field).is_none()) {
-        Some(field) => Err(format!("`{name}` did not run: `{field}` is missing. Its schema is {}", tool.parameters)),
-        None => Ok(invocation),
+    fn find(&self, name: &str) -> Option<&ToolSpec> {
+        self.tools.iter().find(|tool| *tool.name == *name).or_else(|| self.on_demand.find(name))
     }
 }
 
@@ -115,19 +112,14 @@ pub fn text(Setup { settings, extensions, .. }: &Setup, purpose: Purpose) -> Str
     text
 }
 
-/// A tool much as a provider is sent it.
-pub fn declaration(tool: &ToolSpec) -> String {
-    serde_json::json!(tool).to_string()
-}
-
 fn system(setup: &Setup, mode: Mode, role: Role) -> String {
     let mut text = text(setup, if mode == Mode::Plan { Purpose::Plan } else { Purpose::Work });
-    if role == Role::Child {
-        text.push_str(CHILD);
+    if role == Role::Subagent {
+        text.push_str(SUBAGENT);
     }
     let workspace = &setup.workspace;
     let repository = if workspace.repository.is_some() { "in a git repository" } else { "not in a git repository" };
-    let _ = writeln!(text, "\nWorkspace: {} ({}, {repository})", workspace.path.display(), std::env::consts::OS);
+    let _ = writeln!(text, "\nWorkspace: {} ({}, {repository})", workspace.path.display(), setup.system);
     for instructions in &workspace.instructions {
         let _ = writeln!(text, "\n# Instructions from {}\n\n{}", instructions.path.display(), instructions.text.trim());
     }

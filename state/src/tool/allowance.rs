@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::tokens::{Tokens, estimate};
 
+/// The most that one result may hold: these tokens, and a fixed number of lines and bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Allowance {
     pub tokens: Tokens,
@@ -72,7 +73,11 @@ impl Room {
         let (mut fits, mut too_long) = (0, self.bytes + 1);
         while too_long - fits > 1 {
             let length = fits.midpoint(too_long);
-            *(if self.holds(piece(length)) { &mut fits } else { &mut too_long }) = length;
+            if self.holds(piece(length)) {
+                fits = length;
+            } else {
+                too_long = length;
+            }
         }
         piece(fits)
     }

@@ -4,11 +4,12 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::Todo;
 use crate::Text;
 use crate::change::{Change, Fingerprint};
 use crate::image::Image;
+use crate::todo::Todo;
 
+/// The end of a call or a hook. A failure is an outcome like any other, for the model to read.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Outcome {
     pub success: bool,
@@ -44,11 +45,16 @@ impl Outcome {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Fact {
+    /// The model now knows that the file holds this.
     Read {
         path: PathBuf,
         content: Fingerprint,
     },
-    Changed(Change),
+    /// Only in sessions of format 1. A change is now an item of its own.
+    #[serde(rename = "changed")]
+    ChangedInFormat1(Change),
+    /// How many lines of the text are what was found, and not a remark about it.
+    Lines(usize),
     /// A command's exit status; 128 plus the signal if one ended it.
     Exited(i32),
     JobStarted {

@@ -1,114 +1,130 @@
 //! The calls of one reply. Reads run side by side; anything else runs alone, in order.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
-use super::call::{Pace, Run, Step};
 use super::{Stop, budget};
-use crate::Input;
-use crate::context::Context;
-use crate::conversation::{Call, Conversation};
-use crate::front_end::Event;
-use crate::prompt::Prompt;
+use crate::call::{ActiveCall, Pace};
+use crate::conversation::Call;
+use crate::front_end::{Event, FinishedCall, IssuedCall};
+use crate::scope::Scope;
 use crate::tokens::{Tokens, estimate};
-use crate::tool::{Allowance, Outcome};
+use crate::tool::{Allowance, Invocation, Outcome};
+use crate::{Input, Text};
 
 const SIDE_BY_SIDE: usize = 8;
 /// However many calls share a batch, each may say this much.
 const SMALLEST_ALLOWANCE: Tokens = 100;
 
+/// Records each result as it comes, and reports them in the order asked.
 pub struct Batch {
-    prompt: Arc<Prompt>,
-    waiting: VecDeque<Call>,
-    /// In the order of the reply. All but the last are reads that have started.
-    active: Vec<Run>,
+    /// Each with what it asks for, or what is wrong with it.
+    waiting: VecDeque<(Arc<IssuedCall>, Result<Invocation, String>)>,
+    /// In the order asked. All but the last are reads that have started.
+    active: Vec<ActiveCall>,
+    /// The ids of the calls whose results have not been reported, in the order asked.
+    unreported: VecDeque<Text>,
+    /// Those among them that have finished.
+    finished: BTreeMap<Text, FinishedCall>,
     /// What the results still to come may cost together.
     room: Tokens,
     over_budget: Option<Stop>,
 }
 
 impl Batch {
-    pub fn start(cx: &mut Context, conversation: &mut Conversation, prompt: &Arc<Prompt>, calls: Vec<Call>) -> Self {
-        cx.emit(Event::ToolCallsIssued(calls.clone()));
-        let room = cx.setup.window().usable() / 2;
+    pub fn start(scope: &mut Scope, calls: Vec<Call>) -> Self {
+        let unreported = calls.iter().map(|call| call.id.clone()).collect();
+        let understand = |call: Call| {
+            let invocation = scope.agent.prompt.understand(&call);
+            (Arc::new(IssuedCall::new(call, invocation.as_ref().ok())), invocation)
+        };
+        let waiting: VecDeque<_> = calls.into_iter().map(understand).collect();
+        scope.emit(Event::ToolCallsIssued(waiting.iter().map(|(issued, _)| issued.clone()).collect()));
+        let room = scope.window().usable() / 2;
         let mut batch =
-            Self { prompt: prompt.clone(), waiting: calls.into(), active: Vec::new(), room, over_budget: None };
-        batch.schedule(cx, conversation);
+            Self { waiting, active: Vec::new(), unreported, finished: BTreeMap::new(), room, over_budget: None };
+        batch.schedule(scope);
         batch
     }
 
     pub fn is_done(&self) -> bool {
-        self.waiting.is_empty() && self.active.is_empty()
+        self.unreported.is_empty()
     }
 
     pub fn over_budget(&self) -> Option<&Stop> {
         self.over_budget.as_ref()
     }
 
-    pub fn handle(&mut self, cx: &mut Context, conversation: &mut Conversation, input: &Input) {
-        self.each(cx, conversation, |run, cx, conversation| run.handle(cx, conversation, input));
-        self.schedule(cx, conversation);
+    pub fn handle(&mut self, scope: &mut Scope, input: &Input) {
+        self.active.iter_mut().for_each(|call| call.handle(scope, input));
+        self.schedule(scope);
     }
 
-    /// Calls that have started are told to stop, and the batch is done once they have answered.
-    pub fn cancel(&mut self, cx: &mut Context, conversation: &mut Conversation) {
-        self.each(cx, conversation, |run, cx, _| run.cancel(cx));
-        self.skip_waiting(cx, conversation, "the turn was interrupted");
+    /// Calls that have started are told to stop, and the batch is done once they have.
+    pub fn cancel(&mut self, scope: &mut Scope) {
+        self.active.iter_mut().for_each(|call| call.cancel(scope));
+        self.record_finished(scope);
+        self.skip_waiting(scope, "the turn was interrupted");
     }
 
-    fn schedule(&mut self, cx: &mut Context, conversation: &mut Conversation) {
+    fn schedule(&mut self, scope: &mut Scope) {
         loop {
-            match self.active.last().map(Run::pace) {
-                Some(Pace::WaitsForItsTurn) if self.active.len() == 1 => {
-                    self.each(cx, conversation, |run, cx, conversation| run.take_turn(cx, conversation));
-                }
+            self.record_finished(scope);
+            match self.active.last().map(ActiveCall::pace) {
+                Some(Pace::WaitsForItsTurn) if self.active.len() == 1 => self.active[0].take_turn(scope),
                 None | Some(Pace::Shares) if self.active.len() < SIDE_BY_SIDE && !self.waiting.is_empty() => {
-                    self.admit_next(cx, conversation);
+                    self.admit_next(scope);
                 }
                 _ => return,
             }
         }
     }
 
-    fn admit_next(&mut self, cx: &mut Context, conversation: &mut Conversation) {
-        if let Err(stop) = budget::spend_tool_call(cx) {
+    fn admit_next(&mut self, scope: &mut Scope) {
+        if let Err(stop) = budget::spend_tool_call(scope) {
             self.over_budget = Some(stop);
-            return self.skip_waiting(cx, conversation, "the turn reached its budget of tool calls");
+            return self.skip_waiting(scope, "the turn reached its budget of tool calls");
         }
-        let promised: Tokens = self.active.iter().map(|run| run.allowance.tokens).sum();
+        let promised: Tokens = self.active.iter().map(|call| call.allowance.tokens).sum();
         let share = self.room.saturating_sub(promised) / self.waiting.len() as Tokens;
-        let allowance = Allowance { tokens: share.min(cx.setup.window().usable() / 4).max(SMALLEST_ALLOWANCE) };
-        let Some(call) = self.waiting.pop_front() else { return };
-        let mut run = Run::new(call, allowance);
-        match run.start(cx, conversation, &self.prompt) {
-            Step::Pending => self.active.push(run),
-            Step::Done(outcome) => self.finish(cx, conversation, &run.call, outcome),
+        let allowance = Allowance { tokens: share.min(scope.window().usable() / 4).max(SMALLEST_ALLOWANCE) };
+        match self.waiting.pop_front().expect("a call is waiting") {
+            (issued, Ok(invocation)) => self.active.push(ActiveCall::start(scope, issued, invocation, allowance)),
+            (issued, Err(problem)) => self.refuse(scope, issued, &allowance.fit(&problem)),
         }
     }
 
-    fn each(
-        &mut self,
-        cx: &mut Context,
-        conversation: &mut Conversation,
-        step: impl Fn(&mut Run, &mut Context, &Conversation) -> Step,
-    ) {
-        for mut run in std::mem::take(&mut self.active) {
-            match step(&mut run, cx, conversation) {
-                Step::Pending => self.active.push(run),
-                Step::Done(outcome) => self.finish(cx, conversation, &run.call, outcome),
-            }
+    fn skip_waiting(&mut self, scope: &mut Scope, why: &str) {
+        while let Some((issued, _)) = self.waiting.pop_front() {
+            self.refuse(scope, issued, &format!("This call did not run: {why}."));
         }
     }
 
-    fn skip_waiting(&mut self, cx: &mut Context, conversation: &mut Conversation, why: &str) {
-        while let Some(call) = self.waiting.pop_front() {
-            self.finish(cx, conversation, &call, Outcome::failure(format!("This call did not run: {why}.")));
+    fn refuse(&mut self, scope: &mut Scope, call: Arc<IssuedCall>, reason: &str) {
+        self.record(scope, FinishedCall { call, outcome: Outcome::failure(reason), changes: Vec::new() });
+    }
+
+    fn record_finished(&mut self, scope: &mut Scope) {
+        let finished: Vec<_> = self.active.extract_if(.., |call| call.is_ready_to_record()).collect();
+        for call in finished {
+            self.record(scope, call.into_finished());
         }
     }
 
-    fn finish(&mut self, cx: &mut Context, conversation: &mut Conversation, call: &Call, outcome: Outcome) {
-        self.room = self.room.saturating_sub(estimate(&outcome.text));
-        let result = cx.record_result(conversation, call, outcome);
-        cx.emit(Event::ToolResultsReceived(vec![result]));
+    /// The Record stage of a call.
+    fn record(&mut self, scope: &mut Scope, finished: FinishedCall) {
+        self.room = self.room.saturating_sub(estimate(&finished.outcome.text));
+        scope.record_result(&finished.call.written, finished.outcome.clone());
+        let earlier = self.finished.insert(finished.call.id().clone(), finished);
+        assert!(earlier.is_none(), "a call has two results");
+
+        let mut ready = Vec::new();
+        while let Some(next) = self.unreported.front().and_then(|id| self.finished.remove(id)) {
+            self.unreported.pop_front();
+            ready.push(next);
+        }
+        if !ready.is_empty() {
+            scope.emit(Event::ToolResultsReceived(ready));
+        }
     }
 }

@@ -1,21 +1,21 @@
 //! What one turn may spend. Subagents draw on the same account.
 
 use super::Stop;
-use crate::context::Context;
 use crate::front_end::Ending;
+use crate::scope::Scope;
 
-pub fn spend_model_call(cx: &mut Context) -> Result<(), Stop> {
-    spend(&mut cx.account.turn.model_calls, cx.setup.budgets.model_calls)
+pub fn spend_model_call(scope: &mut Scope) -> Result<(), Stop> {
+    spend(&mut scope.shared.account.turn.model_calls, scope.shared.setup.budgets.model_calls)
         .map_err(|limit| spent(Ending::ModelCallLimit, limit, "model calls", "--model-calls"))
 }
 
-pub fn spend_tool_call(cx: &mut Context) -> Result<(), Stop> {
-    spend(&mut cx.account.turn.tool_calls, cx.setup.budgets.tool_calls)
+pub fn spend_tool_call(scope: &mut Scope) -> Result<(), Stop> {
+    spend(&mut scope.shared.account.turn.tool_calls, scope.shared.setup.budgets.tool_calls)
         .map_err(|limit| spent(Ending::ToolCallLimit, limit, "tool calls", "--tool-calls"))
 }
 
-pub fn out_of_time(cx: &Context) -> Stop {
-    let seconds = cx.setup.budgets.duration.unwrap_or_default().as_secs();
+pub fn out_of_time(scope: &Scope) -> Stop {
+    let seconds = scope.shared.setup.budgets.duration.unwrap_or_default().as_secs();
     spent(Ending::DurationLimit, seconds, "seconds", "--duration")
 }
 

@@ -6,8 +6,7 @@ mod table;
 
 use std::path::{Component, Path, PathBuf};
 
-use crystal_state::approval::{self, ApprovalMode, Grant, Places, Policy, Verdict};
-use crystal_state::conversation::Call;
+use crystal_state::approval::{ApprovalMode, Case, Grant, Places, Policy, Verdict};
 use crystal_state::mode::Mode;
 use crystal_state::tool::Invocation;
 use crystal_state::workspace::Workspace;
@@ -51,17 +50,24 @@ impl Scene {
                 part => path.join(part),
             })
         };
-        self.judge_resolved(invocation, &approval::paths(invocation).iter().map(resolve).collect::<Vec<_>>())
+        let case = Case::new(invocation.tool().access());
+        self.judge_case(&case, &case.paths().map(resolve).collect::<Vec<_>>())
     }
 
     fn judge_resolved(&self, invocation: &Invocation, resolved: &[PathBuf]) -> Verdict {
+        self.judge_case(&Case::new(invocation.tool().access()), resolved)
+    }
+
+    fn judge_case(&self, case: &Case, resolved: &[PathBuf]) -> Verdict {
         let Self { mode, approval, ref workspace, ref grants, sandbox } = *self;
-        approval::judge(invocation, resolved, &Policy { mode, approval, workspace, grants, sandbox })
+        let grants = [&grants[..], &workspace.grants];
+        Policy { mode, approval, workspace: &workspace.path, places: &workspace.places, grants, sandbox }
+            .judge(case, resolved)
     }
 }
 
 fn call(name: &str, arguments: Value) -> Invocation {
-    Invocation::parse(&Call { id: "1".into(), name: name.into(), arguments: arguments.to_string().into() }).unwrap()
+    Invocation::parse(name, &arguments.to_string()).unwrap()
 }
 
 fn bash(command: &str) -> Invocation {

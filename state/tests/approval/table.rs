@@ -48,7 +48,7 @@ fn every_kind_of_call_has_its_row_in_work_and_in_plan() {
         (call("edit", json!({"path": "a", "old_string": "b", "new_string": "c"})), EDIT, REFUSED),
         (bash("cargo test"), OTHER, REFUSED),
         (bash("cat ../other/notes.txt"), OTHER, REFUSED),
-        (Invocation::Extension { name: "mcp__db__query".into(), arguments: json!({}) }, OTHER, REFUSED),
+        (call("mcp__db__query", json!({})), OTHER, REFUSED),
         (write("/tmp/scratch.txt"), OTHER, REFUSED),
         (read("../project-two/a"), OTHER, OTHER),
         (read("~/.crystal/config.json"), OTHER, OTHER),
@@ -129,4 +129,20 @@ fn an_edit_through_a_link_names_the_file_that_it_changes() {
     };
     assert_eq!(warning("link").as_deref(), Some("That path leads to src/a"));
     assert_eq!(["src/a", "./src//a", "/home/me/project/src/a"].map(warning), [None, None, None]);
+}
+
+#[test]
+fn every_target_is_judged_wherever_it_stands() {
+    use crystal_state::tool::{Access, Intent};
+
+    let scene = Scene { approval: ApprovalMode::Edit, ..Scene::new() };
+    let judge = |paths: [&str; 2]| {
+        let resolved = paths.map(|path| scene.workspace.path.join(path));
+        scene.judge_case(&Case::new(Access::to(Intent::Edit, paths)), &resolved)
+    };
+    assert_eq!(judge(["a", "b"]), Verdict::Pass);
+    for paths in [["a", ".git/config"], [".git/config", "a"], ["a", "/tmp/b"]] {
+        assert!(matches!(judge(paths), Verdict::Ask(concern) if concern.grants.is_empty()), "{paths:?}");
+    }
+    assert!(matches!(judge([".git/config", "/home/me/.ssh/id_rsa"]), Verdict::Refuse(_)));
 }

@@ -107,7 +107,7 @@ fn a_reviewer_that_fails_stalls_or_rambles_never_allows() {
 fn another_model_can_review() {
     let mut bench = bench(ApprovalMode::Default);
     let judge = Model { thinks: true, thinking_can_disable: true, ..model("judge", 50_000) };
-    bench.submit("/approval REVIEW").submit("/approval model test judge").find(Found::Model(judge.into()));
+    bench.submit("/approval REVIEW").submit("/approval model test judge").find(Found::FindModel(judge.into()));
     let request = bench.submit("/approval thinking off").reply(bash("make")).request();
     assert_eq!((&*request.model.id.name, &request.thinking), ("judge", &Thinking::Off));
     let keys: Vec<_> = bench.saved_settings().into_iter().map(|(key, _)| key).collect();

@@ -10,14 +10,14 @@ use crystal_state::approval::Places;
 pub use crystal_state::change::*;
 pub use crystal_state::conversation::*;
 pub use crystal_state::effect::*;
-pub use crystal_state::extension::Extensions;
+pub use crystal_state::extension::{Extensions, Hook, HookKey, Hooks};
 pub use crystal_state::front_end::*;
 pub use crystal_state::id::*;
 pub use crystal_state::image::*;
 pub use crystal_state::launch::*;
 pub use crystal_state::mode::Mode;
 pub use crystal_state::model::*;
-pub use crystal_state::query::*;
+pub use crystal_state::query::{self, ExportFormat, Found, NameMatches, Query, Saved, SinceMessage};
 use crystal_state::recording::{self, Step};
 pub use crystal_state::request::*;
 pub use crystal_state::session::*;
@@ -44,7 +44,12 @@ pub fn workspace(path: &str) -> Workspace {
 
 /// A trusted workspace in which nothing asks for approval.
 pub fn launch(window: Tokens) -> Launch {
-    let mut launch = Launch { model: model("main", window), workspace: workspace("/project"), ..Launch::default() };
+    let mut launch = Launch {
+        model: model("main", window),
+        workspace: workspace("/project"),
+        system: "linux".into(),
+        ..Launch::default()
+    };
     launch.settings.approval = ApprovalMode::Full;
     launch
 }
@@ -82,6 +87,15 @@ pub fn cut_off(completion: Completion) -> Completion {
     Completion { finish: Finish::Length, ..completion }
 }
 
+/// A hook whose key is its name.
+pub fn hook(name: &str, tool: Option<&str>) -> Hook {
+    Hook::new(HookKey(name.into()), name.into(), tool.map(|tool| vec![tool.into()])).unwrap()
+}
+
+pub fn file(content: Fingerprint) -> FileState {
+    FileState::File { content, mode: 0o644 }
+}
+
 pub const TRANSIENT: ErrorKind = ErrorKind::Transient { retry_after: None };
 
 /// The text of every message, reply, call and result in a request.
@@ -95,6 +109,18 @@ pub fn texts(request: &Request) -> Vec<String> {
         }
     };
     request.entries.iter().flat_map(of_entry).collect()
+}
+
+/// Leaves out of a launch whatever is as it would be anyway, so that a new or changed default rewrites no recording.
+fn drop_defaults(value: &mut Value, default: &Value) {
+    let Value::Object(fields) = value else { return };
+    fields.retain(|name, field| default.get(name) != Some(field));
+    for (name, field) in fields {
+        // These are read whole, or not at all.
+        if !["id", "budgets"].contains(&name.as_str()) && default[name].is_object() {
+            drop_defaults(field, &default[name]);
+        }
+    }
 }
 
 pub struct Bench {
@@ -116,6 +142,10 @@ pub struct Bench {
     pub usage: UsageReport,
     /// What `Inspect` finds in the files that exist.
     pub files: BTreeMap<PathBuf, Fingerprint>,
+    /// Why `Inspect` finds that a call cannot work.
+    pub problem: Option<String>,
+    /// What the next checkpoint to end finds.
+    changed_by_programs: Vec<Change>,
     answers: VecDeque<Input>,
 }
 
@@ -144,6 +174,8 @@ impl Bench {
             activity,
             usage,
             files,
+            problem: None,
+            changed_by_programs: Vec::new(),
             answers,
         };
         bench.absorb(effects);
@@ -157,13 +189,11 @@ impl Bench {
     }
 
     pub fn recording(&self) -> String {
-        let opening =
-            recording::Opening { crystal_recording: recording::VERSION, at: START, launch: self.launch.clone() };
-        [json!(opening)]
-            .into_iter()
-            .chain(self.steps.iter().map(|step| json!(step)))
-            .map(|line| format!("{line}\n"))
-            .collect()
+        let first =
+            recording::FirstLine { crystal_recording: recording::VERSION, at: START, launch: self.launch.clone() };
+        let mut first = json!(first);
+        drop_defaults(&mut first["launch"], &json!(Launch::default()));
+        [first].into_iter().chain(self.steps.iter().map(|step| json!(step))).map(|line| format!("{line}\n")).collect()
     }
 
     pub fn input(&mut self, input: Input) -> &mut Self {
@@ -179,13 +209,26 @@ impl Bench {
             match effect {
                 Effect::Request(id, request) => drop(self.requests.insert(*id, request.clone())),
                 Effect::CancelRequest(id) => drop(self.requests.remove(id)),
-                Effect::Execute(id, _) | Effect::Recall(id, _) | Effect::EndTurn(id, _) => {
-                    drop(self.tools.insert(*id, effect.clone()))
+                Effect::BeginCheckpoint(id, _) => self.answers.push_back(Input::Finished(*id, Outcome::success(""))),
+                Effect::EndCheckpoint(id, _) => {
+                    let files = std::mem::take(&mut self.changed_by_programs);
+                    if !files.is_empty() {
+                        self.answers.push_back(Input::Changed(*id, Changes { files, ..Changes::default() }));
+                    }
+                    self.answers.push_back(Input::Finished(*id, Outcome::success("")));
                 }
+                Effect::Execute(id, _) | Effect::RunHook(id, _) => drop(self.tools.insert(*id, effect.clone())),
                 Effect::Inspect(id, inspection) => {
                     let paths: Vec<_> = inspection.paths.iter().map(|path| inspection.workspace.join(path)).collect();
-                    let current = self.files.get(&paths[0]).cloned();
-                    self.answers.push_back(Input::Inspected(*id, Findings { paths, current, ..Findings::default() }));
+                    let preview = |path: &PathBuf| Preview {
+                        path: path.clone(),
+                        current: self.files.get(path).cloned(),
+                        diff: Diff::default(),
+                    };
+                    let is_write = matches!(inspection.operation, Operation::Write(_));
+                    let previews = paths.iter().filter(|_| is_write).map(preview).collect();
+                    self.answers
+                        .push_back(Input::Inspected(*id, Findings { paths, previews, problem: self.problem.clone() }));
                 }
                 Effect::Query(id, query) => match self.store.answer(query, &self.files) {
                     Some(found) => self.answers.push_back(Input::Found(*id, found)),
@@ -303,15 +346,30 @@ impl Bench {
     #[track_caller]
     pub fn write(&mut self, path: &str, content: &str) -> &mut Self {
         self.reply(calls(&[("write", json!({ "path": path, "content": content }))]));
-        let (path, after) = (self.execution().workspace.join(path), Fingerprint(content.into()));
-        let before = self.files.insert(path.clone(), after.clone());
-        self.finish(Outcome::success("Written.").with(Fact::Changed(Change {
-            path,
-            before: before.map(FileState::Content),
-            after: Some(FileState::Content(after)),
-            diff: Diff::default(),
-            by_git: false,
-        })))
+        let (id, _) = self.tools.pop_first().expect("no tool is running");
+        self.finish_write(id, path, content)
+    }
+
+    /// Ends a task as `write` does.
+    pub fn finish_write(&mut self, id: TaskId, path: &str, content: &str) -> &mut Self {
+        let change = self.change(path, Some(content));
+        let seen = Fact::Read { path: change.path.clone(), content: Fingerprint(content.into()) };
+        self.input(Input::Changed(id, Changes { files: vec![change], ..Changes::default() }));
+        self.input(Input::Finished(id, Outcome::success("Written.").with(seen)))
+    }
+
+    /// A command or a hook that is running gives a file this content, or deletes it.
+    pub fn program_changes(&mut self, path: &str, content: Option<&str>) -> &mut Self {
+        let change = self.change(path, content);
+        self.changed_by_programs.push(change);
+        self
+    }
+
+    fn change(&mut self, path: &str, content: Option<&str>) -> Change {
+        let (path, after) = (self.launch.workspace.path.join(path), content.map(|content| Fingerprint(content.into())));
+        let before = self.files.remove(&path);
+        self.files.extend(after.clone().map(|after| (path.clone(), after)));
+        Change { path, before: before.map(file), after: after.map(file), diff: Diff::default(), by_git: false }
     }
 
     // What the engine has said.
@@ -339,10 +397,14 @@ impl Bench {
     }
 
     pub fn results(&self) -> Vec<&Outcome> {
+        self.finished_calls().into_iter().map(|call| &call.outcome).collect()
+    }
+
+    pub fn finished_calls(&self) -> Vec<&FinishedCall> {
         let batches = self
             .events()
             .filter_map(|event| if let Event::ToolResultsReceived(results) = event { Some(results) } else { None });
-        batches.flatten().map(|result| &result.outcome).collect()
+        batches.flatten().collect()
     }
 
     /// The edits to `config.json`, each as its dotted key and its value.
@@ -365,7 +427,9 @@ impl Bench {
     #[track_caller]
     pub fn says(&mut self, wanted: &str) -> &mut Self {
         let lines = self.events().filter_map(|event| match event {
-            Event::NoteWritten(line) | Event::ErrorWritten(line) | Event::LaunchFailed(line) => Some(line),
+            Event::NoteWritten(line) | Event::ErrorWritten(line) | Event::AttachFailed(line) => Some(line.clone()),
+            Event::LaunchFailed(error) => Some(error.to_string()),
+            Event::TurnFinished(report) => report.reason.clone(),
             _ => None,
         });
         let lines: Vec<_> = lines.collect();

@@ -62,7 +62,7 @@ fn dials_reach_the_request_and_each_saves_only_its_own_key() {
 fn a_switch_of_model_takes_effect_at_the_next_round_and_voids_the_count() {
     let mut bench = Bench::new(Launch { model: rich(), ..launch(200_000) });
     bench.submit("/tier flex").submit("Go.").reply(counted(bash("make"), 150_000, 10)).submit("/model");
-    bench.find(Found::Models(vec![rich(), model("plain", 50_000)]));
+    bench.find(Found::ListModels(vec![rich(), model("plain", 50_000)]));
     assert!(matches!(bench.ask(), Ask::Choice { current: Some(0), .. }));
     let request = bench.answer(Answer::Chose(1)).finish(Outcome::success("ok")).request();
     assert_eq!((&*request.model.id.name, &request.tier, &request.thinking), ("plain", &None, &Thinking::Omitted));
@@ -74,7 +74,7 @@ fn a_switch_of_model_takes_effect_at_the_next_round_and_voids_the_count() {
 fn a_message_waits_for_the_switch_before_it_and_a_temporary_provider_is_not_saved() {
     let mut bench = Bench::new(Launch { temporary_provider: Some("test".into()), ..launch(200_000) });
     assert!(bench.submit("/model rich").submit("Go.").requests.is_empty() && bench.activity == Activity::Loading);
-    assert_eq!(bench.find(Found::Model(rich().into())).request().model.id.name, "rich");
+    assert_eq!(bench.find(Found::FindModel(rich().into())).request().model.id.name, "rich");
     assert!(bench.saved_settings().is_empty());
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use crystal_state::extension::{Search, Server, Skill, Tool};
+use crystal_state::extension::{ExtensionTool, Search, ServerStatus, Skill};
 
 use crate::bench::*;
 use crate::store::Store;
@@ -14,12 +14,12 @@ fn with(extensions: Extensions, window: Tokens) -> Bench {
     Bench::with_store(launch(window), store)
 }
 
-fn serving(server: Server) -> Extensions {
+fn serving(server: ServerStatus) -> Extensions {
     Extensions { servers: [("db".into(), server)].into(), ..Extensions::default() }
 }
 
-fn ready(tools: usize) -> Server {
-    let tool = |number| Tool {
+fn ready(tools: usize) -> ServerStatus {
+    let tool = |number| ExtensionTool {
         spec: ToolSpec {
             name: format!("mcp__db__list_pull_request_{number}").into(),
             description: words(100).into(),
@@ -28,7 +28,7 @@ fn ready(tools: usize) -> Server {
         in_plan: false,
         in_work: true,
     };
-    Server::Ready { instructions: String::new(), tools: (0..tools).map(tool).collect() }
+    ServerStatus::Ready { instructions: String::new(), tools: (0..tools).map(tool).collect() }
 }
 
 fn offers_mcp(bench: &Bench) -> bool {
@@ -42,7 +42,7 @@ fn last_search(bench: &Bench) -> &Search {
 
 #[test]
 fn a_turn_starts_as_soon_as_its_servers_are_ready() {
-    let mut bench = with(serving(Server::Starting), 200_000);
+    let mut bench = with(serving(ServerStatus::Starting), 200_000);
     assert_eq!(bench.activity, Activity::Idle);
     bench.submit("Go.");
     assert_eq!((bench.activity, bench.requests.len()), (Activity::Loading, 0));
@@ -52,7 +52,7 @@ fn a_turn_starts_as_soon_as_its_servers_are_ready() {
 
 #[test]
 fn a_late_server_joins_at_the_next_turn() {
-    let mut bench = with(serving(Server::Starting), 200_000);
+    let mut bench = with(serving(ServerStatus::Starting), 200_000);
     bench.submit("Go.").wait(Duration::from_millis(3_900));
     assert!(bench.requests.is_empty());
     bench.wait(Duration::from_millis(100)).input(Input::Discovered(1, Arc::new(serving(ready(1)))));
@@ -96,10 +96,16 @@ fn a_loaded_skill_is_named_in_the_ledger() {
 
 #[test]
 fn closing_waits_for_the_hook_at_the_end_of_a_turn_and_an_interrupt_ends_it() {
-    let mut bench = with(Extensions { has_turn_end_hook: true, ..Extensions::default() }, 200_000);
+    let mut bench = with(
+        Extensions {
+            hooks: Hooks { turn_end: vec![hook("notify", None)], ..Hooks::default() },
+            ..Extensions::default()
+        },
+        200_000,
+    );
     bench.submit("Go.").act(Action::CloseWhenIdle).reply(text("Done.")).act(Action::Interrupt);
     let is_closed =
         |bench: &Bench| matches!(bench.effects.last(), Some(Effect::Report(Report::Event(Event::Closed { .. }))));
-    assert!(bench.effects.contains(&Effect::CancelTask(TaskId(1))) && !is_closed(&bench));
+    assert!(bench.effects.contains(&Effect::CancelTask(TaskId(2))) && !is_closed(&bench));
     assert!(is_closed(bench.finish(Outcome::failure("Interrupted."))));
 }

@@ -63,48 +63,127 @@ fn every_recording_has_its_expected_effects() {
     }
 }
 
+/// Shows no estimate of a request's size, and nothing of the fixed prompt but how it starts, so that rewording the
+/// prompt or adding a tool changes no case. Exact sizes have assertions of their own.
+#[derive(Default)]
+struct Printer {
+    text: String,
+    previous: Option<Arc<Request>>,
+    /// The provider's count of the last round, which is no estimate.
+    counted: Option<Tokens>,
+    last_usage: String,
+}
+
 fn play(recording: &str) -> String {
-    let (mut player, mut text, mut previous) = (Player::default(), String::new(), None);
+    let (mut player, mut printer) = (Player::default(), Printer::default());
     for line in recording.lines() {
         let step: Value = serde_json::from_str(line).unwrap();
-        writeln!(text, "> {}", step.get("input").map_or("launch".into(), brief)).unwrap();
+        writeln!(printer.text, "> {}", step.get("input").map_or("launch".into(), brief)).unwrap();
         for effect in player.play(line).unwrap().1 {
-            let shown = match effect {
-                Effect::Request(RequestId(id), request) => {
-                    format!("request {id}{}", difference(previous.replace(request.clone()), &request))
-                }
-                Effect::Append(archive, Record { number, item, .. }) => {
-                    let kind = json!(item).as_object().unwrap().keys().next().unwrap().clone();
-                    let detail =
-                        if let Item::Revision(_) | Item::Summary(_) = item { brief(&json!(item)) } else { kind };
-                    format!(
-                        "append {}{number} {detail}",
-                        archive.child.map(|child| format!("{child}/")).unwrap_or_default()
-                    )
-                }
-                Effect::Save(_) => "save".into(),
-                Effect::Report(Report::Event(Event::SlashCommandsChanged(_))) => continue,
-                Effect::Report(Report::Event(event)) => format!("! {}", brief(&json!(event))),
-                effect => brief(&json!(effect)),
-            };
-            writeln!(text, "    {shown}").unwrap();
+            if let Some(shown) = printer.effect(effect) {
+                writeln!(printer.text, "    {shown}").unwrap();
+            }
         }
     }
-    text
+    printer.text
+}
+
+impl Printer {
+    fn effect(&mut self, effect: Effect) -> Option<String> {
+        Some(match effect {
+            Effect::Request(RequestId(id), request) => {
+                format!("request {id}{}", difference(self.previous.replace(request.clone()), &request))
+            }
+            Effect::Append(archive, Record { number, item, .. }) => {
+                let detail = match item {
+                    Item::Revision(_) | Item::Summary(_) | Item::Changes(_) => brief(&json!(item)),
+                    _ => json!(item).as_object().unwrap().keys().next().unwrap().clone(),
+                };
+                let child = archive.child.map(|child| format!("{child}/")).unwrap_or_default();
+                format!("append {child}{number} {detail}")
+            }
+            Effect::Save(_) => "save".into(),
+            Effect::Discover(number, search) => format!("discover {number} in {}", search.workspace.display()),
+            Effect::Inspect(TaskId(id), inspection) => format!("inspect {id} {}", brief(&json!(inspection.paths))),
+            Effect::Execute(TaskId(id), execution) => {
+                let sandbox = if execution.sandboxed { ", sandboxed" } else { "" };
+                format!("execute {id} {}{sandbox}", brief(&json!(execution.operation)))
+            }
+            Effect::RunHook(TaskId(id), run) => format!("hook {id} {} {}", run.hook.0, brief(&run.input)),
+            Effect::Report(Report::Event(event)) => format!("! {}", self.event(event)?),
+            effect => brief(&json!(effect)),
+        })
+    }
+
+    fn event(&mut self, event: Event) -> Option<String> {
+        let call = |call: &IssuedCall| format!("{} {} {}", call.id(), call.title, brief(&json!(call.heading.subject)));
+        let list = |items: Vec<String>| format!("[{}]", items.join(", "));
+        Some(match event {
+            Event::SlashCommandsChanged(_) => return None,
+            Event::StatusReported(status) => format!("status_reported {}", self.usage(&status.usage)),
+            Event::SubagentProgressed { call, event } => format!("in {call}: {}", Self::default().event(*event)?),
+            Event::ModelRoundClosed(reply) => {
+                self.counted = reply.usage.map(|usage| usage.total());
+                "model_round_closed".into()
+            }
+            Event::UsageChanged(usage) => {
+                let usage = self.usage(&usage);
+                if std::mem::replace(&mut self.last_usage, usage.clone()) == usage {
+                    return None;
+                }
+                format!("usage_changed {usage}")
+            }
+            Event::TurnFinished(mut report) => {
+                let usage = self.usage(&std::mem::take(&mut report.usage));
+                report.reason = report.reason.map(|reason| without_estimates(&reason));
+                format!("turn_finished {} {usage}", brief(&json!(report)))
+            }
+            Event::ToolCallsIssued(calls) => {
+                format!("tool_calls_issued {}", list(calls.iter().map(|issued| call(issued)).collect()))
+            }
+            Event::ToolResultsReceived(calls) => {
+                let finished = |finished: &FinishedCall| {
+                    let changed =
+                        list(finished.changes.iter().map(|change| change.path.display().to_string()).collect());
+                    let changed =
+                        if finished.changes.is_empty() { String::new() } else { format!(" changed {changed}") };
+                    format!("{} {}{changed}", finished.call.id(), brief(&json!(finished.outcome)))
+                };
+                format!("tool_results_received {}", list(calls.iter().map(finished).collect()))
+            }
+            event => brief(&json!(event)),
+        })
+    }
+
+    fn usage(&self, usage: &UsageReport) -> String {
+        let context =
+            if self.counted == Some(usage.context) { usage.context.to_string() } else { "an estimate".into() };
+        let (turn, session) = (brief(&json!(usage.turn)), brief(&json!(usage.session)));
+        format!("({context} of {}, turn {turn}, session {session})", usage.window)
+    }
+}
+
+/// Takes out each figure that follows the word "about".
+fn without_estimates(text: &str) -> String {
+    let pieces = text.split("about ").map(|piece| piece.trim_start_matches(|c: char| c.is_ascii_digit()));
+    pieces.collect::<Vec<_>>().join("about N")
 }
 
 /// What a request has that the one before it had not.
 fn difference(previous: Option<Arc<Request>>, request: &Request) -> String {
     let previous = previous.filter(|previous| previous.system == request.system && previous.tools == request.tools);
-    let mut text = format!(" to {}, for at most {}", request.model.id, request.max_tokens);
     let Some(previous) = previous else {
-        let tools: Vec<&str> = request.tools.iter().map(|tool| &*tool.name).collect();
-        write!(text, "\n      system {}\n      tools [{}]", brief(&json!(request.system)), tools.join(" ")).unwrap();
-        return text + &added(&request.entries);
+        let opening = request.system.split_whitespace().take(3).collect::<Vec<_>>().join(" ");
+        let offered = ["write", "question", "agent"].map(|name| {
+            let is_offered = request.tools.iter().any(|tool| *tool.name == *name);
+            format!("{}{name}", if is_offered { '+' } else { '-' })
+        });
+        let prompt = format!("under a new prompt: \"{opening}…\" {}", offered.join(" "));
+        return format!(" to {}, {prompt}{}", request.model.id, added(&request.entries));
     };
     let shared = previous.entries.iter().zip(&request.entries).take_while(|(old, new)| old == new).count();
-    write!(text, ", keeping {shared} of {} entries", previous.entries.len()).unwrap();
-    text + &added(&request.entries[shared..])
+    let kept = format!("keeping {shared} of {} entries", previous.entries.len());
+    format!(" to {}, {kept}{}", request.model.id, added(&request.entries[shared..]))
 }
 
 fn added(entries: &[Entry]) -> String {

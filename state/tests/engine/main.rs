@@ -9,6 +9,7 @@ mod simulation;
 mod store;
 
 mod approval;
+mod calls;
 mod commands;
 mod compaction;
 mod extensions;
@@ -16,3 +17,4 @@ mod pruning;
 mod sessions;
 mod subagents;
 mod turns;
+mod usage;

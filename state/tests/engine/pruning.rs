@@ -118,7 +118,7 @@ fn images_that_the_model_has_not_seen_are_never_dropped_quietly() {
             height: 9,
             bytes: 4 << 20,
         };
-        bench.act(Action::Attach(ImageSource::Clipboard)).find(Found::Image(image));
+        bench.act(Action::Attach(ImageSource::Clipboard)).find(Found::LoadImage(Ok(image)));
     }
     assert!(bench.submit(&[1, 2, 3, 4].map(marker).concat()).says("12 MiB at most").requests.is_empty());
     let request = bench.turn(&marker(4), "Seen.").submit(&[1, 2, 3].map(marker).concat()).request();

@@ -183,11 +183,11 @@ fn undo_restores_what_nothing_else_has_touched_and_leaves_the_old_session_whole(
     assert_eq!(bench.answer(Answer::Dismissed).session, old);
 
     bench.submit("/undo").answer(Answer::Yes);
-    let Some(Query::Restore { changes, .. }) = bench.queries.values().next() else { panic!() };
+    let Some(Query::Restore(query::Restore { changes, .. })) = bench.queries.values().next() else { panic!() };
     let befores: Vec<_> = changes.iter().map(|change| change.before.clone()).collect();
-    assert_eq!(befores, [Some(crystal_state::change::FileState::Content(Fingerprint("0".into()))), None]);
-    bench.find(Found::Failures(Vec::new())).says("Restored 2 files");
-    assert!(bench.saw(&Event::DraftReturned("Second.".into())) && bench.store.archive(&old).len() == 14);
+    assert_eq!(befores, [Some(file(Fingerprint("0".into()))), None]);
+    bench.find(Found::Restore(Vec::new())).says("Restored 2 files");
+    assert!(bench.saw(&Event::DraftReturned("Second.".into())) && bench.store.archive(&old).len() == 19);
     assert_eq!(texts(&bench.submit("Third.").request())[3..], ["Done.", "Third."]);
     bench.golden("session/undo");
 }
@@ -238,7 +238,7 @@ fn a_change_of_directory_rebuilds_the_prompt_and_keeps_the_conversation() {
     let mut bench = bench();
     bench.turn("One.", "1").submit("/cd /nowhere").says("no directory");
     let request =
-        bench.submit("/space").find(Found::Workspace(workspace("/home/space").into())).submit("Two.").request();
+        bench.submit("/space").find(Found::OpenSpace(workspace("/home/space").into())).submit("Two.").request();
     assert!(request.system.contains("/home/space") && texts(&request).len() == 3);
 }
 
@@ -253,8 +253,10 @@ fn export_takes_a_format_a_path_or_both() {
     ];
     for (argument, wanted, ending) in cases {
         let query = bench.submit(&format!("/export {argument}")).queries.values().next().unwrap();
-        assert!(matches!(query, Query::Export { format, path, .. } if *format == wanted && path.ends_with(ending)));
-        bench.find(Found::Path("/project/out".into())).says("Exported to /project/out");
+        assert!(
+            matches!(query, Query::Export(query::Export { format, path, .. }) if *format == wanted && path.ends_with(ending))
+        );
+        bench.find(Found::Export("/project/out".into())).says("Exported to /project/out");
     }
 }
 
@@ -284,7 +286,7 @@ fn a_new_session_reads_the_instructions_again() {
 fn undo_hands_a_message_back_with_its_image() {
     let image = Image { blob: Fingerprint("a".into()), media_type: "image/png".into(), width: 9, height: 9, bytes: 9 };
     let mut bench = bench();
-    bench.act(Action::Attach(ImageSource::Clipboard)).find(Found::Image(image.clone()));
+    bench.act(Action::Attach(ImageSource::Clipboard)).find(Found::LoadImage(Ok(image.clone())));
     let returned = format!("See {} here.", marker(2));
     assert!(
         bench
@@ -306,4 +308,37 @@ fn a_session_is_listed_by_its_first_and_latest_words() {
     assert_eq!(listed(bench.submit("!ls").finish(Outcome::success("a\nb"))), ("! ls".into(), None));
     assert_eq!(listed(bench.turn("One.", "Yes.")), ("One.".into(), None));
     assert_eq!(listed(bench.turn("Two.", "Yes.")), ("One.".into(), Some("Two.".into())));
+}
+
+#[test]
+fn whatever_is_entered_while_trust_is_open_waits_for_the_answer() {
+    for answer in [Answer::Yes, Answer::No] {
+        let mut launch = launch(200_000);
+        launch.workspace.trust = Trust::Never;
+        let mut bench = Bench::new(launch);
+        let entered = ["/btw Why?", "/model nonsense", "/clear", "/trust grant", "!make", "Go."];
+        for text in entered {
+            bench.forget().submit(text);
+            assert!(matches!(bench.effects[..], [Effect::Report(Report::Event(Event::QueueChanged(_)))]), "{text}");
+        }
+        bench.answer(answer.clone());
+        if answer == Answer::Yes {
+            assert_eq!((bench.requests.len(), bench.queries.len()), (1, 1), "they are taken up in order");
+        } else {
+            assert!(
+                bench.saw(&Event::DraftReturned(entered.join("\n\n"))) && bench.saw(&Event::Closed { saved: None })
+            );
+        }
+    }
+}
+
+#[test]
+fn with_nobody_to_ask_an_untrusted_directory_ends_the_launch_before_a_session_exists() {
+    for trust in [Trust::Never, Trust::Changed] {
+        let mut launch = Launch { unattended: true, ..launch(200_000) };
+        launch.workspace.trust = trust;
+        let bench = Bench::new(launch);
+        assert!(bench.saw(&Event::LaunchFailed(LaunchError::Untrusted { directory: "/project".into(), trust })));
+        assert!(bench.asks.is_empty() && bench.session == SessionId::default());
+    }
 }

@@ -55,29 +55,29 @@ impl Store {
 
     pub fn answer(&mut self, query: &Query, files: &BTreeMap<PathBuf, Fingerprint>) -> Option<Result<Found, String>> {
         Some(Ok(match query {
-            Query::NameMatches { word, base } => Found::NameMatches(NameMatches {
+            Query::MatchName(query::MatchName { word, base }) => Found::MatchName(NameMatches {
                 directory: Some(base.join(word)).filter(|path| self.directories.contains_key(path)),
                 session: Some(SessionId(word.as_str().into())).filter(|id| self.is_saved(id)),
             }),
-            Query::Workspace(path) => {
-                Found::Workspace(self.directories.get(path).cloned().unwrap_or(workspace("/project")).into())
+            Query::OpenWorkspace(query::OpenWorkspace { path }) => {
+                Found::OpenWorkspace(self.directories.get(path).cloned().unwrap_or(workspace("/project")).into())
             }
-            Query::Sessions(workspace) => {
+            Query::ListSessions(query::ListSessions { workspace }) => {
                 let headers = self.snapshots.values().map(|snapshot| snapshot.header.clone());
                 let mut headers: Vec<_> =
                     headers.filter(|header| workspace.iter().all(|path| *path == header.workspace)).collect();
                 headers.sort_by_key(|header| std::cmp::Reverse(header.updated));
-                Found::Sessions(headers)
+                Found::ListSessions(headers)
             }
-            Query::Open(session) => Found::Saved(self.open(session, None).into()),
-            Query::Branch { from, to, before } => {
+            Query::OpenSession(query::OpenSession { session }) => Found::OpenSession(self.open(session, None).into()),
+            Query::Branch(query::Branch { from, to, before }) => {
                 let mut saved = self.open(from, *before);
                 saved.snapshot.header.id = to.clone();
                 let shared = self.archive(from).iter().take_while(|record| Some(record.number) != *before);
                 self.archives.insert(main(to), shared.cloned().collect());
-                Found::Saved(saved.into())
+                Found::Branch(saved.into())
             }
-            Query::Points(session) => {
+            Query::ListRewindPoints(query::ListRewindPoints { session }) => {
                 let point = |record: &Record| match &record.item {
                     Item::Message(message) if message.author == Author::User => Some(RewindPoint {
                         item: record.number,
@@ -86,22 +86,20 @@ impl Store {
                     }),
                     _ => None,
                 };
-                Found::Points(self.archive(session).iter().filter_map(point).collect())
+                Found::ListRewindPoints(self.archive(session).iter().filter_map(point).collect())
             }
-            Query::Aftermath { session, message } => {
-                let mut aftermath = Aftermath { current: files.clone(), ..Aftermath::default() };
+            Query::ReadSince(query::ReadSince { session, message }) => {
+                let mut since_message = SinceMessage {
+                    current: files.iter().map(|(path, content)| (path.clone(), file(content.clone()))).collect(),
+                    ..SinceMessage::default()
+                };
                 for record in &self.archive(session)[*message as usize - 1..] {
                     match &record.item {
-                        Item::Message(sent) if record.number == *message => aftermath.messages.push(sent.clone()),
-                        Item::Result(result) => {
-                            aftermath.changes.extend(result.outcome.facts.iter().filter_map(|fact| {
-                                if let Fact::Changed(change) = fact { Some(change.clone()) } else { None }
-                            }))
-                        }
-                        _ => {}
+                        Item::Message(sent) if record.number == *message => since_message.messages.push(sent.clone()),
+                        item => since_message.changes.extend(item.changed_files().into_iter().cloned()),
                     }
                 }
-                Found::Aftermath(aftermath)
+                Found::ReadSince(since_message)
             }
             _ => return None,
         }))

@@ -15,7 +15,7 @@ fn a_child_starts_fresh_and_its_answer_usage_and_files_count_in_the_parent() {
     assert_eq!(texts(&bench.request()).len(), 3);
     bench.reply(counted(text("Written."), 2_000, 9));
     assert_eq!(texts(&bench.request())[2..], ["Written.", "For the parent."]);
-    assert!(bench.events().any(|event| matches!(event, Event::ChildProgressed { .. })));
+    assert!(bench.events().any(|event| matches!(event, Event::SubagentProgressed { .. })));
 
     let report = bench.reply(text("Done.")).report();
     assert_eq!((report.model_calls, report.tool_calls, report.usage.turn.total()), (4, 2, 2_009));
@@ -65,6 +65,6 @@ fn a_child_compacts_and_recalls_from_an_archive_of_its_own() {
     }
     assert_eq!(texts(&bench.reply(text("Summary.")).request())[1], "Dig.");
     bench.reply(calls(&[("recall", json!({ "item": 3 }))]));
-    assert!(matches!(bench.tools.values().next(), Some(Effect::Recall(_, recall)) if recall.archive.child.is_some()));
+    assert!(bench.execution().archive.child.is_some());
     assert_eq!(bench.status().compactions, 0);
 }

@@ -42,7 +42,7 @@ fn reads_run_side_by_side_and_anything_else_alone_in_order() {
     bench.input(Input::Finished(second, Outcome::success("b")));
     assert_eq!(bench.tools.len(), 1, "the command waits for both reads");
     bench.finish(Outcome::success("a"));
-    assert!(matches!(bench.execution().invocation, Invocation::Bash { .. }) && bench.tools.len() == 1);
+    assert!(matches!(bench.execution().operation, Operation::Bash(_)) && bench.tools.len() == 1);
     bench.finish(Outcome::success("made")).finish(Outcome::success("c"));
     assert_eq!(texts(&bench.request())[5..], ["a", "b", "made", "c"]);
     bench.golden("turn/batch");
@@ -326,7 +326,7 @@ fn opaque_state_goes_back_only_to_its_own_model_and_history() {
     bench.submit("1").reply(thought(true)).submit("2").reply(thought(false)).submit("3");
     assert_eq!(kept(&bench), [true, false]);
     assert_eq!(kept(bench.reply(text("Yes.")).act(Action::TogglePlan).submit("4")), [false]);
-    bench.reply(thought(true)).submit("/model other").find(Found::Model(model("other", 100_000).into()));
+    bench.reply(thought(true)).submit("/model other").find(Found::FindModel(model("other", 100_000).into()));
     assert_eq!(kept(bench.submit("5")), [false; 0]);
 
     bench.reply(thought(true)).submit("6").refuse(ErrorKind::StaleReasoning);
@@ -339,7 +339,7 @@ fn only_an_attached_marker_stands_for_an_image() {
     let image =
         Image { blob: Fingerprint("a".into()), media_type: "image/png".into(), width: 1_500, height: 1_000, bytes: 9 };
     let mut bench = bench();
-    bench.act(Action::Attach(ImageSource::Clipboard)).find(Found::Image(image.clone()));
+    bench.act(Action::Attach(ImageSource::Clipboard)).find(Found::LoadImage(Ok(image.clone())));
     let request = bench.submit(&format!("[Image #1] {} {MARKER_PREFIX}x", marker(2))).request();
     assert_eq!((texts(&request), request.entries[0].images().count()), (vec!["[Image #1] [Image #2] x".into()], 0));
 

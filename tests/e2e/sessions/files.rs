@@ -95,7 +95,7 @@ fn a_damaged_foreign_or_newer_file_is_never_changed_and_hides_no_other() {
     let good = say(&scratch, &[], "Good.");
     let whole = fs::read_to_string(file(&scratch, &good, "json")).unwrap();
     let cases = [
-        ("newer", whole.replace(r#""version":1"#, r#""version":2"#), "Update Crystal"),
+        ("newer", whole.replace(r#""version":2"#, r#""version":99"#), "Update Crystal"),
         ("foreign", r#"{"id": "foreign", "items": []}"#.into(), "not a session of this program"),
         ("empty", String::new(), "not a session of this program"),
         ("torn", whole[..whole.len() / 2].into(), "is damaged"),

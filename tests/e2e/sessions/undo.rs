@@ -17,17 +17,7 @@ struct Headless {
 
 impl Headless {
     fn start(scratch: &Scratch) -> Self {
-        let launcher = Launcher {
-            home: Home::at(scratch.home.clone()),
-            workspace: scratch.workspace.clone(),
-            overrides: Default::default(),
-            mode: None,
-            budgets: Default::default(),
-            opening: Default::default(),
-            record: None,
-            servers: Default::default(),
-            unattended: false,
-        };
+        let launcher = Launcher::new(Home::at(scratch.home.clone()), scratch.workspace.clone());
         let (sender, reports) = crossbeam_channel::unbounded();
         Self { session: launcher.start(move |report| drop(sender.send(report))).unwrap(), reports }
     }
@@ -91,8 +81,7 @@ fn undo_restores_files_byte_for_byte_and_leaves_alone_what_the_user_changed() {
             && scratch.read("out.md").contains("Go.")
     );
     assert_eq!(left, [scratch.workspace.join("mine.txt")]);
-    crystal.session.send(Action::Close);
-    crystal.session.join();
+    drop(crystal);
     assert_eq!(
         scratch.run(["sessions"]).stdout.lines().count(),
         1,

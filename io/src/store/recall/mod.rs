@@ -10,9 +10,9 @@ mod terms;
 use std::fmt::Write;
 
 use anyhow::{Context, Result, ensure};
-use crystal_state::effect::{Lookup, Recall};
-use crystal_state::id::ItemNumber;
-use crystal_state::tool::{Allowance, Outcome};
+use crystal_state::id::{ArchiveId, ItemNumber};
+use crystal_state::tool::Allowance;
+use crystal_state::tool::builtin::recall::Lookup;
 
 use super::Store;
 use super::archive::Archive;
@@ -21,12 +21,12 @@ use crate::Cancel;
 const EXCERPTS: usize = 10;
 
 impl Store {
-    pub fn recall(&self, recall: &Recall, cancel: &Cancel) -> Outcome {
-        let found = self.archive(&recall.archive).and_then(|archive| match &recall.lookup {
-            Lookup::Search(query) => search(&archive, query, recall.allowance, cancel),
-            Lookup::Item { number, offset } => page(&archive, *number, *offset, recall.allowance),
-        });
-        found.map_or_else(|error| Outcome::failure(format!("{error:#}")), Outcome::success)
+    pub fn recall(&self, id: &ArchiveId, lookup: Lookup, allowance: Allowance, cancel: &Cancel) -> Result<String> {
+        let archive = self.archive(id)?;
+        match lookup {
+            Lookup::Search(query) => search(&archive, query, allowance, cancel),
+            Lookup::Item { number, offset } => page(&archive, number, offset, allowance),
+        }
     }
 }
 

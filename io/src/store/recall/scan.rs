@@ -5,11 +5,13 @@ use std::io;
 use std::ops::ControlFlow;
 use std::thread;
 
+use crystal_state::tool::builtin::recall;
 use memchr::memmem::Finder;
 
 use super::terms::Mask;
 use crate::Cancel;
 use crate::store::archive::{Archive, RawRecord};
+use crate::store::head::ItemKind;
 
 /// Terms count as being together if they are in the same or neighbouring cells of this many bytes.
 const CELL: usize = 256;
@@ -74,12 +76,18 @@ fn tally(archive: &Archive, terms: &[String], start: u64, end: u64, cancel: &Can
         if line.offset >= end || cancel.is_cancelled() {
             return ControlFlow::Break(());
         }
-        if !line.begins_with(br#""name":"recall","outcome""#) {
+        if is_searched(&line) {
             tally.add(line, &finders, &mut cells);
         }
         ControlFlow::Continue(())
     })?;
     Ok(tally)
+}
+
+/// The results of `recall` only repeat other items, and changes have no text.
+fn is_searched(line: &RawRecord) -> bool {
+    let head = line.head();
+    head.tool.as_deref() != Some(recall::NAME) && head.kind != Some(ItemKind::Changes)
 }
 
 impl Tally {

@@ -1,6 +1,6 @@
 //! The reserve, the trigger and the tail, a token either side.
 
-use crystal_state::compaction::Window;
+use crystal_state::window::Window;
 
 use super::{TASK, bench};
 use crate::bench::*;

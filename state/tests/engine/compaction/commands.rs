@@ -95,9 +95,9 @@ fn the_summariser_has_its_own_window_and_outlasts_a_switch_of_model() {
     bench.submit("/compact model on").says("None has been chosen");
     bench
         .submit("/compact model test/cheap")
-        .find(Found::Model(thinker("cheap", 8_000, true).into()))
+        .find(Found::FindModel(thinker("cheap", 8_000, true).into()))
         .submit("/compact thinking low");
-    bench.submit("/model other").find(Found::Model(thinker("other", 200_000, true).into()));
+    bench.submit("/model other").find(Found::FindModel(thinker("other", 200_000, true).into()));
     assert_eq!(bench.status().compaction_model.unwrap().model.name, "cheap");
     let request = bench.turn("One.", &words(9_000)).turn("Two.", "2").submit("/compact").request();
     assert!(request.model.id.name == "cheap" && request.tokens() <= 4_000 && request.max_tokens <= 1_000);
@@ -128,7 +128,7 @@ fn a_side_question_runs_beside_a_turn_and_leaves_no_trace() {
 #[test]
 fn the_summary_for_a_side_question_is_neither_stored_nor_shown() {
     let mut bench = Bench::new(launch(200_000));
-    bench.turn("One.", &words(20_000)).submit("/model small").find(Found::Model(model("small", 16_000).into()));
+    bench.turn("One.", &words(20_000)).submit("/model small").find(Found::FindModel(model("small", 16_000).into()));
     assert!(bench.forget().submit("/btw What?").is_summarising());
     assert!(texts(&bench.reply(text("Private.")).request())[0].contains("Private."));
     bench.reply(text("That."));
@@ -153,6 +153,6 @@ fn the_level_of_a_summariser_that_is_off_can_be_set() {
     launch.settings.compaction_model =
         HelperModel { provider: Some("test".into()), model: Some("s".into()), ..HelperModel::default() };
     let mut bench = Bench::new(launch);
-    bench.submit("/compact thinking low").find(Found::Model(thinker("s", 8_000, true).into()));
+    bench.submit("/compact thinking low").find(Found::FindModel(thinker("s", 8_000, true).into()));
     assert_eq!(bench.saved_settings(), [("compactionModel.thinkingEffort".into(), Some(json!("low")))]);
 }

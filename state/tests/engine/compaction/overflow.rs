@@ -67,7 +67,11 @@ fn after_a_switch_to_a_smaller_model_all_gives_way_but_the_users_words() {
     for number in 0..150 {
         bench.submit(&format!("Request {number}.")).round(&words(200)).reply(text(&words(200)));
     }
-    bench.submit("/model small").find(Found::Model(model("small", 8_000).into())).submit(TASK).says("shortened to fit");
+    bench
+        .submit("/model small")
+        .find(Found::FindModel(model("small", 8_000).into()))
+        .submit(TASK)
+        .says("shortened to fit");
     let request = bench.request();
     let asked = &texts(&request)[0];
     assert!(request.tokens() <= 7_000 && asked.contains("left out: the agent can recall them"));
@@ -104,7 +108,7 @@ fn messages_that_are_too_much_for_one_summary_are_folded_over_several() {
     for number in 0..3 {
         bench.turn(&format!("Request {number}.{}", words(9_000)), "Done.");
     }
-    bench.submit("/model small").find(Found::Model(model("small", 16_000).into())).submit(TASK);
+    bench.submit("/model small").find(Found::FindModel(model("small", 16_000).into())).submit(TASK);
     for number in 0..2 {
         assert!(
             texts(&bench.request())[0].contains(&format!("Request {number}.")) && bench.request().tokens() <= 14_000

@@ -1,6 +1,6 @@
 //! What must hold after every step, judged from the effects alone.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
@@ -36,7 +36,10 @@ struct Process {
     planning: bool,
     /// The user's words in the running turn.
     task: Vec<Text>,
-    unanswered: BTreeSet<Text>,
+    /// In the order asked.
+    unanswered: VecDeque<Text>,
+    /// How many have begun and not ended.
+    checkpoints: u32,
     denied: bool,
     /// The request of the last round, unless history has been edited since.
     previous: Option<Arc<Request>>,
@@ -69,7 +72,16 @@ impl Checker {
                         self.process.check_round(request);
                     }
                 }
-                Effect::Execute(_, Execution { invocation: Invocation::Write { .. }, .. }) => {
+                Effect::BeginCheckpoint(..) => self.process.checkpoints += 1,
+                Effect::EndCheckpoint(..) => {
+                    self.process.checkpoints =
+                        self.process.checkpoints.checked_sub(1).expect("no checkpoint has begun");
+                }
+                Effect::RunHook(..) => assert!(self.process.checkpoints > 0, "a hook runs outside a checkpoint"),
+                Effect::Execute(_, execution) if let Operation::Bash(bash) = &execution.operation => {
+                    assert!(bash.unsandboxed || self.process.checkpoints > 0, "a command runs outside a checkpoint");
+                }
+                Effect::Execute(_, execution) if matches!(execution.operation, Operation::Write(_)) => {
                     assert!(!self.process.planning, "a write ran in Plan mode");
                 }
                 Effect::Append(ArchiveId { child: None, .. }, record) => self.archived(&record.item),
@@ -101,12 +113,15 @@ impl Checker {
             Event::SessionStarted(_) => (process.previous, process.total) = (None, None),
             Event::ChromeChanged(chrome) => (process.planning, process.previous) = (chrome.mode == Mode::Plan, None),
             Event::UserMessageSent(message) => process.task.push(message.text.clone()),
-            Event::TurnStarted => assert!(!std::mem::replace(&mut process.in_turn, true), "two turns at once"),
-            Event::ToolCallsIssued(calls) => process.unanswered.extend(calls.iter().map(|call| call.id.clone())),
+            Event::TurnStarted => {
+                assert!(!std::mem::replace(&mut process.in_turn, true), "two turns at once");
+                assert_eq!(process.checkpoints, 0, "a checkpoint was never ended");
+            }
+            Event::ToolCallsIssued(calls) => process.unanswered.extend(calls.iter().map(|call| call.id().clone())),
             Event::ToolResultsReceived(results) => {
                 assert!(
-                    results.iter().all(|result| process.unanswered.remove(&result.call)),
-                    "a result for no open call"
+                    results.iter().all(|result| process.unanswered.pop_front().as_ref() == Some(result.call.id())),
+                    "a result is out of order, or for no open call"
                 );
             }
             Event::TurnFinished(report) => {

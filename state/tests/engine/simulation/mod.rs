@@ -52,10 +52,11 @@ fn resuming_or_forking_gives_the_same_next_request_as_never_stopping() {
             world.keep_to_one_process();
             (0..40 + seed * 12).for_each(|_| world.step());
             world.settle();
-            let bench = &mut world.bench;
-            if !bench.submit("Last.").requests.is_empty() {
-                bench.act(Action::Interrupt);
+            if !world.bench.submit("Last.").requests.is_empty() {
+                world.bench.act(Action::Interrupt);
             }
+            world.settle();
+            let bench = &mut world.bench;
             let session = bench.session.clone();
             let mut others =
                 [Opening::Resume(session.to_string()), Opening::Fork(session)].map(|opening| bench.relaunch(opening));

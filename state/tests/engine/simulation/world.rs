@@ -7,6 +7,7 @@ use fastrand::Rng;
 
 use super::invariants::{Checker, signature};
 use crate::bench::*;
+use crate::store::Store;
 
 const WINDOWS: [Tokens; 6] = [8_000, 8_192, 10_000, 12_000, 16_000, 32_000];
 /// These take long to fill, so only the first three seeds of each hundred have them.
@@ -42,7 +43,19 @@ impl World {
         };
         let served = if random.u8(..4) == 0 { (window / 2).max(8_000) } else { window };
         let skew = 0.8 + random.f64_inclusive() * 0.8;
-        let bench = Bench::new(launch);
+        let mut store = Store::default();
+        if random.u8(..3) == 0 {
+            let mut hooks =
+                |name| Vec::from_iter((0..random.u8(..3)).map(|_| hook(name, random.bool().then_some("bash"))));
+            let hooks = Hooks {
+                before_call: hooks("guard"),
+                after_call: hooks("format"),
+                turn_end: hooks("notify"),
+                broken_guard: None,
+            };
+            store.extensions = Extensions { hooks, ..Extensions::default() }.into();
+        }
+        let bench = Bench::with_store(launch, store);
         Self { checker: Checker::default(), bench, random, served, skew, one_process: false, said: 0 }
     }
 
@@ -129,11 +142,11 @@ impl World {
         let Self { bench, random, .. } = self;
         if let Some((id, query)) = bench.queries.pop_first() {
             let found = match query {
-                Query::Model { .. } => {
+                Query::FindModel(query::FindModel { .. }) => {
                     let window = random.choice(WINDOWS).unwrap();
-                    Ok(Found::Model(model(&format!("m{window}"), window).into()))
+                    Ok(Found::FindModel(model(&format!("m{window}"), window).into()))
                 }
-                Query::Restore { .. } => Ok(Found::Failures(Vec::new())),
+                Query::Restore(query::Restore { .. }) => Ok(Found::Restore(Vec::new())),
                 _ => Err("It cannot be done.".into()),
             };
             bench.input(Input::Found(id, found));
@@ -172,24 +185,33 @@ impl World {
     }
 
     fn finish_tool(&mut self, id: TaskId) {
-        let outcome = match self.bench.tools.remove(&id).unwrap() {
-            Effect::Execute(_, Execution { invocation: Invocation::Write { path, .. }, workspace, .. }) => {
-                let (path, after) = (workspace.join(path), Fingerprint(id.0.to_string()));
-                let before = self.bench.files.insert(path.clone(), after.clone());
-                Outcome::success("Written.").with(Fact::Changed(Change {
-                    path,
-                    before: before.map(FileState::Content),
-                    after: Some(FileState::Content(after)),
-                    diff: Diff::default(),
-                    by_git: false,
-                }))
+        let allowance = match &self.bench.tools.remove(&id).unwrap() {
+            Effect::Execute(_, execution) if let Operation::Write(write) = &execution.operation => {
+                self.bench.finish_write(id, &write.path, &id.0.to_string());
+                return;
             }
-            Effect::Execute(_, Execution { allowance, .. }) | Effect::Recall(_, Recall { allowance, .. }) => {
-                Outcome { success: self.chance(85), ..Outcome::success(self.filler(allowance.tokens)) }
+            Effect::Execute(_, execution) => {
+                let is_models_command = matches!(&execution.operation, Operation::Bash(bash) if !bash.unsandboxed);
+                if is_models_command {
+                    self.maybe_change_a_file(id);
+                }
+                execution.allowance
             }
-            _ => unreachable!(),
+            Effect::RunHook(_, run) => {
+                self.maybe_change_a_file(id);
+                run.allowance
+            }
+            effect => unreachable!("{effect:?}"),
         };
+        let outcome = Outcome { success: self.chance(85), ..Outcome::success(self.filler(allowance.tokens)) };
         self.bench.input(Input::Finished(id, outcome));
+    }
+
+    fn maybe_change_a_file(&mut self, id: TaskId) {
+        if self.chance(25) {
+            let (path, content) = (format!("made{}", id.0), self.random.bool().then_some("made"));
+            self.bench.program_changes(&path, content);
+        }
     }
 
     fn serve(&mut self, id: RequestId) {

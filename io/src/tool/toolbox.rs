@@ -1,0 +1,119 @@
+//! All that executors share for as long as the process lives.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::env;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use anyhow::{Context as _, Result};
+use crystal_state::approval::Places;
+use crystal_state::settings::Settings;
+use crystal_state::tool::{Execution, Outcome};
+use crystal_state::workspace::Workspace;
+
+use super::builtin::executor;
+use super::context::{Context, Progress};
+use super::jobs::Jobs;
+use crate::checkpoint::Checkpoints;
+use crate::extension::ExtensionHost;
+use crate::home::Home;
+use crate::path::resolve;
+use crate::sandbox::{PlaceFinder, Sandbox};
+use crate::store::Store;
+use crate::{Cancel, Secrets};
+
+/// Inspects and carries out calls, from any thread. Dropping it ends all background jobs and MCP servers.
+pub struct Toolbox {
+    pub(crate) store: Store,
+    pub(crate) checkpoints: Checkpoints,
+    pub(crate) extensions: ExtensionHost,
+    pub(super) home: Home,
+    pub(super) secrets: Secrets,
+    pub(super) place_finder: PlaceFinder,
+    pub(super) network: bool,
+    /// By workspace, as are the sandboxes. Each is made when first needed.
+    places: Mutex<BTreeMap<PathBuf, Arc<Places>>>,
+    pub(super) sandboxes: Mutex<BTreeMap<PathBuf, Sandbox>>,
+    pub(super) jobs: Jobs,
+}
+
+impl Toolbox {
+    pub fn new(home: &Home, settings: &Settings, secrets: Secrets) -> Self {
+        Self::with_variables(home, settings, secrets, env::vars_os())
+    }
+
+    /// A toolbox that finds the user's home, caches and keys from these variables.
+    pub fn with_variables(
+        home: &Home,
+        settings: &Settings,
+        secrets: Secrets,
+        variables: impl IntoIterator<Item = (OsString, OsString)>,
+    ) -> Self {
+        Self {
+            store: Store::new(home.clone()),
+            checkpoints: Checkpoints::new(home.clone()),
+            extensions: ExtensionHost::new(home.clone(), secrets.clone()),
+            home: home.clone(),
+            place_finder: PlaceFinder::new(
+                home.clone(),
+                settings.sandbox.writable.clone(),
+                secrets.files().into(),
+                variables,
+            ),
+            secrets,
+            network: settings.sandbox.network,
+            places: Mutex::default(),
+            sandboxes: Mutex::default(),
+            jobs: Jobs::default(),
+        }
+    }
+
+    pub fn places(&self, workspace: &Workspace) -> Places {
+        Places::clone(&self.places_of(&workspace.path))
+    }
+
+    /// Carries out a call, and blocks until it is done or cancelled.
+    pub fn run(&self, execution: &Execution, cancel: &Cancel, report: &(dyn Fn(Progress) + Sync)) -> Outcome {
+        let context = Context { toolbox: self, execution, cancel, report };
+        let served = context.check_cancelled().and_then(|()| executor(&execution.operation).run(&context));
+        let mut outcome = served.unwrap_or_else(|error| Outcome::failure(self.explain(&error)));
+        if let Cow::Owned(masked) = self.secrets.mask(&outcome.text) {
+            outcome.text = masked.into();
+        }
+        if let Cow::Owned(fitted) = execution.allowance.fit(&outcome.text) {
+            outcome.text = fitted.into();
+        }
+        outcome
+    }
+
+    /// `ended` is called, on another thread, with the id of each background job as it ends. Set it once.
+    pub fn on_job_end(&self, ended: impl Fn(u64) + Send + Sync + 'static) {
+        self.jobs.on_end(ended);
+    }
+
+    /// Tells all background jobs to end, and returns at once.
+    pub fn cancel_jobs(&self) {
+        self.jobs.cancel_all();
+    }
+
+    /// Ends all background jobs, and waits for that.
+    pub fn stop_jobs(&self) {
+        self.jobs.stop_all();
+    }
+
+    pub(super) fn places_of(&self, workspace: &Path) -> Arc<Places> {
+        let mut places = self.places.lock().unwrap();
+        places.entry(workspace.to_owned()).or_insert_with(|| self.place_finder.places(workspace).into()).clone()
+    }
+
+    /// Where a path that the model wrote really leads.
+    pub(super) fn locate(&self, workspace: &Path, path: &str) -> Result<PathBuf> {
+        resolve(workspace, &self.place_finder.expand(path)).with_context(|| format!("Cannot follow {path}"))
+    }
+
+    pub(super) fn explain(&self, error: &anyhow::Error) -> String {
+        self.secrets.mask(&format!("{error:#}")).into_owned()
+    }
+}

@@ -1,0 +1,112 @@
+//! Which hooks see a call or the end of a turn, what they are told, and what comes of what they say.
+
+use serde_json::{Value, json};
+
+use super::sequence::{Sequence, Task};
+use crate::extension::Hook;
+use crate::front_end::TurnReport;
+use crate::scope::Shared;
+use crate::tool::{Allowance, Invocation, Outcome};
+
+/// For the note about a hook that has failed.
+const NOTE: Allowance = Allowance { tokens: 300 };
+
+/// The Before and After stages of one call, as they were planned when it was approved.
+#[derive(Default)]
+pub struct Around {
+    guards: Vec<Hook>,
+    followers: Vec<Hook>,
+    /// A program will run, so a checkpoint spans both stages.
+    has_checkpoint: bool,
+    /// What every hook is told of the call.
+    input: Value,
+}
+
+impl Around {
+    /// Fails if a file of hooks that was to vet the call is broken.
+    pub fn plan(shared: &Shared, invocation: &Invocation, may_change_files: bool) -> Result<Self, Outcome> {
+        let hooks = &shared.setup.extensions.hooks;
+        if !matches!(invocation, Invocation::Operation(_)) || !invocation.tool().is_seen_by_hooks() {
+            return Ok(Self::default());
+        }
+        if let Some(file) = &hooks.broken_guard {
+            let file = file.display();
+            return Err(Outcome::failure(format!(
+                "{file} was to vet this call, but is broken. The user must mend it and restart."
+            )));
+        }
+        let seeing = |hooks: &[Hook]| Vec::from_iter(hooks.iter().filter(|hook| hook.sees(invocation.name())).cloned());
+        let (guards, followers) = (seeing(&hooks.before_call), seeing(&hooks.after_call));
+        if guards.is_empty() && followers.is_empty() {
+            return Ok(Self { has_checkpoint: may_change_files, ..Self::default() });
+        }
+        let mut input = event("beforeCall", shared);
+        input["tool"] = invocation.name().into();
+        input["arguments"] = invocation.arguments();
+        Ok(Self { guards, followers, has_checkpoint: true, input })
+    }
+
+    pub fn before(&self, shared: &mut Shared, allowance: Allowance) -> Sequence {
+        let begin = self.has_checkpoint.then_some(Task::BeginCheckpoint);
+        let tasks = begin.into_iter().chain(self.guards.iter().cloned().map(Task::Guard));
+        Sequence::start(shared, tasks, self.input.clone(), share(allowance))
+    }
+
+    /// With no `outcome` the tool did not run to its end, and only the checkpoint is left to do.
+    pub fn after(&self, shared: &mut Shared, outcome: Option<&Outcome>, allowance: Allowance) -> Sequence {
+        let (mut input, mut tasks) = (self.input.clone(), Vec::new());
+        if let Some(outcome) = outcome.filter(|_| !self.followers.is_empty()) {
+            input["event"] = "afterCall".into();
+            input["success"] = outcome.success.into();
+            input["output"] = (*outcome.text).into();
+            tasks.extend(self.followers.iter().cloned().map(Task::Hook));
+        }
+        tasks.extend(self.has_checkpoint.then_some(Task::EndCheckpoint));
+        Sequence::start(shared, tasks, input, share(allowance))
+    }
+}
+
+/// The result of a call that a hook `before` it did not allow.
+pub fn veto(before: &Sequence, allowance: Allowance) -> Option<Outcome> {
+    let (hook, outcome) = before.outcomes.iter().find(|(_, outcome)| !outcome.success)?;
+    let text = format!("The hook `{}` did not allow this call.\n{}", hook.name, outcome.text);
+    Some(Outcome::failure(allowance.fit(&text)))
+}
+
+/// `outcome`, with whatever the hooks `after` the call printed.
+pub fn with_additions(mut outcome: Outcome, after: &Sequence, allowance: Allowance) -> Outcome {
+    for (hook, addition) in after.outcomes.iter().filter(|(_, addition)| !addition.text.is_empty()) {
+        let text = format!("{}\n\nFrom the hook `{}`:\n{}", outcome.text.trim_end(), hook.name, addition.text);
+        outcome.text = allowance.fit(&text).into();
+    }
+    outcome
+}
+
+/// Starts the hooks for the end of a turn, if there are any.
+pub fn at_turn_end(shared: &mut Shared, turn: &TurnReport) -> Option<Sequence> {
+    let hooks = shared.setup.extensions.hooks.turn_end.clone();
+    if hooks.is_empty() {
+        return None;
+    }
+    let mut input = event("turnEnd", shared);
+    input["ending"] = json!(turn.ending);
+    input["answer"] = (*turn.answer).into();
+    let tasks = [Task::BeginCheckpoint].into_iter().chain(hooks.into_iter().map(Task::Hook));
+    Some(Sequence::start(shared, tasks.chain([Task::EndCheckpoint]), input, NOTE))
+}
+
+/// A note for the user about each hook that failed at the end of a turn.
+pub fn turn_end_failures(hooks: &Sequence) -> impl Iterator<Item = String> {
+    let fate = if hooks.was_cancelled { "was stopped" } else { "failed" };
+    let failures = hooks.outcomes.iter().filter(|(_, outcome)| !outcome.success);
+    failures.map(move |(hook, outcome)| format!("The hook `{}` {fate} after the turn.\n{}", hook.name, outcome.text))
+}
+
+fn event(name: &str, shared: &Shared) -> Value {
+    json!({"event": name, "session": shared.session, "workspace": shared.setup.workspace.path})
+}
+
+/// How much of a call's allowance one hook may use.
+fn share(allowance: Allowance) -> Allowance {
+    Allowance { tokens: (allowance.tokens / 4).max(NOTE.tokens) }
+}

@@ -1,0 +1,309 @@
+//! One call, from the moment it is understood until its result is recorded.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::approve::Approval;
+use super::hooks::{self, Around};
+use super::run::{self, Running, Started};
+use super::sequence::Sequence;
+use crate::approval::{Case, Concern, Verdict};
+use crate::change::{Change, Changes};
+use crate::front_end::{ApprovalAsk, Clearance, Event, FinishedCall, IssuedCall, SandboxStatus};
+use crate::id::TaskId;
+use crate::mode::Mode;
+use crate::scope::Scope;
+use crate::tool::{Allowance, Execution, Findings, Inspection, Intent, Invocation, Operation, Outcome, Runs};
+use crate::{Effect, Input, Text};
+
+const INTERRUPTED: &str = "This call did not run: the turn was interrupted.";
+
+/// A call that has no recorded result yet.
+///
+/// It only ever moves down the list of stages, and always reaches the last, whatever interrupts it.
+pub struct ActiveCall {
+    issued: Arc<IssuedCall>,
+    invocation: Invocation,
+    case: Case,
+    pub allowance: Allowance,
+    stage: Stage,
+    findings: Findings,
+    clearance: Clearance,
+    around: Around,
+    changes: Vec<Change>,
+    only_reads: bool,
+    is_cancelled: bool,
+}
+
+enum Stage {
+    /// Its paths are being resolved, and its changes previewed.
+    Inspect(TaskId),
+    /// It does more than read, so the calls before it must finish before anybody is asked.
+    WaitForItsTurn,
+    Approve(Box<Approval>),
+    /// The checkpoint begins, and hooks may veto the call.
+    Before(Sequence),
+    Run(Running),
+    /// Hooks may add to the outcome, and the checkpoint ends.
+    After(Sequence, Outcome),
+    /// The batch takes it from here.
+    Record(Outcome),
+}
+
+/// What a call means for the next one in its batch.
+pub enum Pace {
+    Shares,
+    WaitsForItsTurn,
+    Blocks,
+}
+
+fn failed(text: impl Into<Text>) -> Stage {
+    Stage::Record(Outcome::failure(text))
+}
+
+impl ActiveCall {
+    pub fn start(scope: &mut Scope, issued: Arc<IssuedCall>, invocation: Invocation, allowance: Allowance) -> Self {
+        let mut call = Self {
+            issued,
+            case: Case::new(invocation.tool().access()),
+            invocation,
+            allowance,
+            stage: Stage::WaitForItsTurn,
+            findings: Findings::default(),
+            clearance: Clearance::Policy,
+            around: Around::default(),
+            changes: Vec::new(),
+            only_reads: false,
+            is_cancelled: false,
+        };
+        call.stage = call.inspect(scope);
+        call
+    }
+
+    pub fn pace(&self) -> Pace {
+        match self.stage {
+            Stage::WaitForItsTurn => Pace::WaitsForItsTurn,
+            _ if self.only_reads => Pace::Shares,
+            _ => Pace::Blocks,
+        }
+    }
+
+    pub fn is_ready_to_record(&self) -> bool {
+        matches!(self.stage, Stage::Record(_))
+    }
+
+    pub fn into_finished(self) -> FinishedCall {
+        let Stage::Record(outcome) = self.stage else { panic!("the call has not reached its last stage") };
+        FinishedCall { call: self.issued, outcome, changes: self.changes }
+    }
+
+    pub fn handle(&mut self, scope: &mut Scope, input: &Input) {
+        if let Input::Changed(task, changes) = input {
+            return self.changed(scope, *task, changes);
+        }
+        let next = match &mut self.stage {
+            Stage::Inspect(own) => match input {
+                Input::Inspected(task, findings) if task == own => {
+                    self.findings = findings.clone();
+                    self.inspected(scope)
+                }
+                _ => return,
+            },
+            Stage::Approve(approval) => match approval.handle(scope, input) {
+                Some(Ok(clearance)) => self.before(scope, clearance),
+                Some(Err(denial)) => failed(denial),
+                None => return,
+            },
+            Stage::Before(sequence) => {
+                sequence.handle(scope.shared, input);
+                if !sequence.is_done() {
+                    return;
+                }
+                let veto = hooks::veto(sequence, self.allowance);
+                self.run(scope, veto)
+            }
+            Stage::Run(running) => match running.handle(scope, self.issued.id(), self.allowance, input) {
+                Some(outcome) => self.after(scope, outcome, !self.is_cancelled),
+                None => return,
+            },
+            Stage::After(sequence, outcome) => {
+                sequence.handle(scope.shared, input);
+                if !sequence.is_done() {
+                    return;
+                }
+                Stage::Record(hooks::with_additions(outcome.clone(), sequence, self.allowance))
+            }
+            Stage::WaitForItsTurn | Stage::Record(_) => return,
+        };
+        self.stage = next;
+    }
+
+    /// Whatever has been started is told to stop, and is waited for, so that what it did is still recorded.
+    pub fn cancel(&mut self, scope: &mut Scope) {
+        self.is_cancelled = true;
+        let is_answer_due = match &mut self.stage {
+            Stage::Inspect(_) | Stage::WaitForItsTurn => false,
+            Stage::Approve(approval) => {
+                approval.cancel(scope);
+                false
+            }
+            Stage::Before(sequence) | Stage::After(sequence, _) => {
+                sequence.cancel(scope.shared);
+                true
+            }
+            Stage::Run(running) => running.cancel(scope),
+            Stage::Record(_) => return,
+        };
+        if !is_answer_due {
+            self.stage = failed(INTERRUPTED);
+        }
+    }
+
+    // Inspect.
+
+    fn inspect(&mut self, scope: &mut Scope) -> Stage {
+        let paths: Vec<String> = self.case.paths().cloned().collect();
+        match &self.invocation {
+            Invocation::Operation(operation) if !paths.is_empty() => {
+                let inspection = Inspection {
+                    workspace: scope.shared.setup.workspace.path.clone(),
+                    operation: operation.clone(),
+                    paths,
+                    are_shell_words: self.case.has_command(),
+                };
+                Stage::Inspect(scope.shared.start_task(|id| Effect::Inspect(id, inspection)))
+            }
+            _ => self.inspected(scope),
+        }
+    }
+
+    fn inspected(&mut self, scope: &mut Scope) -> Stage {
+        match self.judge(scope) {
+            // The refusal comes first, as a problem could tell something of a file that must stay unseen.
+            Verdict::Refuse(reason) => failed(reason),
+            _ if let Some(problem) = self.problem(scope) => failed(self.allowance.fit(&problem)),
+            Verdict::Read => {
+                self.only_reads = true;
+                self.before(scope, Clearance::Policy)
+            }
+            Verdict::Pass | Verdict::Review(_) | Verdict::Ask(_) => Stage::WaitForItsTurn,
+        }
+    }
+
+    /// Why the call cannot work, so that nobody is asked about it.
+    fn problem(&self, scope: &Scope) -> Option<String> {
+        let (workspace, Findings { paths, problem, .. }) = (&scope.shared.setup.workspace, &self.findings);
+        // A problem may quote a file, so the model learns of it now only if it could have read the file unasked.
+        if problem.is_some() && paths.iter().all(|path| workspace.places.counts_as_inside(&workspace.path, path)) {
+            return problem.clone();
+        }
+        let existing = self.findings.expected();
+        let targets = self.case.access.targets.iter().zip(paths);
+        targets.filter(|(target, _)| target.intent == Intent::Replace).find_map(|(target, path)| {
+            scope.conversation.facts.why_not_replaceable(&target.path, path, existing.get(path)?)
+        })
+    }
+
+    // Approve.
+
+    fn judge(&self, scope: &Scope) -> Verdict {
+        let setup = &scope.shared.setup;
+        let mode = match &self.case.access.runs {
+            // It is still an extension tool, which somebody must approve.
+            Runs::Extension(name) if setup.extensions.suits_plan(name) => Mode::Work,
+            // A turn that began in Plan mode stays in it, and one that did not stops changing things at once.
+            _ if scope.agent.mode == Mode::Plan => Mode::Plan,
+            _ => setup.mode(),
+        };
+        setup.policy(mode).judge(&self.case, &self.findings.paths)
+    }
+
+    /// Judges a call that has waited, as the mode or the grants may have changed meanwhile.
+    pub fn take_turn(&mut self, scope: &mut Scope) {
+        assert!(matches!(self.stage, Stage::WaitForItsTurn), "the call is not waiting");
+        let ask = |concern: Concern| ApprovalAsk {
+            call: self.issued.clone(),
+            previews: self.findings.previews.clone(),
+            concern,
+        };
+        self.stage = match self.judge(scope) {
+            Verdict::Refuse(reason) => failed(reason),
+            Verdict::Read | Verdict::Pass => self.before(scope, Clearance::Policy),
+            Verdict::Review(concern) => Stage::Approve(Approval::by_reviewer(scope, ask(concern)).into()),
+            Verdict::Ask(concern) => Stage::Approve(Approval::by_user(scope, ask(concern)).into()),
+        };
+    }
+
+    // Before.
+
+    fn before(&mut self, scope: &mut Scope, clearance: Clearance) -> Stage {
+        // Plan mode may have been turned on while somebody was deciding.
+        if let Verdict::Refuse(reason) = self.judge(scope) {
+            return failed(reason);
+        }
+        self.clearance = clearance;
+        scope.emit(Event::CallStarted { call: self.issued.id().clone(), clearance });
+        let may_change_files = self.case.access.runs_a_program() && !self.case.is_proven_to_only_read();
+        self.around = match Around::plan(scope.shared, &self.invocation, may_change_files) {
+            Ok(around) => around,
+            Err(refusal) => return Stage::Record(refusal),
+        };
+        let sequence = self.around.before(scope.shared, self.allowance);
+        if sequence.is_done() { self.run(scope, None) } else { Stage::Before(sequence) }
+    }
+
+    // Run.
+
+    fn run(&mut self, scope: &mut Scope, veto: Option<Outcome>) -> Stage {
+        let refusal = match self.judge(scope) {
+            _ if self.is_cancelled => Some(Outcome::failure(INTERRUPTED)),
+            Verdict::Refuse(reason) => Some(Outcome::failure(reason)),
+            _ => veto,
+        };
+        if let Some(refusal) = refusal {
+            return self.after(scope, refusal, false);
+        }
+        let execution = |scope: &Scope, operation| self.execution(scope, operation);
+        match run::start(scope, self.issued.id(), &self.invocation, self.allowance, execution) {
+            Started::Running(running) => Stage::Run(running),
+            Started::Done(outcome) => self.after(scope, outcome, true),
+        }
+    }
+
+    fn execution(&self, scope: &Scope, operation: Operation) -> Execution {
+        let setup = &scope.shared.setup;
+        let targets = self.case.access.targets.iter().map(|target| target.path.clone());
+        Execution {
+            archive: scope.archive(),
+            workspace: setup.workspace.path.clone(),
+            root: setup.workspace.covered_root().clone(),
+            operation,
+            judged: targets.zip(self.findings.paths.iter().cloned()).collect(),
+            expected: self.findings.expected(),
+            allowance: self.allowance,
+            sandboxed: matches!(setup.sandbox(), SandboxStatus::On { .. }) && self.clearance != Clearance::User,
+            timeout: Some(Duration::from_secs(setup.settings.bash_timeout_seconds)),
+        }
+    }
+
+    // After.
+
+    fn after(&self, scope: &mut Scope, outcome: Outcome, tell_hooks: bool) -> Stage {
+        let sequence = self.around.after(scope.shared, tell_hooks.then_some(&outcome), self.allowance);
+        if sequence.is_done() { Stage::Record(outcome) } else { Stage::After(sequence, outcome) }
+    }
+
+    /// Changes go to the archive as they are reported, so that a crash before the result loses none.
+    fn changed(&mut self, scope: &mut Scope, task: TaskId, changes: &Changes) {
+        let changes = match &self.stage {
+            Stage::Run(running) if running.task() == Some(task) => changes.clone(),
+            // The checkpoint has seen what the tool reported, too.
+            Stage::After(sequence, _) if sequence.task() == Some(task) => changes.beyond(&self.changes),
+            _ => return,
+        };
+        if !changes.is_empty() {
+            scope.record_changes(Some(self.issued.id().clone()), &changes);
+            self.changes.extend(changes.files);
+        }
+    }
+}

@@ -1,0 +1,12 @@
+//! A call's whole life: Inspect, Approve, Before, Run, After, Record.
+
+mod approve;
+mod hooks;
+mod machine;
+mod review;
+mod run;
+mod sequence;
+
+pub use hooks::{at_turn_end, turn_end_failures};
+pub use machine::{ActiveCall, Pace};
+pub use sequence::Sequence;

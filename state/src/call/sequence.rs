@@ -1,0 +1,98 @@
+//! Tasks that run one after another around a tool, or at the end of a turn: hooks, and the ends of a checkpoint.
+
+use std::collections::VecDeque;
+
+use serde_json::Value;
+
+use crate::extension::{Hook, HookRun};
+use crate::id::TaskId;
+use crate::scope::Shared;
+use crate::tool::{Allowance, Outcome};
+use crate::{Effect, Input};
+
+/// One task of a [`Sequence`].
+pub enum Task {
+    BeginCheckpoint,
+    /// If it fails, no hook after it runs.
+    Guard(Hook),
+    Hook(Hook),
+    EndCheckpoint,
+}
+
+/// Runs its tasks in order. A checkpoint that has begun is always ended, whatever becomes of the hooks.
+pub struct Sequence {
+    waiting: VecDeque<Task>,
+    running: Option<(TaskId, Task)>,
+    /// What each hook reads, and how much it may print.
+    input: Value,
+    allowance: Allowance,
+    /// What came of each hook that has run.
+    pub outcomes: Vec<(Hook, Outcome)>,
+    pub was_cancelled: bool,
+}
+
+impl Sequence {
+    pub fn start(
+        shared: &mut Shared,
+        tasks: impl IntoIterator<Item = Task>,
+        input: Value,
+        allowance: Allowance,
+    ) -> Self {
+        let waiting = tasks.into_iter().collect();
+        let mut sequence =
+            Self { waiting, running: None, input, allowance, outcomes: Vec::new(), was_cancelled: false };
+        sequence.start_next(shared);
+        sequence
+    }
+
+    /// The task that is running. `None` once all are done.
+    pub fn task(&self) -> Option<TaskId> {
+        self.running.as_ref().map(|(id, _)| *id)
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.running.is_none()
+    }
+
+    pub fn handle(&mut self, shared: &mut Shared, input: &Input) {
+        let Some(outcome) = self.task().and_then(|task| input.outcome_of(task)) else { return };
+        match self.running.take() {
+            Some((_, Task::Guard(hook))) => {
+                if !outcome.success {
+                    self.drop_hooks();
+                }
+                self.outcomes.push((hook, outcome.clone()));
+            }
+            Some((_, Task::Hook(hook))) => self.outcomes.push((hook, outcome.clone())),
+            Some((_, Task::BeginCheckpoint | Task::EndCheckpoint)) | None => {}
+        }
+        self.start_next(shared);
+    }
+
+    /// Stops the hook that is running, and skips the others.
+    pub fn cancel(&mut self, shared: &mut Shared) {
+        self.was_cancelled = true;
+        self.drop_hooks();
+        if let Some((id, Task::BeginCheckpoint | Task::Guard(_) | Task::Hook(_))) = self.running {
+            shared.effect(Effect::CancelTask(id));
+        }
+    }
+
+    fn drop_hooks(&mut self) {
+        self.waiting.retain(|task| matches!(task, Task::EndCheckpoint));
+    }
+
+    fn start_next(&mut self, shared: &mut Shared) {
+        let Some(task) = self.waiting.pop_front() else { return };
+        let (id, root) = (shared.new_task_id(), shared.setup.workspace.covered_root().clone());
+        shared.effect(match &task {
+            Task::BeginCheckpoint => Effect::BeginCheckpoint(id, root),
+            Task::EndCheckpoint => Effect::EndCheckpoint(id, root),
+            Task::Guard(hook) | Task::Hook(hook) => {
+                let (session, input) = (shared.session.clone(), self.input.clone());
+                Effect::RunHook(id, HookRun { session, hook: hook.key.clone(), input, allowance: self.allowance })
+            }
+        });
+        self.running = Some((id, task));
+    }
+}

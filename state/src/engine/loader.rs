@@ -1,0 +1,94 @@
+//! Keeps the extensions in step with the workspace, its trust and the settings, and holds a turn back for them.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::extension::{Extensions, Search, ServerStatus};
+use crate::scope::Shared;
+use crate::setup::Setup;
+use crate::workspace::Trust;
+use crate::{Effect, Time};
+
+/// How long after a search a turn may still wait for MCP servers.
+const PATIENCE: Duration = Duration::from_secs(4);
+
+/// The latest search for extensions, and how far it has come.
+#[derive(Default)]
+pub struct Loader {
+    search: Option<Search>,
+    searches: u64,
+    /// The last search has had no answer yet.
+    searching: bool,
+    /// Set by the first answer that has a server still starting.
+    patience: Option<Time>,
+}
+
+impl Loader {
+    /// Searches again if anything that decides the result has changed.
+    pub fn follow(&mut self, shared: &mut Shared) {
+        let search = wanted(&shared.setup);
+        if self.search.as_ref() != Some(&search) {
+            self.searches += 1;
+            (self.searching, self.patience) = (true, None);
+            shared.effect(Effect::Discover(self.searches, self.search.insert(search).clone()));
+        }
+    }
+
+    pub fn reload(&mut self) {
+        self.search = None;
+    }
+
+    pub fn is_searching(&self) -> bool {
+        self.searching
+    }
+
+    /// Adopts what the search of this `number` has found, unless a later one has begun.
+    pub fn discovered(&mut self, shared: &mut Shared, number: u64, extensions: Arc<Extensions>) {
+        if number != self.searches {
+            return;
+        }
+        self.searching = false;
+        if self.patience.is_none() && starting(&extensions).next().is_some() {
+            let deadline = *self.patience.insert(shared.now + PATIENCE);
+            shared.effect(Effect::Wake(deadline));
+        }
+        for skill in extensions.skills.values() {
+            if !shared.setup.workspace.places.readable.iter().any(|folder| skill.folder.starts_with(folder)) {
+                shared.setup.change().workspace.places.readable.push(skill.folder.clone());
+            }
+        }
+        if shared.setup.extensions != extensions {
+            shared.setup.change().extensions = extensions;
+        }
+    }
+
+    /// Whether a turn should wait for the extensions.
+    pub fn holds_turns(&self, shared: &Shared) -> bool {
+        let is_patient = self.patience.is_some_and(|deadline| shared.now < deadline);
+        self.searching || (is_patient && starting(&shared.setup.extensions).next().is_some())
+    }
+
+    pub fn turn_starts(&self, shared: &mut Shared) {
+        let late = starting(&shared.setup.extensions).collect::<Vec<_>>().join(", ");
+        if !late.is_empty() {
+            shared.note(format!("This turn goes without the MCP servers that are still starting: {late}."));
+        }
+    }
+}
+
+fn wanted(Setup { workspace, settings, .. }: &Setup) -> Search {
+    Search {
+        workspace: workspace.path.clone(),
+        root: workspace.root().clone(),
+        trusted: workspace.trust == Trust::Trusted,
+        skills: settings.skills,
+        external_tools: settings.external_tools,
+        mcp: settings.mcp,
+        plugins: settings.plugins,
+        hooks: settings.hooks,
+    }
+}
+
+fn starting(extensions: &Extensions) -> impl Iterator<Item = &str> {
+    extensions.servers.iter().filter(|(_, server)| **server == ServerStatus::Starting).map(|(name, _)| name.as_str())
+}

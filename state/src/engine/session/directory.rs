@@ -1,0 +1,99 @@
+//! Trusting a directory, and moving the session into it.
+
+use std::path::PathBuf;
+
+use crate::effect::Preference;
+use crate::engine::state::{Done, Engine};
+use crate::front_end::{Answer, Ask};
+use crate::query::{self, NameMatches, TypedQuery};
+use crate::text::unquoted;
+use crate::workspace::{Trust, Workspace};
+
+pub fn here(engine: &Engine) -> PathBuf {
+    engine.shared.setup.workspace.path.clone()
+}
+
+/// Goes on once the workspace is trusted or needs no trust.
+///
+/// One that was trusted before its executable configuration changed can still be worked in, without that.
+pub fn with_trust(
+    engine: &mut Engine,
+    mut workspace: Workspace,
+    then: impl FnOnce(&mut Engine, Workspace) -> Done + Send + 'static,
+) -> Done {
+    if workspace.trust == Trust::Trusted || !engine.shared.setup.settings.workspace_trust {
+        return then(engine, workspace);
+    }
+    let (directory, changed) = (workspace.root().clone(), workspace.trust == Trust::Changed);
+    engine.ask(Ask::Trust { directory: directory.clone(), changed }, move |engine, answer| {
+        if answer == Answer::Yes {
+            workspace.trust = Trust::Trusted;
+            engine.shared.remember(Preference::Trust { directory: workspace.path.clone(), trusted: true });
+        } else if !changed {
+            return Err(format!("{} is not trusted. To trust it, run `crystal trust` there.", directory.display()));
+        }
+        then(engine, workspace)
+    })
+}
+
+pub fn move_to(engine: &mut Engine, workspace: Workspace) {
+    let setup = engine.shared.setup.change();
+    if setup.workspace.path != workspace.path {
+        setup.grants.clear();
+    }
+    setup.workspace = workspace;
+    engine.loader.reload();
+}
+
+/// A new session starts from `AGENTS.md` as it is now.
+pub fn reread_instructions(engine: &mut Engine) {
+    let _ = engine.query(query::OpenWorkspace { path: here(engine) }, |engine, workspace: Box<Workspace>| {
+        engine.shared.setup.change().workspace.instructions = workspace.instructions;
+        Ok(())
+    });
+}
+
+pub fn change_directory(engine: &mut Engine, path: &str) -> Done {
+    let (word, base) = (unquoted(path).to_owned(), here(engine));
+    if word.is_empty() {
+        engine.shared.note(format!("Workspace: {}", base.display()));
+        return Ok(());
+    }
+    engine.query(query::MatchName { word: word.clone(), base }, move |engine, matches: NameMatches| {
+        enter(engine, query::OpenWorkspace { path: matches.directory.ok_or(format!("There is no directory {word}."))? })
+    })
+}
+
+pub fn enter_space(engine: &mut Engine, _: &str) -> Done {
+    enter(engine, query::OpenSpace {})
+}
+
+fn enter(engine: &mut Engine, query: impl TypedQuery<Answer = Box<Workspace>>) -> Done {
+    engine.query(query, |engine, workspace: Box<Workspace>| {
+        with_trust(engine, *workspace, |engine, workspace| {
+            engine.shared.note(format!("Now working in {}", workspace.path.display()));
+            move_to(engine, workspace);
+            engine.shared.save_due = true;
+            Ok(())
+        })
+    })
+}
+
+/// `/trust` shows, grants or forgets it.
+pub fn trust(engine: &mut Engine, argument: &str) -> Done {
+    let shared = &mut engine.shared;
+    let root = shared.setup.workspace.root().clone();
+    let trusted = match argument.to_lowercase().as_str() {
+        "" => None,
+        "grant" | "on" => Some(true),
+        "forget" | "off" => Some(false),
+        _ => return Err("Use /trust, /trust grant or /trust forget.".into()),
+    };
+    if let Some(trusted) = trusted {
+        shared.setup.change().workspace.trust = if trusted { Trust::Trusted } else { Trust::Never };
+        shared.remember(Preference::Trust { directory: shared.setup.workspace.path.clone(), trusted });
+        engine.loader.reload();
+    }
+    shared.note(format!("{} {}.", root.display(), shared.setup.workspace.trust.describe()));
+    Ok(())
+}

@@ -1,0 +1,16 @@
+//! How the engine moves from one session, or one directory, to another.
+
+mod directory;
+mod export;
+mod fork;
+mod history;
+mod resume;
+mod rewind;
+mod switch;
+
+pub use directory::{change_directory, enter_space, trust, with_trust};
+pub use export::export;
+pub use fork::fork;
+pub use resume::{list, resume, resume_newest};
+pub use rewind::{rewind, undo};
+pub use switch::{clear, save, start_fresh};

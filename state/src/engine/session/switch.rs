@@ -1,0 +1,118 @@
+//! Saving the session, and leaving it for another.
+
+use super::directory::reread_instructions;
+use super::history;
+use crate::Effect;
+use crate::conversation::{Conversation, Item};
+use crate::engine::state::{Done, Engine};
+use crate::engine::work::between_turns;
+use crate::front_end::Event;
+use crate::id::SessionId;
+use crate::query::Saved;
+use crate::scope::{Account, Jobs};
+use crate::session::{Header, Snapshot};
+use crate::text::count;
+use crate::tool::Outcome;
+use crate::usage::Usage;
+
+const MAY_HAVE_RUN: &str = "Crystal stopped before this call returned, so it may have partly run. \
+    Check what it did before you repeat it.";
+
+/// A session in which nothing has been said leaves no file.
+pub fn save(Engine { shared, conversation, .. }: &mut Engine) {
+    shared.save_due = false;
+    if conversation.last == 0 {
+        return;
+    }
+    let header = Header {
+        id: shared.session.clone(),
+        workspace: shared.setup.workspace.path.clone(),
+        updated: conversation.updated,
+        preview: conversation.facts.preview.clone(),
+        latest: conversation.facts.latest(),
+        turns: conversation.facts.turns,
+    };
+    let (mode, system, total) =
+        (shared.setup.saved_mode, shared.setup.lead().prompt.system.clone(), shared.account.total);
+    shared.effect(Effect::Save(Box::new(Snapshot { header, mode, system, conversation: conversation.clone(), total })));
+}
+
+pub fn start_fresh(engine: &mut Engine) {
+    let id = engine.shared.new_session_id();
+    enter(engine, id, Conversation::default(), Some(Usage::default()));
+}
+
+pub fn clear(engine: &mut Engine, _: &str) -> Done {
+    leave(engine, Leaving::ForGood);
+    engine.shared.emit(Event::ConversationCleared);
+    start_fresh(engine);
+    Ok(())
+}
+
+/// Whether the work ends with the session.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Leaving {
+    ForGood,
+    /// The same work goes on under another id, with its jobs and grants.
+    ForBranch,
+}
+
+pub fn leave(engine: &mut Engine, leaving: Leaving) {
+    if !engine.shared.has_session() {
+        return;
+    }
+    save(engine);
+    let shared = &mut engine.shared;
+    if let Some(mut question) = engine.side_question.take() {
+        question.cancel(shared);
+    }
+    if engine.attachments.clear() {
+        shared.emit(Event::ImageHistoryInvalidated);
+        shared.queue.iter_mut().for_each(|message| message.images.clear());
+    }
+    if leaving == Leaving::ForGood {
+        shared.setup.change().grants.clear();
+        shared.jobs = Jobs::default();
+        shared.effect(Effect::StopJobs);
+    }
+    shared.effect(Effect::Release(shared.session.clone()));
+}
+
+fn enter(engine: &mut Engine, id: SessionId, conversation: Conversation, total: Option<Usage>) {
+    if engine.shared.has_session() {
+        reread_instructions(engine);
+    }
+    engine.conversation = conversation;
+    engine.shared.account = Account { total, ..Account::default() };
+    engine.shared.session = id.clone();
+    engine.shared.emit(Event::SessionStarted(id));
+}
+
+/// Goes on in a session that the store has opened, and shows its history if the screen does not hold it already.
+pub fn enter_saved(engine: &mut Engine, saved: Saved, show: bool) {
+    let Saved { snapshot: Snapshot { header, mode, conversation, total, .. }, history: mut items, damaged } = saved;
+    if show && engine.conversation.last > 0 {
+        engine.shared.emit(Event::ConversationCleared);
+    }
+    let earlier = conversation.last.saturating_sub(items.len() as u64);
+    engine.shared.setup.change().saved_mode = mode;
+    enter(engine, header.id, conversation, total);
+
+    let Engine { shared, conversation, .. } = engine;
+    for call in conversation.unanswered() {
+        let result =
+            between_turns(shared, conversation, |scope| scope.record_result(&call, Outcome::failure(MAY_HAVE_RUN)));
+        items.push(Item::Result(result));
+    }
+    if show {
+        shared.emit(Event::HistoryReplayed { earlier, items: history::replay(&items) });
+    }
+    if damaged > 0 {
+        shared.note(format!(
+            "{} of this session's archive could not be read. The rest is intact.",
+            count(damaged, "line")
+        ));
+    }
+    conversation.updated = shared.now;
+    shared.save_due = true;
+}

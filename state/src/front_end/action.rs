@@ -1,0 +1,64 @@
+//! What a front end tells the engine.
+
+use std::path::PathBuf;
+use std::slice;
+
+use serde::{Deserialize, Serialize};
+
+use super::Answer;
+use crate::Text;
+use crate::id::AskId;
+use crate::mode::Mode;
+
+/// The most bytes in one task or paste.
+pub const MESSAGE_LIMIT: usize = 8 << 20;
+
+/// Something that the user did. Any action is safe at any moment: the engine holds, queues or refuses it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Action {
+    /// What the user entered: a `/command`, a `!command`, a message, or nothing, which sends queued text now.
+    Submit(String),
+    /// A message, whatever it starts with. It starts a turn, or joins the one that is running.
+    Enqueue(String),
+    Interrupt,
+    TogglePlan,
+    SetMode(Mode),
+    SetVerbose(bool),
+    /// The images that the draft still holds. Others are forgotten.
+    DraftChanged {
+        images: Vec<u32>,
+    },
+    /// Answered by `ImageAttached` or `AttachFailed`.
+    Attach(ImageSource),
+    Answer(AskId, Answer),
+    /// Stops what is running, saves, and ends with the event `Closed`.
+    Close,
+    /// Closes once the queued messages have had their turns, and any compaction after them is over.
+    CloseWhenIdle,
+    /// Answered by `Settled` once all that earlier actions set going is over.
+    TellWhenSettled,
+}
+
+impl Action {
+    /// All in it that the user typed or pasted.
+    pub fn typed_text(&mut self) -> &mut [String] {
+        match self {
+            Self::Submit(text) | Self::Enqueue(text) | Self::Answer(_, Answer::Deny(Some(text))) => {
+                slice::from_mut(text)
+            }
+            Self::Answer(_, Answer::Replies(replies)) => replies,
+            _ => &mut [],
+        }
+    }
+}
+
+/// Where an image that is to be attached comes from.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ImageSource {
+    Clipboard,
+    File(PathBuf),
+    /// The content of an image file.
+    Base64(Text),
+}

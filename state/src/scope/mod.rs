@@ -1,0 +1,12 @@
+//! What a machine may touch: the state that a session's conversations share, and one of those conversations.
+
+mod account;
+mod conversation;
+mod jobs;
+mod request;
+mod shared;
+
+pub use account::{Account, TurnAccount};
+pub use conversation::{Owner, Scope};
+pub use jobs::Jobs;
+pub use shared::{Delegation, Shared};

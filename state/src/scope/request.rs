@@ -1,0 +1,52 @@
+//! The requests that are made for a conversation.
+
+use std::sync::Arc;
+
+use super::Scope;
+use crate::conversation::{Entry, Message};
+use crate::dial::{self, Dial};
+use crate::helper::Helper;
+use crate::model::Model;
+use crate::request::Request;
+use crate::tokens::Tokens;
+
+impl Scope<'_> {
+    /// The request that goes on with the conversation as it stands.
+    pub fn next_request(&self) -> Request {
+        let (settings, model, prompt) = (&self.shared.setup.settings, &self.agent.model, &self.agent.prompt);
+        Request {
+            model: model.clone(),
+            session: self.shared.session.clone(),
+            system: prompt.system.clone(),
+            tools: prompt.tools.clone(),
+            entries: self.conversation.transcript.to_send(),
+            window: dial::window(settings, model),
+            max_tokens: self.window().output_limit(self.size()),
+            thinking: dial::thinking(model, settings.thinking_effort.as_deref()),
+            tier: Dial::Tier.selected(settings, model),
+            speed: Dial::Speed.selected(settings, model),
+        }
+    }
+
+    /// The model that the user appointed for this job, or else the agent's own.
+    pub fn helper_model(&self, helper: Helper) -> &Arc<Model> {
+        self.shared.setup.helper(helper).unwrap_or(&self.agent.model)
+    }
+
+    /// A request of one message and no tools, with at most `limit` tokens in its reply.
+    pub fn helper_request(&self, helper: Helper, system: &str, text: String, limit: Tokens) -> Request {
+        let (setup, model) = (&self.shared.setup, self.helper_model(helper));
+        Request {
+            model: model.clone(),
+            session: self.shared.session.clone(),
+            system: system.into(),
+            tools: Arc::default(),
+            entries: vec![Entry::Message(Arc::new(Message::from_engine(text)))],
+            window: dial::window(&setup.settings, model),
+            max_tokens: model.max_tokens.map_or(limit, |most| most.min(limit)),
+            thinking: setup.helper_status(helper).map(|status| status.thinking).unwrap_or_default(),
+            tier: None,
+            speed: None,
+        }
+    }
+}

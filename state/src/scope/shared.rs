@@ -1,0 +1,139 @@
+//! What all the conversations of a session share: the time, the set-up, the account, and the way out.
+
+use std::collections::VecDeque;
+use std::mem;
+
+use super::{Account, Jobs};
+use crate::agent::InForce;
+use crate::change::Changes;
+use crate::conversation::Message;
+use crate::effect::Preference;
+use crate::front_end::{Ask, Event, Report};
+use crate::id::{AskId, QueryId, RequestId, SessionId, TaskId};
+use crate::query::Query;
+use crate::setup::Setup;
+use crate::tool::builtin::agent;
+use crate::{Effect, Text, Time};
+
+/// The state of a session, but for its conversations and the machines that work on them.
+pub struct Shared {
+    pub now: Time,
+    pub random: fastrand::Rng,
+    pub session: SessionId,
+    pub setup: InForce,
+    pub account: Account,
+    pub jobs: Jobs,
+    /// Messages that wait for the next round or turn.
+    pub queue: Vec<Message>,
+    /// What the lead and its subagents have told each other. It is delivered before the step ends.
+    pub delegations: VecDeque<Delegation>,
+    /// The session is to be saved at the end of this step.
+    pub save_due: bool,
+    issued: Issued,
+    effects: Vec<Effect>,
+}
+
+/// A message between the lead and a subagent. To the call that started it, a subagent is a task like any other.
+pub enum Delegation {
+    Start { task: TaskId, call: Text, arguments: agent::Agent },
+    Cancel(TaskId),
+    Changed(TaskId, Changes),
+}
+
+/// How many ids of each kind have been handed out.
+#[derive(Default)]
+struct Issued {
+    requests: u64,
+    tasks: u64,
+    queries: u64,
+    asks: u64,
+}
+
+fn next(counter: &mut u64) -> u64 {
+    *counter += 1;
+    *counter
+}
+
+impl Shared {
+    pub fn new(now: Time, seed: u64, setup: Setup) -> Self {
+        Self {
+            now,
+            random: fastrand::Rng::with_seed(seed),
+            session: SessionId::default(),
+            setup: InForce::new(setup),
+            account: Account::default(),
+            jobs: Jobs::default(),
+            queue: Vec::new(),
+            delegations: VecDeque::new(),
+            save_due: false,
+            issued: Issued::default(),
+            effects: Vec::new(),
+        }
+    }
+
+    pub fn take_effects(&mut self) -> Vec<Effect> {
+        assert!(self.delegations.is_empty(), "a subagent's message was not delivered");
+        mem::take(&mut self.effects)
+    }
+
+    /// False only while the first session of this process is being opened.
+    pub fn has_session(&self) -> bool {
+        self.session != SessionId::default()
+    }
+
+    pub fn effect(&mut self, effect: Effect) {
+        self.effects.push(effect);
+    }
+
+    pub fn remember(&mut self, preference: Preference) {
+        self.effect(Effect::Remember(preference));
+    }
+
+    pub fn emit(&mut self, event: Event) {
+        self.effect(Effect::Report(Report::Event(event)));
+    }
+
+    pub fn note(&mut self, text: impl Into<String>) {
+        self.emit(Event::NoteWritten(text.into()));
+    }
+
+    pub fn error(&mut self, text: impl Into<String>) {
+        self.emit(Event::ErrorWritten(text.into()));
+    }
+
+    pub fn ask(&mut self, ask: Ask) -> AskId {
+        let id = AskId(next(&mut self.issued.asks));
+        self.effect(Effect::Report(Report::Ask(id, ask)));
+        id
+    }
+
+    pub fn withdraw(&mut self, ask: AskId) {
+        self.effect(Effect::Report(Report::Withdraw(ask)));
+    }
+
+    pub fn query(&mut self, query: Query) -> QueryId {
+        let id = QueryId(next(&mut self.issued.queries));
+        self.effect(Effect::Query(id, query));
+        id
+    }
+
+    pub fn new_request_id(&mut self) -> RequestId {
+        RequestId(next(&mut self.issued.requests))
+    }
+
+    pub fn new_task_id(&mut self) -> TaskId {
+        TaskId(next(&mut self.issued.tasks))
+    }
+
+    pub fn start_task(&mut self, effect: impl FnOnce(TaskId) -> Effect) -> TaskId {
+        let id = self.new_task_id();
+        self.effect(effect(id));
+        id
+    }
+
+    pub fn new_session_id(&mut self) -> SessionId {
+        let mut random = [0; 10];
+        self.random.fill(&mut random);
+        SessionId(uuid::Builder::from_unix_timestamp_millis(self.now.0, &random).into_uuid().to_string().into())
+    }
+}

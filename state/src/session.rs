@@ -1,0 +1,56 @@
+//! What is saved of a session.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::conversation::{Conversation, Item, Record};
+use crate::id::{ItemNumber, SessionId};
+use crate::mode::Mode;
+use crate::usage::Usage;
+use crate::{Text, Time};
+
+pub fn no_such_session(word: &str) -> String {
+    format!("There is no saved session `{word}`. `crystal sessions all` lists them.")
+}
+
+/// What is known of a session without opening it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Header {
+    pub id: SessionId,
+    pub workspace: PathBuf,
+    pub updated: Time,
+    /// The start of the first message.
+    pub preview: String,
+    /// The start of the latest message, if that is not the first. It tells branches apart.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub latest: Option<String>,
+    pub turns: u64,
+}
+
+/// All that is needed to go on with a session.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Snapshot {
+    pub header: Header,
+    pub mode: Mode,
+    /// As it was last sent. Resuming builds it afresh.
+    pub system: Text,
+    pub conversation: Conversation,
+    #[serde(default)]
+    pub total: Option<Usage>,
+}
+
+impl Snapshot {
+    /// The number of the last item that it holds.
+    pub fn last(&self) -> ItemNumber {
+        self.conversation.last
+    }
+
+    /// Catches up with an item that was archived after it was taken.
+    pub fn apply(&mut self, record: &Record) {
+        self.conversation.apply(record);
+        if let (Item::Reply(reply), Some(total)) = (&record.item, &mut self.total) {
+            total.add(&reply.usage.unwrap_or_default());
+        }
+    }
+}

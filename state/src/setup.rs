@@ -1,0 +1,131 @@
+//! The session's part of what is in force: the settings, the workspace, and what the user has chosen since.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::approval::{Grant, Policy};
+use crate::dial::{self, Dial};
+use crate::extension::Extensions;
+use crate::front_end::{HelperStatus, SandboxStatus, StatusBar};
+use crate::helper::Helper;
+use crate::launch::{Budgets, Launch};
+use crate::learned_limits::LearnedLimits;
+use crate::mode::Mode;
+use crate::model::Model;
+use crate::settings::Settings;
+use crate::tokens::Tokens;
+use crate::window::Window;
+use crate::workspace::Workspace;
+
+/// What holds for every conversation of a session. Each agent is derived from it.
+pub struct Setup {
+    pub system: String,
+    pub settings: Settings,
+    pub workspace: Workspace,
+    pub extensions: Arc<Extensions>,
+    /// The model that the user has selected for the lead.
+    pub model: Arc<Model>,
+    /// The session's own mode, which is the one that is saved.
+    pub saved_mode: Mode,
+    /// What a flag put in its place, until the user chooses.
+    pub flagged_mode: Option<Mode>,
+    pub budgets: Budgets,
+    /// What the user has allowed for this session.
+    pub grants: Vec<Grant>,
+    pub learned: LearnedLimits,
+    temporary_provider: Option<String>,
+    helpers: BTreeMap<Helper, Arc<Model>>,
+}
+
+impl Setup {
+    pub fn new(launch: Launch) -> Self {
+        let helpers = [(Helper::Summariser, launch.summariser), (Helper::Reviewer, launch.reviewer)];
+        Self {
+            system: launch.system,
+            settings: launch.settings,
+            workspace: launch.workspace,
+            extensions: Arc::default(),
+            model: Arc::new(launch.model),
+            saved_mode: Mode::default(),
+            flagged_mode: launch.mode,
+            budgets: launch.budgets,
+            grants: Vec::new(),
+            learned: LearnedLimits::default(),
+            temporary_provider: launch.temporary_provider,
+            helpers: helpers.into_iter().filter_map(|(helper, model)| Some((helper, Arc::new(model?)))).collect(),
+        }
+    }
+
+    /// The mode that the user has selected for the lead.
+    pub fn mode(&self) -> Mode {
+        self.flagged_mode.unwrap_or(self.saved_mode)
+    }
+
+    pub fn select_mode(&mut self, mode: Mode) {
+        (self.saved_mode, self.flagged_mode) = (mode, None);
+    }
+
+    /// Whether a later process would know this model's provider.
+    pub fn can_save(&self, model: &Model) -> bool {
+        self.temporary_provider.as_ref() != Some(&model.id.provider)
+    }
+
+    /// A model's window in estimated tokens, which are the provider's own until it proves to count more.
+    pub fn window(&self, model: &Model) -> Window {
+        let size = self.shown_window(model).size as f64 / self.learned.of(&model.id).density;
+        Window::new(size as Tokens, model, self.settings.compaction_threshold)
+    }
+
+    /// A model's window in the provider's tokens.
+    pub fn shown_window(&self, model: &Model) -> Window {
+        let size = dial::window(&self.settings, model).min(self.learned.of(&model.id).window);
+        Window::new(size, model, self.settings.compaction_threshold)
+    }
+
+    pub fn sandbox(&self) -> SandboxStatus {
+        let sandbox = &self.settings.sandbox;
+        match (sandbox.enabled, self.workspace.places.sandbox_available) {
+            (false, _) => SandboxStatus::Off,
+            (true, false) => SandboxStatus::Unavailable,
+            (true, true) => SandboxStatus::On { network: sandbox.network },
+        }
+    }
+
+    pub fn status_bar(&self) -> StatusBar {
+        StatusBar {
+            workspace: self.workspace.path.clone(),
+            mode: self.mode(),
+            model: self.model.id.clone(),
+            thinking: dial::thinking(&self.model, self.settings.thinking_effort.as_deref()),
+            tier: Dial::Tier.selected(&self.settings, &self.model),
+            speed: Dial::Speed.selected(&self.settings, &self.model),
+            approval: self.settings.approval,
+        }
+    }
+
+    pub fn policy(&self, mode: Mode) -> Policy<'_> {
+        Policy {
+            mode,
+            approval: self.settings.approval,
+            workspace: &self.workspace.path,
+            places: &self.workspace.places,
+            grants: [&self.grants, &self.workspace.grants],
+            sandbox: self.settings.sandbox.enabled,
+        }
+    }
+
+    /// The model that does this job, if it is not the session's.
+    pub fn helper(&self, helper: Helper) -> Option<&Arc<Model>> {
+        self.helpers.get(&helper).filter(|_| helper.setting(&self.settings).enabled)
+    }
+
+    pub fn appoint(&mut self, helper: Helper, model: Model) {
+        self.helpers.insert(helper, Arc::new(model));
+    }
+
+    pub fn helper_status(&self, helper: Helper) -> Option<HelperStatus> {
+        let model = self.helper(helper)?;
+        let thinking = dial::thinking(model, helper.setting(&self.settings).thinking_effort.as_deref());
+        Some(HelperStatus { model: model.id.clone(), thinking })
+    }
+}

@@ -1,0 +1,70 @@
+//! What the engine and the executors tell each other about a call.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Allowance, Operation};
+use crate::change::{Diff, Fingerprint};
+use crate::id::ArchiveId;
+
+/// Asks for the facts that approval needs. Inspecting changes nothing.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Inspection {
+    pub workspace: PathBuf,
+    pub operation: Operation,
+    /// The paths that the call names, as it spells them.
+    pub paths: Vec<String>,
+    /// The paths are words of a command, so a shell will expand their wildcards.
+    pub are_shell_words: bool,
+}
+
+/// The answer to an [`Inspection`].
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Findings {
+    /// Where the inspected paths really lead, in their order, followed by all that their wildcards match.
+    pub paths: Vec<PathBuf>,
+    /// What the call would do to each file that it changes.
+    pub previews: Vec<Preview>,
+    /// Why the call cannot work. It may quote a file.
+    pub problem: Option<String>,
+}
+
+/// A change that has not been made yet.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Preview {
+    /// With links resolved.
+    pub path: PathBuf,
+    /// `None` if the file does not exist.
+    pub current: Option<Fingerprint>,
+    pub diff: Diff,
+}
+
+/// A call that has been allowed to run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Execution {
+    /// That of the conversation which made the call.
+    pub archive: ArchiveId,
+    pub workspace: PathBuf,
+    /// The folder whose store keeps the earlier contents of files.
+    pub root: PathBuf,
+    pub operation: Operation,
+    /// Where each path led when the call was judged. If one leads elsewhere by now, the call does not run.
+    pub judged: BTreeMap<String, PathBuf>,
+    /// What each file that existed held when it was previewed. If any differs by now, all are left alone.
+    pub expected: BTreeMap<PathBuf, Fingerprint>,
+    pub allowance: Allowance,
+    pub sandboxed: bool,
+    /// For a command that names no timeout of its own.
+    pub timeout: Option<Duration>,
+}
+
+impl Findings {
+    /// The [`Execution::expected`] of a call with these findings.
+    pub fn expected(&self) -> BTreeMap<PathBuf, Fingerprint> {
+        self.previews.iter().filter_map(|preview| Some((preview.path.clone(), preview.current.clone()?))).collect()
+    }
+}

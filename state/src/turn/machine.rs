@@ -1,0 +1,152 @@
+//! The turn of one agent: round after round, until it is over.
+
+use std::mem;
+use std::sync::Arc;
+
+use super::batch::Batch;
+use super::reply::KeptReply;
+use super::{Asking, Compacts, Stop, budget, overflow};
+use crate::Input;
+use crate::conversation::{Author, Item, Message};
+use crate::front_end::{Activity, Ending, Event};
+use crate::request::Finish;
+use crate::scope::Scope;
+
+/// How often in a row the model is asked to try again after the output limit cut it off.
+const CUT_OFFS: u32 = 2;
+
+/// One agent's work on one message. By the time it is over, every call in it has exactly one result.
+pub struct Turn {
+    phase: Phase,
+    compacts: Compacts,
+    cut_offs: u32,
+    /// What the model has said since its last call.
+    answer: String,
+}
+
+enum Phase {
+    Asking(Box<Asking>),
+    Running(Batch),
+    /// Waiting for cancelled calls to finish.
+    Stopping(Batch, Stop),
+    Over(Stop),
+}
+
+impl Turn {
+    pub fn start(scope: &mut Scope, message: Message) -> Self {
+        let admitted = overflow::admit(scope, Message { author: Author::User, ..message });
+        scope.emit(Event::TurnStarted);
+        let compacts = Compacts::WhenDue;
+        let phase = admitted.map_or_else(Phase::Over, |()| next_round(scope, compacts));
+        Self { phase, compacts, cut_offs: 0, answer: String::new() }
+    }
+
+    pub fn handle(&mut self, scope: &mut Scope, input: &Input) {
+        match &mut self.phase {
+            Phase::Asking(asking) => {
+                let Some(result) = asking.handle(scope, input) else { return };
+                self.compacts = asking.compacts;
+                self.phase = result.map_or_else(Phase::Over, |reply| self.replied(scope, reply));
+            }
+            Phase::Running(batch) | Phase::Stopping(batch, _) => batch.handle(scope, input),
+            Phase::Over(_) => {}
+        }
+        self.leave_finished_batch(scope);
+    }
+
+    pub fn stop(&mut self, scope: &mut Scope, stop: Stop) {
+        match mem::replace(&mut self.phase, Phase::Over(stop.clone())) {
+            Phase::Asking(asking) => asking.interrupt(scope),
+            Phase::Running(mut batch) => {
+                batch.cancel(scope);
+                self.phase = Phase::Stopping(batch, stop);
+            }
+            ending @ (Phase::Stopping(..) | Phase::Over(_)) => self.phase = ending,
+        }
+        self.leave_finished_batch(scope);
+    }
+
+    /// `None` until the turn is over.
+    pub fn outcome(&self) -> Option<&Stop> {
+        if let Phase::Over(stop) = &self.phase { Some(stop) } else { None }
+    }
+
+    /// What the model has said since its last call.
+    pub fn answer(&self) -> &str {
+        &self.answer
+    }
+
+    pub fn compaction_failed(&self) -> bool {
+        self.compacts == Compacts::NoMore
+    }
+
+    pub fn activity(&self) -> Activity {
+        match &self.phase {
+            Phase::Asking(asking) => asking.activity(),
+            Phase::Running(_) => Activity::RunningTools,
+            Phase::Stopping(..) | Phase::Over(_) => Activity::Stopping,
+        }
+    }
+
+    fn replied(&mut self, scope: &mut Scope, reply: KeptReply) -> Phase {
+        if reply.unfinished {
+            self.answer.clear();
+        } else {
+            self.answer += &reply.text;
+        }
+        match reply.finish {
+            Finish::Length => self.cut_off(scope, reply.unfinished),
+            Finish::Filtered => Phase::Over(Stop::because(
+                Ending::ContentFiltered,
+                "The provider's content filter stopped the reply. Reword the request, or use another model.",
+            )),
+            Finish::Stop if reply.calls.is_empty() => Phase::Over(Stop::COMPLETED),
+            Finish::Stop => {
+                self.cut_offs = 0;
+                Phase::Running(Batch::start(scope, reply.calls))
+            }
+        }
+    }
+
+    fn leave_finished_batch(&mut self, scope: &mut Scope) {
+        self.phase = match &self.phase {
+            Phase::Running(batch) if batch.is_done() => match batch.over_budget() {
+                Some(stop) => Phase::Over(stop.clone()),
+                None => next_round(scope, self.compacts),
+            },
+            Phase::Stopping(batch, stop) if batch.is_done() => Phase::Over(stop.clone()),
+            _ => return,
+        };
+    }
+
+    fn cut_off(&mut self, scope: &mut Scope, unfinished: bool) -> Phase {
+        let can_make_room = scope.size() > scope.window().trigger && !self.compaction_failed();
+        let advice = match (unfinished, can_make_room) {
+            (true, _) => Some(
+                "Your last reply was cut off by the output limit, so no call in it ran. \
+                 Go on in smaller pieces: fewer calls at once, and a long file as a short write and then edits.",
+            ),
+            (false, true) => {
+                Some("Your last reply was cut off because the context was full. Go on from where it stopped.")
+            }
+            (false, false) => None,
+        };
+        let Some(advice) = advice.filter(|_| self.cut_offs < CUT_OFFS) else {
+            return Phase::Over(Stop::because(
+                Ending::OutputLimit,
+                "The reply was cut off by the output limit. Ask for less at once, or raise maxTokens in providers.json.",
+            ));
+        };
+        self.cut_offs += 1;
+        scope.note("The reply was cut off by the output limit, so the model is asked to go on.");
+        scope.record(Item::Message(Arc::new(Message::from_engine(advice))));
+        next_round(scope, self.compacts)
+    }
+}
+
+fn next_round(scope: &mut Scope, compacts: Compacts) -> Phase {
+    match budget::spend_model_call(scope).and_then(|()| Asking::start(scope, compacts)) {
+        Ok(asking) => Phase::Asking(Box::new(asking)),
+        Err(stop) => Phase::Over(stop),
+    }
+}

@@ -1,0 +1,60 @@
+//! A subagent: one turn of a fresh conversation, on the lead's approvals and budgets.
+
+use super::Stop;
+use super::machine::Turn;
+use crate::agent::Agent;
+use crate::conversation::{Conversation, Message};
+use crate::front_end::Ending;
+use crate::id::TaskId;
+use crate::mode::{Mode, Role};
+use crate::scope::{Owner, Scope, Shared};
+use crate::tool::{Outcome, builtin};
+use crate::{Input, Text};
+
+/// The work that one call of `agent` has started.
+pub struct Subagent {
+    pub task: TaskId,
+    owner: Owner,
+    agent: Agent,
+    conversation: Conversation,
+    turn: Turn,
+}
+
+impl Subagent {
+    /// Starts the `task` that the `lead` asked for in this `call`.
+    pub fn start(lead: &mut Scope, task: TaskId, call: Text, arguments: builtin::agent::Agent) -> Self {
+        let archive = format!("{}-{}", lead.conversation.last, task.0).into();
+        let owner = Owner::Subagent { task, call, archive, user_requests: lead.user_requests().clone() };
+        let mode = if arguments.read_only { Mode::Plan } else { Mode::Work };
+        let agent = Agent::new(&lead.shared.setup, lead.agent.model.clone(), mode, Role::Subagent);
+        let mut conversation = Conversation::default();
+        let mut scope = Scope { shared: lead.shared, agent: &agent, conversation: &mut conversation, owner: &owner };
+        let turn = Turn::start(&mut scope, Message { text: arguments.task, ..Message::default() });
+        Self { task, owner, agent, conversation, turn }
+    }
+
+    pub fn handle(&mut self, shared: &mut Shared, input: &Input) {
+        let (turn, mut scope) = self.turn_in_scope(shared);
+        turn.handle(&mut scope, input);
+    }
+
+    pub fn cancel(&mut self, shared: &mut Shared) {
+        let (turn, mut scope) = self.turn_in_scope(shared);
+        turn.stop(&mut scope, Stop::INTERRUPTED);
+    }
+
+    /// What the lead is told. `None` until the turn is over.
+    pub fn outcome(&self) -> Option<Outcome> {
+        let (stop, answer) = (self.turn.outcome()?, self.turn.answer());
+        if stop.ending == Ending::Completed {
+            return Some(Outcome::success(answer));
+        }
+        let why = stop.reason.as_deref().unwrap_or("It was interrupted.");
+        Some(Outcome::failure(format!("The subagent did not finish. {why}\n{answer}").trim_end()))
+    }
+
+    fn turn_in_scope<'a>(&'a mut self, shared: &'a mut Shared) -> (&'a mut Turn, Scope<'a>) {
+        let Self { owner, agent, conversation, turn, .. } = self;
+        (turn, Scope { shared, agent, conversation, owner })
+    }
+}
