@@ -3,6 +3,7 @@
 mod acp;
 mod chat;
 mod extensions;
+mod front_end;
 mod options;
 mod providers;
 mod run;

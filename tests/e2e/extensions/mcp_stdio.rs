@@ -68,7 +68,7 @@ fn hundreds_of_large_tools_are_looked_up_on_demand() {
         json!({"name": format!("update_record_{number}"), "description": description, "inputSchema": {"required": ["id"]}})
     };
     scratch.write("tools", json!({"tools": (0..200).map(tool).collect::<Vec<_>>()}).to_string());
-    scratch.task(&[]).exits(0);
+    scratch.task(&[]).exits(0).says("[mcp__s__update_record_137] {\"id\":1}");
     let first = mock.request(0);
     assert!(first.tokens < 5_000 && first.system().contains(" update_record_199\n"), "{}", first.tokens);
     assert_results(&mock, &["mcp__s__update_record_137", "called", "`id` is missing", "no MCP tool `bash`"]);
