@@ -111,6 +111,28 @@ pub fn texts(request: &Request) -> Vec<String> {
     request.entries.iter().flat_map(of_entry).collect()
 }
 
+/// Stands in a recording for the hash of the usual prompt.
+pub const USUAL_PROMPT: &str = r#""prompt":0"#;
+
+/// What a snapshot holds in place of [`USUAL_PROMPT`].
+pub fn usual_prompt() -> String {
+    let mut bench = Bench::new(launch(200_000));
+    let session = bench.submit("Go.").session.clone();
+    format!(r#""prompt":{}"#, json!(bench.store.snapshot(&session))["conversation"]["binding"]["prompt"])
+}
+
+/// Leaves the text and the hash of the prompt out of a step that opens a snapshot, so that rewording changes no step.
+fn without_prompt(mut step: Value) -> Value {
+    let found = step.pointer_mut("/input/found/1/Ok").and_then(|found| found.as_object_mut()?.values_mut().next());
+    if let Some(snapshot) = found.and_then(|found| found.get_mut("snapshot")) {
+        snapshot["system"] = "".into();
+        if let Some(hash) = snapshot.pointer_mut("/conversation/binding/prompt") {
+            *hash = if usual_prompt().ends_with(&format!(":{hash}")) { 0 } else { 1 }.into();
+        }
+    }
+    step
+}
+
 /// Leaves out of a launch whatever is as it would be anyway, so that a new or changed default rewrites no recording.
 fn drop_defaults(value: &mut Value, default: &Value) {
     let Value::Object(fields) = value else { return };
@@ -193,7 +215,11 @@ impl Bench {
             recording::FirstLine { crystal_recording: recording::VERSION, at: START, launch: self.launch.clone() };
         let mut first = json!(first);
         drop_defaults(&mut first["launch"], &json!(Launch::default()));
-        [first].into_iter().chain(self.steps.iter().map(|step| json!(step))).map(|line| format!("{line}\n")).collect()
+        [first]
+            .into_iter()
+            .chain(self.steps.iter().map(|step| without_prompt(json!(step))))
+            .map(|line| format!("{line}\n"))
+            .collect()
     }
 
     pub fn input(&mut self, input: Input) -> &mut Self {

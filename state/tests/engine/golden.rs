@@ -76,16 +76,17 @@ struct Printer {
 
 fn play(recording: &str) -> String {
     let (mut player, mut printer) = (Player::default(), Printer::default());
+    let usual = usual_prompt();
     for line in recording.lines() {
         let step: Value = serde_json::from_str(line).unwrap();
         writeln!(printer.text, "> {}", step.get("input").map_or("launch".into(), brief)).unwrap();
-        for effect in player.play(line).unwrap().1 {
+        for effect in player.play(&line.replace(USUAL_PROMPT, &usual)).unwrap().1 {
             if let Some(shown) = printer.effect(effect) {
                 writeln!(printer.text, "    {shown}").unwrap();
             }
         }
     }
-    printer.text
+    without_estimates(&printer.text)
 }
 
 impl Printer {
@@ -135,7 +136,6 @@ impl Printer {
             }
             Event::TurnFinished(mut report) => {
                 let usage = self.usage(&std::mem::take(&mut report.usage));
-                report.reason = report.reason.map(|reason| without_estimates(&reason));
                 format!("turn_finished {} {usage}", brief(&json!(report)))
             }
             Event::ToolCallsIssued(calls) => {
@@ -163,10 +163,16 @@ impl Printer {
     }
 }
 
-/// Takes out each figure that follows the word "about".
+/// Takes out the figures that follow from estimates.
 fn without_estimates(text: &str) -> String {
-    let pieces = text.split("about ").map(|piece| piece.trim_start_matches(|c: char| c.is_ascii_digit()));
-    pieces.collect::<Vec<_>>().join("about N")
+    ["about ", "in at most "].iter().fold(text.into(), |text: String, words| {
+        let mut pieces = text.split(words);
+        let start = pieces.next().unwrap_or_default().to_owned();
+        pieces.fold(start, |text, piece| {
+            let rest = piece.trim_start_matches(|c: char| c.is_ascii_digit());
+            text + words + if rest.len() < piece.len() { "N" } else { "" } + rest
+        })
+    })
 }
 
 /// What a request has that the one before it had not.
