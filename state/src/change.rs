@@ -1,7 +1,7 @@
 //! Changes to files.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -31,6 +31,26 @@ impl Changes {
         });
         Self { files: files.collect(), gaps: self.gaps.clone() }
     }
+
+    /// The changes of each path, oldest first.
+    pub fn by_path(&self) -> BTreeMap<&Path, Vec<&Change>> {
+        let mut by_path: BTreeMap<&Path, Vec<&Change>> = BTreeMap::new();
+        for change in &self.files {
+            by_path.entry(&change.path).or_default().push(change);
+        }
+        by_path
+    }
+}
+
+impl FromIterator<Changes> for Changes {
+    fn from_iter<I: IntoIterator<Item = Changes>>(sets: I) -> Self {
+        let mut all = Self::default();
+        for set in sets {
+            all.files.extend(set.files);
+            all.gaps.extend(set.gaps);
+        }
+        all
+    }
 }
 
 /// Something that a checkpoint does not cover.
@@ -57,6 +77,20 @@ pub struct Change {
     /// Git made this change while it moved HEAD, so undoing it would only make the tree disagree with HEAD.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub by_git: bool,
+    /// The path was made a hard link to another file.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub linked: bool,
+}
+
+impl Change {
+    pub fn new(path: PathBuf, before: Option<FileState>, after: Option<FileState>) -> Self {
+        Self { path, before, after, diff: Diff::default(), by_git: false, linked: false }
+    }
+
+    /// Whether the path was never anything but a folder.
+    pub fn is_folder(&self) -> bool {
+        self.before.iter().chain(&self.after).all(FileState::is_folder)
+    }
 }
 
 /// All that undo restores of one path.
@@ -79,6 +113,10 @@ pub enum FileState {
 }
 
 impl FileState {
+    pub fn is_folder(&self) -> bool {
+        matches!(self, Self::Folder { .. })
+    }
+
     /// `None` for a link or a folder.
     pub fn content(&self) -> Option<&Fingerprint> {
         match self {

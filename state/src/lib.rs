@@ -41,6 +41,7 @@ pub mod request;
 pub mod session;
 pub mod settings;
 pub mod tool;
+pub mod undo;
 pub mod window;
 pub mod workspace;
 

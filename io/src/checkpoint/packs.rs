@@ -1,10 +1,12 @@
 //! The kept contents of one workspace's files: compressed, and each stored once.
 //!
-//! A process appends only to a pack of its own, so processes need no lock. Each pack has an index beside it, which is
-//! written after what it names. Any process may delete a whole pack to keep the home within its size.
+//! A process appends only to a pack that it has locked, so no process waits for another. Each pack has an index beside
+//! it, which is written after what it names. Any process may delete a whole pack to keep the home within its size.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::fs::File;
+use std::hash::{BuildHasher, RandomState};
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
@@ -15,9 +17,10 @@ use serde::{Deserialize, Serialize};
 
 use super::hash::Hash;
 use crate::file::{self, private};
+use crate::home::expiry::{CHECKPOINT_BYTES, expire};
 
-pub(super) const PACK: &str = "pack";
-pub(super) const INDEX: &str = "index";
+const PACK: &str = "pack";
+const INDEX: &str = "index";
 /// A pack is closed at this size, because old contents expire a pack at a time.
 const FULL_PACK: u32 = 16 << 20;
 /// A longer content is cut where its own bytes say, so that two versions of a large file share most pieces.
@@ -29,12 +32,17 @@ pub(super) struct Packs {
     packs: Vec<Pack>,
     places: HashMap<Hash, (u32, Place)>,
     writer: Option<Writer>,
+    is_loaded: bool,
 }
 
 struct Pack {
     path: PathBuf,
     /// How many bytes of its index have been read or written.
     indexed: usize,
+    /// Something in it is needed again, so it should be among the last to expire.
+    used: Cell<bool>,
+    /// A power cut took records that its index names, so nothing may be put in their place.
+    is_torn: bool,
 }
 
 /// Where a record is in its pack.
@@ -56,7 +64,7 @@ struct Writer {
 
 impl Packs {
     pub fn new(folder: PathBuf) -> Self {
-        Self { folder, packs: Vec::new(), places: HashMap::new(), writer: None }
+        Self { folder, packs: Vec::new(), places: HashMap::new(), writer: None, is_loaded: false }
     }
 
     /// Learns what other processes have added and deleted.
@@ -64,46 +72,58 @@ impl Packs {
         if self.packs.iter().any(|pack| !pack.path.exists()) {
             *self = Self::new(self.folder.clone());
         }
+        self.is_loaded = true;
         for path in file::entries(&self.folder).map(|entry| entry.path()) {
             if path.extension().is_some_and(|end| end == PACK) && !self.packs.iter().any(|pack| pack.path == path) {
-                self.packs.push(Pack { path, indexed: 0 });
+                self.packs.push(Pack { path, indexed: 0, used: Cell::default(), is_torn: false });
             }
         }
         for (number, pack) in (0..).zip(&mut self.packs) {
             let added = file::read_from(&pack.path.with_extension(INDEX), pack.indexed as u64).unwrap_or_default();
             let mut rest = added.as_slice();
-            while let Ok(((hash, place), after)) = postcard::take_from_bytes(rest) {
-                self.places.insert(hash, (number, place));
+            let length = pack.path.metadata().map_or(0, |pack| pack.len());
+            while let Ok(((hash, place), after)) = postcard::take_from_bytes::<(Hash, Place)>(rest) {
+                if u64::from(place.offset) + u64::from(place.length) <= length {
+                    self.places.insert(hash, (number, place));
+                } else {
+                    pack.is_torn = true;
+                }
                 rest = after;
             }
             pack.indexed += added.len() - rest.len();
         }
     }
 
-    /// Whether all of a content is here.
-    pub fn has(&self, hash: &Hash) -> bool {
-        match self.places.get(hash) {
-            Some((_, Place { in_pieces: true, .. })) => {
-                self.pieces(hash).is_ok_and(|pieces| pieces.iter().all(|piece| self.places.contains_key(piece)))
-            }
-            place => place.is_some(),
+    /// These packs, refreshed unless that has been done before.
+    pub fn loaded(&mut self) -> &Self {
+        if !self.is_loaded {
+            self.refresh();
         }
+        self
+    }
+
+    /// Whether all of a content is here. If so, the next [`Self::flush`] puts off its expiry.
+    pub fn holds(&self, hash: &Hash) -> bool {
+        let Some((pack, place)) = self.places.get(hash) else { return false };
+        self.packs[*pack as usize].used.set(true);
+        !place.in_pieces || self.pieces(hash).is_ok_and(|pieces| pieces.iter().all(|piece| self.holds(piece)))
     }
 
     /// Adds a content. It can be read, and outlives a kill, only after [`Self::flush`].
     pub fn put(&mut self, bytes: &[u8]) -> io::Result<Hash> {
         let hash = Hash::of(bytes);
+        if self.holds(&hash) {
+            return Ok(hash);
+        }
         let in_pieces = bytes.len() > LONGEST_PIECE;
         let mut pieces = Vec::new();
-        if in_pieces && !self.has(&hash) {
+        if in_pieces {
             for piece in FastCDC::new(bytes, 8 << 10, 32 << 10, LONGEST_PIECE as _) {
                 pieces.extend(self.put(&bytes[piece.offset..][..piece.length])?.0);
             }
         }
-        if !self.places.contains_key(&hash) {
-            let record = lz4_flex::block::compress_prepend_size(if in_pieces { &pieces } else { bytes });
-            self.append(hash, &record, in_pieces).inspect_err(|_| self.abandon())?;
-        }
+        let record = lz4_flex::block::compress_prepend_size(if in_pieces { &pieces } else { bytes });
+        self.append(hash, &record, in_pieces).inspect_err(|_| self.abandon())?;
         Ok(hash)
     }
 
@@ -114,7 +134,7 @@ impl Packs {
         }
         let writer = match self.writer.take() {
             Some(writer) => writer,
-            None => self.start_pack()?,
+            None => self.take_pack()?,
         };
         let writer = self.writer.insert(writer);
         let place = Place { offset: writer.length, length: record.len() as u32, in_pieces };
@@ -125,18 +145,40 @@ impl Packs {
         Ok(())
     }
 
-    fn start_pack(&mut self) -> io::Result<Writer> {
-        private::create_folder(&self.folder)?;
-        let named = tempfile::Builder::new().prefix("").suffix(&format!(".{PACK}")).tempfile_in(&self.folder)?;
-        let (records, path) = named.keep()?;
-        let index = private::options().write(true).create(true).truncate(true).open(path.with_extension(INDEX))?;
-        let pack = self.packs.len() as u32;
-        self.packs.push(Pack { path, indexed: 0 });
+    /// Goes on with a pack that has room and no writer, or else starts one.
+    fn take_pack(&mut self) -> io::Result<Writer> {
+        expire(self.folder.parent().unwrap_or(&self.folder), CHECKPOINT_BYTES - u64::from(FULL_PACK));
+        let lock = |path: &Path| {
+            let file = File::options().append(true).open(path).ok()?;
+            file.try_lock().ok()?;
+            Some((path.to_owned(), file))
+                .filter(|(_, file)| file.metadata().is_ok_and(|it| it.len() < FULL_PACK.into()))
+        };
+        let (path, records) = match self.packs.iter().filter(|pack| !pack.is_torn).find_map(|pack| lock(&pack.path)) {
+            Some(free) => free,
+            None => {
+                private::create_folder(&self.folder)?;
+                let draft = tempfile::NamedTempFile::new_in(&self.folder)?;
+                draft.as_file().lock()?;
+                let path = self.folder.join(format!("{:016x}.{PACK}", RandomState::new().hash_one(())));
+                (path.clone(), draft.persist_noclobber(path)?)
+            }
+        };
+        self.refresh();
+        let pack = self.packs.iter().position(|pack| pack.path == path).ok_or(ErrorKind::NotFound)?;
+        let index = private::options().append(true).create(true).open(path.with_extension(INDEX))?;
+        // A kill may have left half an entry at the end.
+        index.set_len(self.packs[pack].indexed as u64)?;
+        let length = records.metadata()?.len() as u32;
         let records = BufWriter::with_capacity(LONGEST_PIECE, records);
-        Ok(Writer { pack, records, length: 0, index, unwritten_index: Vec::new() })
+        Ok(Writer { pack: pack as u32, records, length, index, unwritten_index: Vec::new() })
     }
 
     pub fn flush(&mut self) -> io::Result<()> {
+        for pack in self.packs.iter().filter(|pack| pack.used.take()) {
+            // A pack that keeps its old time only expires sooner.
+            let _ = File::open(&pack.path).and_then(|file| file.set_modified(SystemTime::now()));
+        }
         let Some(writer) = &mut self.writer else { return Ok(()) };
         let index = std::mem::take(&mut writer.unwritten_index);
         self.packs[writer.pack as usize].indexed += index.len();
@@ -157,22 +199,6 @@ impl Packs {
         if Hash::of(&bytes) == *hash { Ok(bytes) } else { Err(damaged()) }
     }
 
-    /// Makes the packs that hold these contents the last to expire.
-    pub fn renew(&self, hashes: impl IntoIterator<Item = Hash>) {
-        let mut used = vec![false; self.packs.len()];
-        for hash in hashes {
-            for record in self.pieces(&hash).unwrap_or_default().iter().chain([&hash]) {
-                if let Some((pack, _)) = self.places.get(record) {
-                    used[*pack as usize] = true;
-                }
-            }
-        }
-        for (pack, _) in self.packs.iter().zip(used).filter(|(_, used)| *used) {
-            // A pack that keeps its old time only expires sooner.
-            let _ = File::open(&pack.path).and_then(|file| file.set_modified(SystemTime::now()));
-        }
-    }
-
     /// The records that make up a content, in order.
     fn pieces(&self, hash: &Hash) -> io::Result<Vec<Hash>> {
         if !self.find(hash)?.1.in_pieces {
@@ -183,7 +209,7 @@ impl Packs {
 
     fn record(&self, hash: &Hash) -> io::Result<Vec<u8>> {
         let (pack, place) = self.find(hash)?;
-        if place.length as usize > 2 * LONGEST_PIECE + (1 << 20) {
+        if place.length > FULL_PACK {
             return Err(damaged());
         }
         let mut record = vec![0; place.length as usize];

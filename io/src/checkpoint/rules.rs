@@ -15,7 +15,7 @@ pub(super) struct Rules {
     /// A later line overrules an earlier one.
     lines: String,
     /// The folder is the root of a repository, where the rules of the folders above it end.
-    is_repository: bool,
+    pub is_repository: bool,
 }
 
 impl Rules {

@@ -9,7 +9,7 @@ use std::time::SystemTime;
 
 use super::packs::Packs;
 use super::rules::{Rules, Scope};
-use super::tree::{Folder, Kind, Node, Obstacle, Stamp};
+use super::tree::{Folder, Kind, Node, Obstacle, Stamp, nanoseconds};
 use crate::file;
 
 const DEEPEST: usize = 100;
@@ -34,6 +34,14 @@ impl Limits {
         large_bytes: 128 << 20,
         largest_file: 32 << 20,
     };
+
+    pub fn exceeded(&self) -> String {
+        format!(
+            "the workspace has over {} files or {} MiB that git does not ignore",
+            self.paths,
+            self.small_bytes >> 20
+        )
+    }
 }
 
 /// Which ignore rules a scan goes by.
@@ -66,7 +74,7 @@ struct Above<'a> {
 
 impl<'a> Scan<'a> {
     pub fn new(home: &'a Path, limits: Limits, judge: Judge) -> Self {
-        let started = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_nanos() as i64);
+        let started = nanoseconds(SystemTime::now());
         Self { home, limits, judge, started, paths: 0, small_bytes: 0, large_bytes: 0 }
     }
 
@@ -124,6 +132,8 @@ impl<'a> Scan<'a> {
         }
         let rules = match earlier {
             Some(earlier) if self.judge == Judge::ByEarlierRules => earlier.rules.clone(),
+            // Rules come with a new file, which would have changed the folder's stamp.
+            Some(earlier) if same_names && earlier.rules == Rules::default() => Rules::default(),
             _ => Rules::read(path),
         };
         let rules_changed = above.rules_changed || earlier.is_some_and(|earlier| earlier.rules != rules);
@@ -163,7 +173,7 @@ impl<'a> Scan<'a> {
             match &node.kind {
                 Kind::Folder(_) => self.keep(&path.join(name), node, packs)?,
                 Kind::Link(_) | Kind::Uncovered(_) => {}
-                Kind::File(hash) if packs.has(hash) => self.large_bytes = large_bytes,
+                Kind::File(hash) if packs.holds(hash) => self.large_bytes = large_bytes,
                 _ if size > self.limits.largest_small_file
                     && (size > self.limits.largest_file || large_bytes > self.limits.large_bytes) =>
                 {

@@ -4,57 +4,58 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, Once};
 use std::time::{Duration, SystemTime};
-use std::{env, fs, io, thread};
+use std::{env, io, thread};
 
 use crystal_state::change::{Changes, Gap};
 
 use super::hash::Hash;
 use super::packs::Packs;
-use super::report;
 use super::scan::{Judge, Limits, Scan};
 use super::tree::Node;
+use super::unrecorded::{Interrupted, Start, Unrecorded, read_tree};
+use super::{git, report};
+use crate::Cancel;
 use crate::home::Home;
-use crate::{Cancel, file};
 
 /// How long a program waits for a scan. It then runs, and is not covered.
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
-/// The last tree, which spares the next process from reading every file.
-const TREE: &str = "tree";
+/// The file in the store that has a recent tree, which spares a new process from reading every file.
+const CACHE: &str = "tree";
 
 pub(super) struct Tracker {
     root: PathBuf,
     home: PathBuf,
-    store: PathBuf,
+    pub store: PathBuf,
     limits: Limits,
     prepared: Once,
     // These are locked in the order that they stand in.
-    window: Mutex<Window>,
+    window: Mutex<Option<Window>>,
     baseline: Mutex<Baseline>,
     packs: Mutex<Packs>,
 }
 
 /// The time in which one or more programs run.
-#[derive(Default)]
 struct Window {
     programs: usize,
-    /// Why their changes cannot be known.
-    uncovered: Option<String>,
+    notes: Unrecorded,
+    /// The error says why their changes cannot be known.
+    start: Result<Start, String>,
 }
 
 /// The workspace as it was last seen.
 #[derive(Default)]
-struct Baseline {
-    tree: Option<(Node, SystemTime)>,
-    /// The tree on the disk is this one.
-    is_saved: bool,
-    /// The workspace was past the limits, which is too costly to find out for each program.
-    is_too_large: bool,
+enum Baseline {
+    #[default]
+    Unknown,
+    Known(Node),
+    /// Finding this out takes too long to do it for each program.
+    TooLarge,
 }
 
 impl Tracker {
     pub fn new(home: &Home, root: &Path, limits: Limits) -> Self {
         let name = Hash::of(root.as_os_str().as_bytes()).fingerprint().0;
-        let store = home.path().join("checkpoints").join(&name[..16]);
+        let store = home.checkpoints().join(&name[..16]);
         Self {
             root: root.into(),
             home: home.path().into(),
@@ -78,7 +79,7 @@ impl Tracker {
             let tracker = self.clone();
             thread::spawn(move || {
                 let mut baseline = tracker.baseline.lock().unwrap();
-                if baseline.tree.is_none() {
+                if matches!(*baseline, Baseline::Unknown) {
                     // The next `begin` meets the same trouble, and reports it.
                     let _ = tracker.catch_up(&mut baseline);
                 }
@@ -86,100 +87,117 @@ impl Tracker {
         });
     }
 
-    pub fn begin(self: Arc<Self>, cancel: &Cancel) {
+    pub fn begin(self: Arc<Self>, notes: Unrecorded, cancel: &Cancel) {
         let mut window = self.window.lock().unwrap();
-        window.programs += 1;
-        if window.programs > 1 {
-            return;
+        match &mut *window {
+            Some(window) => window.programs += 1,
+            None => *window = Some(Window { programs: 1, start: self.clone().start(&notes, cancel), notes }),
         }
+    }
+
+    fn start(self: Arc<Self>, notes: &Unrecorded, cancel: &Cancel) -> Result<Start, String> {
         let (sender, receiver) = crossbeam_channel::unbounded();
         let (tracker, cancelled) = (self.clone(), sender.clone());
         thread::spawn(move || sender.send(tracker.catch_up(&mut tracker.baseline.lock().unwrap())));
-        cancel.on_cancel(move || drop(cancelled.send(Err("the checkpoint was interrupted".into()))));
-        let late = |_| Err("the checkpoint of the workspace was not ready in time".into());
-        window.uncovered = receiver.recv_timeout(LONGEST_WAIT).unwrap_or_else(late).err();
+        cancel.on_cancel(move || drop(cancelled.send(Err("its checkpoint was interrupted".into()))));
+        receiver.recv_timeout(LONGEST_WAIT).map_err(|_| "its checkpoint was not ready in time")??;
+
+        let start =
+            Start { root: self.root.clone(), at: SystemTime::now(), git_log_length: git::log_length(&self.root) };
+        if let Baseline::Known(tree) = &*self.baseline.lock().unwrap() {
+            notes.open_window(&start, tree).map_err(not_stored)?;
+        }
+        Ok(start)
     }
 
     /// Takes the workspace as it is now for the baseline, or says why it cannot.
     fn catch_up(&self, baseline: &mut Baseline) -> Result<(), String> {
         let user_home = env::home_dir().and_then(|home| home.canonicalize().ok());
         if self.root.parent().is_none() || user_home.is_some_and(|home| home.starts_with(&self.root)) {
-            return Err("checkpoints are off in the home folder and above it".into());
+            return Err("checkpoints are off in your home folder and above it".into());
         }
-        if baseline.is_too_large {
-            return Err(self.too_large());
-        }
-        let earlier = baseline.tree.take().map(|(tree, _)| tree).or_else(|| self.load());
+        let earlier = match std::mem::take(baseline) {
+            Baseline::Known(tree) => Some(tree),
+            Baseline::Unknown => read_tree(&self.store.join(CACHE)),
+            Baseline::TooLarge => return Err(self.give_up(baseline)),
+        };
         let mut scan = Scan::new(&self.home, self.limits, Judge::ByPresentRules);
         let mut tree = scan.look(&self.root, earlier.as_ref()).ok_or("the workspace is gone")?;
+        drop(earlier);
         if scan.is_full() {
-            baseline.is_too_large = true;
-            return Err(self.too_large());
+            return Err(self.give_up(baseline));
         }
         self.keep(&mut scan, &mut tree)?;
-        if !baseline.is_saved || earlier.as_ref() != Some(&tree) {
-            drop(earlier);
-            self.save(&tree).map_err(not_stored)?;
-        }
-        *baseline = Baseline { tree: Some((tree, SystemTime::now())), is_saved: true, is_too_large: false };
+        *baseline = Baseline::Known(tree);
         Ok(())
     }
 
-    pub fn end(&self) -> Changes {
-        let mut window = self.window.lock().unwrap();
-        window.programs = window.programs.checked_sub(1).expect("each `end` follows a `begin`");
-        let changes = match &window.uncovered {
-            Some(reason) => Err(reason.clone()),
-            None => self.changes(&mut self.baseline.lock().unwrap()),
-        };
-        changes.unwrap_or_else(|reason| Changes { files: Vec::new(), gaps: vec![Gap::Workspace { reason }] })
+    fn give_up(&self, baseline: &mut Baseline) -> String {
+        *baseline = Baseline::TooLarge;
+        self.limits.exceeded()
     }
 
-    fn changes(&self, baseline: &mut Baseline) -> Result<Changes, String> {
-        let (before, since) = baseline.tree.take().ok_or("the checkpoint of the workspace was lost")?;
+    /// Hands the changes to `note` while the notes of the window still stand in for them.
+    pub fn end(&self, note: impl FnOnce(&Changes)) -> Changes {
+        let mut slot = self.window.lock().unwrap();
+        let window = slot.as_mut().expect("each `end` follows a `begin`");
+        let changes = window.start.clone().and_then(|start| {
+            let mut baseline = self.baseline.lock().unwrap();
+            let Baseline::Known(before) = std::mem::take(&mut *baseline) else {
+                return Err("its checkpoint was lost".into());
+            };
+            let (changes, after) = self.changes(&start, &before, None)?;
+            *baseline = after.map_or(Baseline::Unknown, Baseline::Known);
+            Ok(changes)
+        });
+        let changes = changes.unwrap_or_else(uncovered);
+        note(&changes);
+        window.programs -= 1;
+        if let Some(window) = slot.take_if(|window| window.programs == 0) {
+            window.notes.close_window(&self.store.join(CACHE));
+        }
+        changes
+    }
+
+    /// What a program had changed by the time that Crystal was killed.
+    pub fn changes_of(&self, program: &Interrupted) -> Changes {
+        self.changes(&program.start, &program.tree, program.killed_at).map_or_else(uncovered, |(changes, _)| changes)
+    }
+
+    /// What changed between `start` and `until`, or now. With it comes the new tree, if that is whole.
+    fn changes(
+        &self,
+        start: &Start,
+        before: &Node,
+        until: Option<SystemTime>,
+    ) -> Result<(Changes, Option<Node>), String> {
         let mut scan = Scan::new(&self.home, self.limits, Judge::ByEarlierRules);
-        let mut after = scan.look(&self.root, Some(&before));
+        let mut after = scan.look(&self.root, Some(before));
         if let Some(after) = &mut after {
             self.keep(&mut scan, after)?;
         }
-        let mut changes = report::changes(&self.root, &before, after.as_ref(), since);
+        let mut changes = report::changes(start, until, before, after.as_ref());
         if !changes.files.is_empty() {
-            let packs = self.packs();
+            let packs = self.packs.lock().unwrap();
             report::count_lines(&mut changes.files, &packs);
-            let states = changes.files.iter().flat_map(|change| change.before.iter().chain(&change.after));
-            packs.renew(states.filter_map(|state| Hash::parse(state.content()?)));
+            git::attribute(&self.root, start.git_log_length, &mut changes.files, &packs);
         }
         if scan.is_full() {
-            changes.gaps.push(Gap::Workspace { reason: self.too_large() });
-        } else {
-            baseline.is_saved &= after.as_ref() == Some(&before);
-            baseline.tree = after.map(|after| (after, since));
+            changes.gaps.push(Gap::Workspace { reason: self.limits.exceeded() });
         }
-        Ok(changes)
+        Ok((changes, after.filter(|_| !scan.is_full())))
     }
 
     fn keep(&self, scan: &mut Scan, tree: &mut Node) -> Result<(), String> {
         let mut packs = self.packs();
         scan.keep(&self.root, tree, &mut packs).and_then(|()| packs.flush()).map_err(not_stored)
     }
+}
 
-    fn load(&self) -> Option<Node> {
-        postcard::from_bytes(&fs::read(self.store.join(TREE)).ok()?).ok()
-    }
-
-    fn save(&self, tree: &Node) -> io::Result<()> {
-        file::private::create_folder(&self.store)?;
-        let draft = tempfile::NamedTempFile::new_in(&self.store)?;
-        let written = postcard::to_io(tree, io::BufWriter::new(draft)).map_err(io::Error::other)?;
-        Ok(written.into_inner()?.persist(self.store.join(TREE)).map(drop)?)
-    }
-
-    fn too_large(&self) -> String {
-        let Limits { paths, small_bytes, .. } = self.limits;
-        format!("the workspace has over {paths} files or {} MiB that git does not ignore", small_bytes >> 20)
-    }
+fn uncovered(reason: String) -> Changes {
+    Changes { files: Vec::new(), gaps: vec![Gap::Workspace { reason }] }
 }
 
 fn not_stored(error: io::Error) -> String {
-    format!("the checkpoint could not be stored: {error}")
+    format!("its checkpoint could not be stored: {error}")
 }

@@ -4,6 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use crystal_state::change::FileState;
 use serde::{Deserialize, Serialize};
@@ -77,6 +78,11 @@ pub(super) struct Stamp {
 }
 
 const SECOND: i64 = 1_000_000_000;
+
+/// A time as a stamp has it.
+pub(super) fn nanoseconds(time: SystemTime) -> i64 {
+    time.duration_since(SystemTime::UNIX_EPOCH).map_or(0, |time| time.as_nanos() as i64)
+}
 
 impl Stamp {
     pub fn of(metadata: &Metadata) -> Self {

@@ -1,5 +1,6 @@
 //! Reading and writing files. Their modes, owners and links, which differ between systems, are dealt with here.
 
+mod attributes;
 pub mod private;
 mod replace;
 
@@ -9,7 +10,7 @@ use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::Path;
 
 use encoding_rs::UTF_8;
-pub use replace::{is_draft, replace, replace_private};
+pub use replace::{is_draft, put_back, replace, replace_private, sweep_drafts};
 
 /// The most bytes in a file of settings or instructions.
 const LARGEST_SMALL: u64 = 4 << 20;
@@ -44,6 +45,11 @@ pub fn read_from(path: &Path, offset: u64) -> io::Result<Vec<u8>> {
     file.seek(SeekFrom::Start(offset))?;
     file.read_to_end(&mut bytes)?;
     Ok(bytes)
+}
+
+/// Whether none of the folders above `path` is a link.
+pub fn is_resolved(path: &Path) -> bool {
+    path.ancestors().skip(1).all(|folder| !folder.is_symlink())
 }
 
 /// The part of a path's mode that `chmod` sets.

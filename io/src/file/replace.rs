@@ -2,13 +2,14 @@
 
 use std::ffi::OsStr;
 use std::fs::{self, File, Permissions};
+use std::io::ErrorKind::{PermissionDenied, ResourceBusy, Unsupported};
 use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 
 use tempfile::NamedTempFile;
 
-use super::private;
+use super::{attributes, entries, open, permissions, private};
 
 const SHARED: u32 = 0o666;
 const DRAFT_PREFIX: &str = ".crystal-draft-";
@@ -18,7 +19,7 @@ pub fn is_draft(name: &OsStr) -> bool {
     name.as_encoded_bytes().starts_with(DRAFT_PREFIX.as_bytes())
 }
 
-/// Gives the file at `path`, whose links are resolved, this content. Its mode, owner and other names stay.
+/// Gives the file at `path`, whose links are resolved, this content. Its attributes and other names stay.
 ///
 /// The change is all or nothing, unless no new file can take the old one's place.
 pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
@@ -28,6 +29,33 @@ pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
 /// As [`replace`], but a new file is for this user alone.
 pub fn replace_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
     replace_or_create(path, bytes, private::MODE)
+}
+
+/// Gives the file at `path` an earlier content and mode, even if it is read-only or missing.
+///
+/// With `detach` it becomes a new file, so that its other names keep what they have.
+pub fn put_back(path: &Path, bytes: &[u8], mode: u32, detach: bool) -> io::Result<()> {
+    let mode = Permissions::from_mode(mode);
+    let Some(old) = fs::metadata(path).ok().filter(|_| !detach) else {
+        let draft = draft(path.parent().ok_or(ErrorKind::IsADirectory)?, bytes, private::MODE)?;
+        draft.as_file().set_permissions(mode)?;
+        return Ok(draft.persist(path).map(drop)?);
+    };
+    if old.mode() & private::MODE != private::MODE {
+        fs::set_permissions(path, Permissions::from_mode(old.mode() | private::MODE))?;
+    }
+    replace(path, bytes).inspect_err(|_| drop(fs::set_permissions(path, old.permissions())))?;
+    // Only its owner may set a file's mode, even to the one that it has.
+    if permissions(fs::metadata(path)?.mode()) == mode.mode() { Ok(()) } else { fs::set_permissions(path, mode) }
+}
+
+/// Removes the drafts in `folder` that a kill left behind.
+pub fn sweep_drafts(folder: &Path) {
+    for path in entries(folder).filter(|entry| is_draft(&entry.file_name())).map(|entry| entry.path()) {
+        if open(&path).is_ok_and(|draft| draft.try_lock().is_ok()) {
+            let _ = fs::remove_file(path);
+        }
+    }
 }
 
 fn replace_or_create(path: &Path, bytes: &[u8], new_mode: u32) -> io::Result<()> {
@@ -44,13 +72,12 @@ fn replace_or_create(path: &Path, bytes: &[u8], new_mode: u32) -> io::Result<()>
     }
     if old.nlink() == 1 {
         let swapped = draft(folder, bytes, private::MODE).and_then(|draft| {
-            fchown(&draft, Some(old.uid()), Some(old.gid()))?;
-            draft.as_file().set_permissions(old.permissions())?;
+            attributes::copy(&File::open(path)?, draft.as_file())?;
             swap_in(draft, path)
         });
         match swapped {
-            // The folder is closed, the owner is someone else, or the file is mounted there.
-            Err(error) if matches!(error.kind(), ErrorKind::PermissionDenied | ErrorKind::ResourceBusy) => {}
+            // The folder is closed, the owner is someone else, an attribute cannot be set, or the file is mounted there.
+            Err(error) if matches!(error.kind(), PermissionDenied | Unsupported | ResourceBusy) => {}
             result => return result,
         }
     }
@@ -63,6 +90,8 @@ fn replace_or_create(path: &Path, bytes: &[u8], new_mode: u32) -> io::Result<()>
 fn draft(folder: &Path, bytes: &[u8], mode: u32) -> io::Result<NamedTempFile> {
     let mut draft =
         tempfile::Builder::new().prefix(DRAFT_PREFIX).permissions(Permissions::from_mode(mode)).tempfile_in(folder)?;
+    // The lock tells a sweep that the draft is in use. Where there are no locks, nothing is swept.
+    let _ = draft.as_file().try_lock();
     draft.write_all(bytes)?;
     Ok(draft)
 }

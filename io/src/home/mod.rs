@@ -1,5 +1,6 @@
 //! Crystal's home: the folder that holds its settings, keys and sessions.
 
+pub(crate) mod expiry;
 mod grants;
 mod json_file;
 mod trust;
@@ -95,6 +96,11 @@ impl Home {
 
     pub fn blobs(&self, session: &SessionId) -> Blobs {
         Blobs::new(self.session_files(session).join("blobs"))
+    }
+
+    /// Where the earlier contents of files are kept, in a folder for each workspace.
+    pub fn checkpoints(&self) -> PathBuf {
+        self.path.join("checkpoints")
     }
 
     /// Where long command output is kept. The model may read all of it.

@@ -11,6 +11,7 @@ use std::io;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
+pub use supervisor::note_death_in;
 pub use tree::ProcessTree;
 pub use watch::Exit;
 

@@ -5,16 +5,19 @@
 
 use std::io::{self, PipeWriter, Write};
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, Mutex};
 
 use super::ProcessTree;
 
-static SUPERVISOR: Mutex<Supervisor> = Mutex::new(Supervisor { shell: None, sessions: Vec::new() });
+static SUPERVISOR: Mutex<Supervisor> = Mutex::new(Supervisor { shell: None, sessions: Vec::new(), notes: Vec::new() });
 
 struct Supervisor {
     shell: Option<(Child, Arc<PipeWriter>)>,
     sessions: Vec<i32>,
+    /// The lines that have named files for [`note_death_in`].
+    notes: Vec<String>,
 }
 
 pub fn spawn(mut command: Command) -> io::Result<(Child, ProcessTree)> {
@@ -40,6 +43,17 @@ pub fn forget(id: i32) {
     supervisor.tell();
 }
 
+/// Has a line break added to `file` when Crystal dies, if the file exists then. Its time then tells when that was.
+pub fn note_death_in(file: &Path) -> io::Result<()> {
+    let mut supervisor = SUPERVISOR.lock().unwrap();
+    let note = format!("@ {}\n", file.to_string_lossy().replace('\n', ""));
+    if !supervisor.notes.contains(&note) {
+        (&*supervisor.pipe()?).write_all(note.as_bytes())?;
+        supervisor.notes.push(note);
+    }
+    Ok(())
+}
+
 impl Supervisor {
     /// The pipe to a living shell, which is started again if something has killed it.
     fn pipe(&mut self) -> io::Result<Arc<PipeWriter>> {
@@ -56,6 +70,7 @@ impl Supervisor {
         let pipe = Arc::new(writer);
         self.shell = Some((shell.spawn()?, pipe.clone()));
         self.tell();
+        (&*pipe).write_all(self.notes.concat().as_bytes())?;
         Ok(pipe)
     }
 
