@@ -32,6 +32,7 @@ fn main() -> anyhow::Result<()> {
             operation,
             judged: Default::default(),
             expected: Default::default(),
+            encodings: Default::default(),
             allowance: Allowance { tokens: 25_000 },
             sandboxed,
             timeout: None,

@@ -48,11 +48,6 @@ impl Checkpoints {
         Self { home, limits: Limits::USUAL, trackers: Mutex::default(), announced: Mutex::default() }
     }
 
-    /// Starts the first scan in the background, so that a command that follows need not wait for it.
-    pub fn prepare(&self, root: &Path) {
-        self.tracker(root).prepare();
-    }
-
     /// Call this before a program runs, and [`Self::end`] exactly once after it. What has changed until now is the
     /// user's work, unless another program is still running.
     pub fn begin(&self, root: &Path, session: &SessionId, cancel: &Cancel) {
@@ -72,6 +67,11 @@ impl Checkpoints {
         let hash = packs.put(bytes)?;
         packs.flush()?;
         Ok(hash.fingerprint())
+    }
+
+    /// A content that was kept. The error is `NotFound` if it has expired.
+    pub fn content(&self, root: &Path, content: &Fingerprint) -> io::Result<Vec<u8>> {
+        self.tracker(root).packs().get(&hash::Hash::parse(content).ok_or(io::ErrorKind::NotFound)?)
     }
 
     /// Notes changes that are about to be made or archived, in case Crystal is killed before [`Self::settle`].
@@ -104,7 +104,14 @@ impl Checkpoints {
         let mut changes = notes.changes();
         let folders: BTreeSet<_> = changes.files.iter().filter_map(|change| change.path.parent()).collect();
         folders.into_iter().for_each(file::sweep_drafts);
-        changes.files.retain(|change| state_of(&change.path) != change.before);
+        changes.files.retain_mut(|change| {
+            let state = state_of(&change.path);
+            // The mode of a new file or folder is not known until it has been made.
+            if change.before.is_none() && restore::is_alike(&state, &change.after) {
+                change.after.clone_from(&state);
+            }
+            state != change.before
+        });
         let of_program = notes.interrupted().map(|program| self.tracker(&program.start.root).changes_of(&program));
         record([changes].into_iter().chain(of_program).collect())?;
         notes.forget_all();

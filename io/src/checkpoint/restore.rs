@@ -143,7 +143,7 @@ fn changes_kind(step: &Step) -> bool {
 }
 
 /// Whether two states are the same but for their modes.
-fn is_alike(a: &Option<FileState>, b: &Option<FileState>) -> bool {
+pub(super) fn is_alike(a: &Option<FileState>, b: &Option<FileState>) -> bool {
     match (a, b) {
         (Some(a), Some(b)) if a.content().is_some() => a.content() == b.content(),
         (Some(a), Some(b)) if a.is_folder() => b.is_folder(),

@@ -2,7 +2,7 @@
 
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, Once};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, SystemTime};
 use std::{env, io, thread};
 
@@ -18,7 +18,7 @@ use crate::Cancel;
 use crate::home::Home;
 
 /// How long a program waits for a scan. It then runs, and is not covered.
-const LONGEST_WAIT: Duration = Duration::from_secs(5);
+const LONGEST_WAIT: Duration = Duration::from_secs(30);
 /// The file in the store that has a recent tree, which spares a new process from reading every file.
 const CACHE: &str = "tree";
 
@@ -27,7 +27,6 @@ pub(super) struct Tracker {
     home: PathBuf,
     pub store: PathBuf,
     limits: Limits,
-    prepared: Once,
     // These are locked in the order that they stand in.
     window: Mutex<Option<Window>>,
     baseline: Mutex<Baseline>,
@@ -62,7 +61,6 @@ impl Tracker {
             packs: Mutex::new(Packs::new(store.clone())),
             store,
             limits,
-            prepared: Once::new(),
             window: Mutex::default(),
             baseline: Mutex::default(),
         }
@@ -72,19 +70,6 @@ impl Tracker {
         let mut packs = self.packs.lock().unwrap();
         packs.refresh();
         packs
-    }
-
-    pub fn prepare(self: Arc<Self>) {
-        self.prepared.call_once(|| {
-            let tracker = self.clone();
-            thread::spawn(move || {
-                let mut baseline = tracker.baseline.lock().unwrap();
-                if matches!(*baseline, Baseline::Unknown) {
-                    // The next `begin` meets the same trouble, and reports it.
-                    let _ = tracker.catch_up(&mut baseline);
-                }
-            });
-        });
     }
 
     pub fn begin(self: Arc<Self>, notes: Unrecorded, cancel: &Cancel) {

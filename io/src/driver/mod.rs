@@ -86,8 +86,12 @@ impl Driver {
         if let Some(recorder) = &self.recorder {
             recorder.step(now, &input);
         }
+        let has_changes = matches!(input, Input::Changed(..));
         let effects = self.engine.step(now, input);
         self.carry_out(effects);
+        if let Some(session) = self.session.as_ref().filter(|_| has_changes) {
+            self.services.toolbox.checkpoints.settle(session);
+        }
     }
 
     fn next_input(&mut self) -> Input {
@@ -131,17 +135,23 @@ impl Driver {
                 Effect::RunHook(id, run) => {
                     self.start_task(id, move |toolbox, cancel, _| toolbox.extensions.run_hook(&run, cancel));
                 }
-                Effect::BeginCheckpoint(id, root) => self.start_task(id, move |toolbox, cancel, _| {
-                    toolbox.checkpoints.begin(&root, cancel);
-                    Outcome::success("")
-                }),
-                Effect::EndCheckpoint(id, root) => self.start_task(id, move |toolbox, _, report| {
-                    let changes = toolbox.checkpoints.end(&root);
-                    if !changes.is_empty() {
-                        report(Progress::Changed(changes));
-                    }
-                    Outcome::success("")
-                }),
+                Effect::BeginCheckpoint(id, root) => {
+                    let session = self.session.clone().expect("programs run only in a session");
+                    self.start_task(id, move |toolbox, cancel, _| {
+                        toolbox.checkpoints.begin(&root, &session, cancel);
+                        Outcome::success("")
+                    });
+                }
+                Effect::EndCheckpoint(id, root) => {
+                    let session = self.session.clone().expect("programs run only in a session");
+                    self.start_task(id, move |toolbox, _, report| {
+                        let changes = toolbox.checkpoints.end(&root, &session);
+                        if !changes.is_empty() {
+                            report(Progress::Changed(changes));
+                        }
+                        Outcome::success("")
+                    });
+                }
                 Effect::Discover(number, search) => self.discover(number, search),
                 Effect::Query(id, query) => self.query(id, query),
                 Effect::CancelRequest(id) => self.cancel(Running::Request(id)),

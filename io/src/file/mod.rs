@@ -52,6 +52,11 @@ pub fn is_resolved(path: &Path) -> bool {
     path.ancestors().skip(1).all(|folder| !folder.is_symlink())
 }
 
+/// The [`permissions`] of what is at `path`, or none if nothing is.
+pub fn mode_of(path: &Path) -> u32 {
+    path.metadata().map_or(0, |metadata| permissions(metadata.mode()))
+}
+
 /// The part of a path's mode that `chmod` sets.
 pub fn permissions(mode: u32) -> u32 {
     mode & 0o7777

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use crystal_state::approval::Places;
 use crystal_state::change::Changes;
-use crystal_state::tool::{Execution, Outcome};
+use crystal_state::tool::{Encodings, Execution, Outcome};
 
 use super::Toolbox;
 use super::proposal::Proposal;
@@ -45,7 +45,8 @@ impl Context<'_> {
     }
 
     pub fn paths(&self) -> Paths<'_> {
-        Paths { toolbox: self.toolbox, workspace: &self.execution.workspace, judged: &self.execution.judged }
+        let Execution { workspace, judged, encodings, .. } = self.execution;
+        Paths { toolbox: self.toolbox, workspace, judged, encodings }
     }
 
     /// `path` as the model would write it.
@@ -60,6 +61,7 @@ pub struct Paths<'a> {
     pub workspace: &'a Path,
     /// Where each led when the call was judged. It is empty until then.
     pub judged: &'a BTreeMap<String, PathBuf>,
+    pub encodings: &'a Encodings,
 }
 
 impl Paths<'_> {

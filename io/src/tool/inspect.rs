@@ -18,7 +18,7 @@ const MOST_MATCHES: usize = 5_000;
 
 impl Toolbox {
     pub fn inspect(&self, inspection: &Inspection) -> Findings {
-        let Inspection { workspace, operation, paths, are_shell_words } = inspection;
+        let Inspection { workspace, operation, paths, are_shell_words, encodings } = inspection;
         let located = paths.iter().map(|path| self.locate(workspace, path));
         if *are_shell_words {
             let patterns = paths.iter().filter(|path| path.contains(['*', '?']));
@@ -32,8 +32,12 @@ impl Toolbox {
         let mut findings = Findings::default();
         let examined = located.collect::<Result<_, _>>().and_then(|paths| {
             findings.paths = paths;
-            let proposals =
-                executor(operation).propose(&Paths { toolbox: self, workspace, judged: &BTreeMap::new() })?;
+            let proposals = executor(operation).propose(&Paths {
+                toolbox: self,
+                workspace,
+                judged: &BTreeMap::new(),
+                encodings,
+            })?;
             findings.previews = proposals.iter().map(|proposal| proposal.preview(&self.secrets)).collect();
             Ok(())
         });

@@ -10,6 +10,7 @@ use encoding_rs::{Decoder, UTF_8};
 
 use crate::Secrets;
 use crate::file::private;
+use crate::home::expiry::{OUTPUT_BYTES, expire};
 
 const LARGEST_KEPT: usize = 16 << 20;
 
@@ -118,6 +119,7 @@ struct Log {
 
 impl Log {
     fn create(folder: &Path, text: &str) -> io::Result<Self> {
+        expire(folder.parent().unwrap_or(folder), OUTPUT_BYTES - LARGEST_KEPT as u64);
         private::create_folder(folder)?;
         let (file, path) = tempfile::Builder::new().prefix("").suffix(".txt").tempfile_in(folder)?.keep()?;
         let mut log = Self { file: Some(file), path, length: 0 };

@@ -5,19 +5,23 @@ use crystal_state::text::count;
 use memchr::memmem;
 
 use super::miss;
-use super::text_file::{LARGEST, with_line_breaks};
+use super::text_file::{ASK_FOR_ENCODING, LARGEST, with_line_breaks};
 
 /// The new content, and how many matches were replaced.
 pub fn replace(content: &[u8], old: &str, new: &str, all: bool) -> Result<(Vec<u8>, usize)> {
-    ensure!(
-        new.is_ascii() || str::from_utf8(content).is_ok(),
-        "it is not UTF-8, so only ASCII text can be put in it. Convert it first, as with iconv"
-    );
+    let is_decoded = str::from_utf8(content).is_ok();
+    ensure!(is_decoded || old.is_ascii() && new.is_ascii(), "it is not UTF-8. {ASK_FOR_ENCODING}");
     let plain = Plain::new(content);
     let old = with_line_breaks(old, false);
     let finder = memmem::Finder::new(&old);
     let mut starts: Vec<_> = finder.find_iter(&plain.text).collect();
     let Some(&first) = starts.first() else { bail!(miss::explain(&String::from_utf8_lossy(&plain.text), &old)) };
+    // In some encodings the byte after one that is not ASCII is the rest of a character, whatever it looks like.
+    let may_split = |&start: &usize| plain.text[..start].last().is_some_and(|byte| !byte.is_ascii());
+    ensure!(
+        is_decoded || !starts.iter().any(may_split),
+        "it is not UTF-8, and a match may be part of another character. {ASK_FOR_ENCODING}"
+    );
     if !all && starts.len() == 1 {
         // A second match that overlaps the first makes it just as unclear which is meant.
         starts.extend(plain.text.get(first + 1..).and_then(|rest| finder.find(rest)).map(|start| first + 1 + start));

@@ -80,10 +80,10 @@ impl Toolbox {
         let served = context.check_cancelled().and_then(|()| executor(&execution.operation).run(&context));
         let mut outcome = served.unwrap_or_else(|error| Outcome::failure(self.explain(&error)));
         if let Cow::Owned(masked) = self.secrets.mask(&outcome.text) {
-            outcome.text = masked.into();
+            outcome.abridge(masked);
         }
         if let Cow::Owned(fitted) = execution.allowance.fit(&outcome.text) {
-            outcome.text = fitted.into();
+            outcome.abridge(fitted);
         }
         outcome
     }

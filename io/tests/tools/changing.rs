@@ -26,6 +26,56 @@ fn an_edit_keeps_the_form_of_the_file() {
 }
 
 #[test]
+fn a_file_keeps_the_encoding_that_it_was_read_with() {
+    let bench = Bench::new();
+    for (label, old, new) in [("latin1", "Grüße", "größer"), ("gbk", "用户", "设置"), ("Shift_JIS", "表示", "ソフト")]
+    {
+        let encoding = encoding_rs::Encoding::for_label(label.as_bytes()).unwrap();
+        bench.put("a", encoding.encode(&format!("{old}\r\n")).0);
+        assert!(passed(bench.run("read", json!({"path": "a"}))).contains("The file is not UTF-8"));
+        assert_fails(bench.run("write", json!({"path": "a", "content": "x"})), "with its `encoding`");
+
+        assert_eq!(passed(bench.run("read", json!({"path": "a", "encoding": label}))), format!("1\t{old}\n"));
+        passed(bench.run("edit", edit("a", old, new)));
+        assert_eq!(bench.get("a"), *encoding.encode(&format!("{new}\r\n")).0);
+        passed(bench.run("write", json!({"path": "a", "content": format!("{old}\n{new}\n")})));
+        assert_eq!(bench.get("a"), *encoding.encode(&format!("{old}\r\n{new}\r\n")).0);
+        assert_fails(bench.run("edit", edit("a", old, "🦀")), "has no `🦀`");
+    }
+    bench.put("a", b"a\0b\0");
+    assert_eq!(passed(bench.run("read", json!({"path": "a", "encoding": "utf-16le"}))), "1\tab\n");
+    passed(bench.run("edit", edit("a", "b", "c")));
+    assert_eq!(bench.get("a"), b"a\0c\0");
+    assert_fails(bench.run("read", json!({"path": "a", "encoding": "klingon"})), "no known encoding");
+}
+
+#[test]
+fn an_edit_never_splits_or_respells_a_character() {
+    let bench = Bench::new();
+    // In Shift_JIS the second byte of 表 is that of a backslash.
+    bench.put("a", b"\x95\\ a\\b");
+    let arguments = json!({"path": "a", "old_string": "\\", "new_string": "/", "replace_all": true});
+    assert_fails(bench.run("edit", arguments.clone()), "part of another character");
+    passed(bench.run("read", json!({"path": "a", "encoding": "shift_jis"})));
+    passed(bench.run("edit", arguments));
+    assert_eq!(bench.get("a"), b"\x95\\ a/b");
+
+    bench.put("a", b"\xed\x40 a");
+    passed(bench.run("read", json!({"path": "a", "encoding": "shift_jis"})));
+    assert_fails(bench.run("edit", edit("a", "a", "b")), "would alter other characters");
+}
+
+#[test]
+fn an_edit_keeps_extended_attributes() {
+    let bench = Bench::new();
+    let path = bench.put("a", "old");
+    // Some file systems have none to keep.
+    let kept = xattr::set(&path, "user.origin", b"here").ok().map(|()| b"here".to_vec());
+    passed(bench.run("edit", edit("a", "old", "new")));
+    assert_eq!(xattr::get(&path, "user.origin").ok().flatten(), kept);
+}
+
+#[test]
 fn a_write_keeps_the_mark_and_line_endings_of_what_it_replaces() {
     let bench = Bench::new();
     bench.put("a", "\u{feff}old\r\n");
@@ -73,7 +123,8 @@ fn a_long_diff_is_whole_for_approval_and_bounded_afterwards() {
     let arguments = json!({"path": "new/folder/a", "content": "a line\n".repeat(20_000)});
     assert_eq!(bench.inspect(&call("write", arguments.clone())).previews[0].diff.hunks.lines().count(), 20_001);
     passed(bench.run("write", arguments));
-    let change = bench.changes.lock().unwrap().remove(0);
+    let [outer, inner, change] = &bench.changes.lock().unwrap()[..] else { panic!() };
+    assert!(outer.is_folder() && inner.is_folder() && inner.path == outer.path.join("folder"));
     assert!(change.diff.hunks.len() < 40_000 && change.diff.hunks.ends_with("more lines not shown\n"));
     assert_eq!((change.diff.added, &change.before), (20_000, &None));
 }
@@ -104,7 +155,6 @@ fn a_change_that_cannot_work_is_known_before_anyone_is_asked() {
         (call("edit", edit("loop", "x", "y")), "symbolic links"),
         (call("write", json!({"path": "pipe", "content": ""})), "pipe"),
         (call("write", json!({"path": "new/", "content": ""})), "folder"),
-        (call("write", json!({"path": "a", "content": "key=[secret hidden]\nmore\n"})), "would destroy"),
     ] {
         let found = bench.inspect(&invocation).problem.unwrap_or_default();
         assert!(found.contains(problem), "{invocation:?}: {found}");

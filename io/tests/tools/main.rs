@@ -20,7 +20,9 @@ use crystal_state::change::Change;
 use crystal_state::id::{ArchiveId, SessionId};
 use crystal_state::mode::Mode;
 use crystal_state::settings::Settings;
-use crystal_state::tool::{Allowance, Execution, Fact, Findings, Inspection, Invocation, Operation, Outcome};
+use crystal_state::tool::{
+    Allowance, Encodings, Execution, Fact, Findings, Inspection, Invocation, Operation, Outcome,
+};
 use crystal_state::workspace::Workspace;
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -36,6 +38,8 @@ struct Bench {
     tokens: u64,
     /// All that tools have reported.
     changes: Mutex<Vec<Change>>,
+    /// Those that the engine would have learned from the results.
+    encodings: Mutex<Encodings>,
     _root: TempDir,
 }
 
@@ -53,7 +57,16 @@ impl Bench {
         let variables = [("HOME".into(), user.clone().into()), ("PATH".into(), env::var_os("PATH").unwrap())];
         let secrets = Secrets::new(vec![KEY.into()], vec!["CARGO_PKG_NAME".into()]);
         let toolbox = Toolbox::with_variables(&Home::at(user.join(".crystal")), settings, secrets, variables);
-        Self { toolbox, user, workspace, sandboxed: false, tokens: 25_000, changes: Mutex::default(), _root: root }
+        Self {
+            toolbox,
+            user,
+            workspace,
+            sandboxed: false,
+            tokens: 25_000,
+            changes: Mutex::default(),
+            encodings: Mutex::default(),
+            _root: root,
+        }
     }
 
     fn put(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) -> PathBuf {
@@ -74,6 +87,7 @@ impl Bench {
             operation: operation(invocation),
             paths: case.paths().cloned().collect(),
             are_shell_words: case.has_command(),
+            encodings: self.encodings.lock().unwrap().clone(),
         })
     }
 
@@ -98,6 +112,7 @@ impl Bench {
             workspace: self.workspace.clone(),
             root: self.workspace.clone(),
             expected: findings.expected(),
+            encodings: self.encodings.lock().unwrap().clone(),
             judged: targets.zip(findings.paths).collect(),
             operation: operation(&invocation),
             allowance: Allowance { tokens: self.tokens },
@@ -115,7 +130,12 @@ impl Bench {
     }
 
     fn run(&self, name: &str, arguments: Value) -> Outcome {
-        self.execute(&self.execution(call(name, arguments)))
+        let outcome = self.execute(&self.execution(call(name, arguments)));
+        for reading in outcome.readings() {
+            let named = reading.encoding.clone().map(|label| (reading.path.clone(), (reading.content.clone(), label)));
+            self.encodings.lock().unwrap().extend(named);
+        }
+        outcome
     }
 
     fn bash(&self, command: &str) -> Outcome {

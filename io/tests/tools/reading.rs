@@ -2,6 +2,8 @@
 
 use std::os::unix::fs::symlink;
 
+use crystal_state::tool::{Reading, Seen, marker};
+
 use super::*;
 
 #[test]
@@ -11,7 +13,8 @@ fn a_file_reads_the_same_however_it_was_saved() {
     for content in ["é one\ntwo\n".as_bytes(), "\u{feff}é one\r\ntwo\r\n".as_bytes(), &utf16] {
         let path = bench.put("a.txt", content);
         let outcome = bench.run("read", json!({"path": "a.txt"}));
-        assert_eq!(outcome.facts, [Fact::Read { path, content: crystal_io::store::fingerprint(content) }]);
+        let content = crystal_io::store::fingerprint(content);
+        assert_eq!(outcome.facts, [Fact::Read(Reading { path, content, encoding: None, seen: Some(Seen::ALL) })]);
         assert_eq!(passed(outcome), "1\té one\n2\ttwo\n");
         assert_eq!(passed(bench.run("grep", json!({"pattern": "^é one$"}))), "a.txt:1:é one\n");
     }
@@ -34,6 +37,32 @@ fn pages_follow_one_another_and_fit_the_allowance() {
         passed(bench.run("read", json!({"path": "a.txt", "offset": 7, "limit": 1}))).starts_with("7\tsome text\n[")
     );
     assert_fails(bench.run("read", json!({"path": "a.txt", "offset": 401})), "it has 400 lines");
+}
+
+#[test]
+fn a_page_counts_as_seen_only_if_it_shows_its_lines_as_they_are() {
+    let bench = Bench::new();
+    let seen = |content: &[u8], limit: u64| {
+        bench.put("a", content);
+        let outcome = bench.run("read", json!({"path": "a", "limit": limit}));
+        (outcome.readings().next().unwrap().seen.clone(), marker::added("", &outcome.text))
+    };
+    assert_eq!(seen(b"", 0), (Some(Seen::ALL), vec![]));
+    assert_eq!(seen("\u{fffd}".as_bytes(), 0).0, Some(Seen::ALL));
+    assert_eq!(seen(b"a\n\xff", 1), (Some(Seen::Lines { first: 1, next: Some(2) }), vec![marker::FILE_GOES_ON.into()]));
+    assert_eq!(seen(b"a\n\xff", 0), (None, vec![marker::REPLACEMENT.into()]));
+    assert_eq!(seen(KEY.as_bytes(), 0), (None, vec![marker::MASK.into()]));
+    assert_eq!(seen("好".repeat(9_000).as_bytes(), 0), (None, vec![marker::LINE_CUT.into()]));
+}
+
+#[test]
+fn every_kind_of_cut_leaves_a_known_marker() {
+    let bench = Bench { tokens: 500, ..Bench::new() };
+    bench.put("a", "wide ".repeat(500));
+    let fitted = Allowance { tokens: 500 }.fit(&"line\n".repeat(5_000)).into_owned();
+    for text in [passed(bench.bash("seq 5000")), passed(bench.run("grep", json!({"pattern": "wide"}))), fitted] {
+        assert_eq!(marker::added("", &text).len(), 1, "{text}");
+    }
 }
 
 #[test]

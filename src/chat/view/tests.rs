@@ -221,7 +221,14 @@ fn a_digit_that_goes_on_a_draft_answers_nothing() {
 #[test]
 fn a_subagents_card_shows_its_answer_and_its_files() {
     let call = issued("agent", json!({ "task": "Tidy" }));
-    let change = Change { path: "/a.txt".into(), before: None, after: None, by_git: false, diff: Default::default() };
+    let change = Change {
+        path: "/a.txt".into(),
+        before: None,
+        after: None,
+        by_git: false,
+        linked: false,
+        diff: Default::default(),
+    };
     let outcome = Outcome::success("Tidied.");
     let mut view = View::sized(80, 24);
     view.event(Event::ToolCallsIssued(vec![call.clone()]));
@@ -285,7 +292,8 @@ fn fuzzed_text_overflows_no_row_at_any_size() {
         let mut view = View::sized(1 + length % 59, 1 + length % 29);
         let outcome = Outcome { success: length % 2 == 0, text: text.as_str().into(), ..Outcome::default() };
         let diff = Diff { hunks: outcome.text.clone(), ..Diff::default() };
-        let change = Change { path: text.as_str().into(), before: None, after: None, by_git: false, diff };
+        let change =
+            Change { path: text.as_str().into(), before: None, after: None, by_git: false, linked: false, diff };
         let call = [
             bash(&text),
             issued("write", json!({ "path": text, "content": "" })),

@@ -1,5 +1,7 @@
 //! Which hooks see a call or the end of a turn, what they are told, and what comes of what they say.
 
+use std::borrow::Cow;
+
 use serde_json::{Value, json};
 
 use super::sequence::{Sequence, Task};
@@ -77,7 +79,10 @@ pub fn veto(before: &Sequence, allowance: Allowance) -> Option<Outcome> {
 pub fn with_additions(mut outcome: Outcome, after: &Sequence, allowance: Allowance) -> Outcome {
     for (hook, addition) in after.outcomes.iter().filter(|(_, addition)| !addition.text.is_empty()) {
         let text = format!("{}\n\nFrom the hook `{}`:\n{}", outcome.text.trim_end(), hook.name, addition.text);
-        outcome.text = allowance.fit(&text).into();
+        match allowance.fit(&text) {
+            Cow::Borrowed(whole) => outcome.text = whole.into(),
+            Cow::Owned(cut) => outcome.abridge(cut),
+        }
     }
     outcome
 }

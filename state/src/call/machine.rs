@@ -170,6 +170,7 @@ impl ActiveCall {
                     operation: operation.clone(),
                     paths,
                     are_shell_words: self.case.has_command(),
+                    encodings: scope.conversation.facts.encodings.clone(),
                 };
                 Stage::Inspect(scope.shared.start_task(|id| Effect::Inspect(id, inspection)))
             }
@@ -197,11 +198,13 @@ impl ActiveCall {
         if problem.is_some() && paths.iter().all(|path| workspace.places.counts_as_inside(&workspace.path, path)) {
             return problem.clone();
         }
-        let existing = self.findings.expected();
+        let (transcript, existing) = (&scope.conversation.transcript, self.findings.expected());
         let targets = self.case.access.targets.iter().zip(paths);
-        targets.filter(|(target, _)| target.intent == Intent::Replace).find_map(|(target, path)| {
-            scope.conversation.facts.why_not_replaceable(&target.path, path, existing.get(path)?)
-        })
+        let unseen = targets
+            .filter(|(target, _)| target.intent == Intent::Replace)
+            .find_map(|(target, path)| transcript.why_not_replaceable(&target.path, path, existing.get(path)?));
+        let mut markers = self.findings.previews.iter().flat_map(|preview| &preview.markers);
+        unseen.or_else(|| markers.find_map(|marker| transcript.why_not_writable(marker)))
     }
 
     // Approve.
@@ -280,6 +283,7 @@ impl ActiveCall {
             operation,
             judged: targets.zip(self.findings.paths.iter().cloned()).collect(),
             expected: self.findings.expected(),
+            encodings: scope.conversation.facts.encodings.clone(),
             allowance: self.allowance,
             sandboxed: matches!(setup.sandbox(), SandboxStatus::On { .. }) && self.clearance != Clearance::User,
             timeout: Some(Duration::from_secs(setup.settings.bash_timeout_seconds)),

@@ -1,17 +1,16 @@
 //! The facts of a conversation that must outlast any summary.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
-use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::{Author, Item, Message};
 use crate::Text;
-use crate::change::{Change, Diff, Fingerprint};
+use crate::change::{Change, Diff};
 use crate::image::MARKER_PREFIX;
 use crate::text::{head_and_end, preview};
 use crate::todo::Todo;
-use crate::tool::Fact;
+use crate::tool::{Encodings, Fact, Reading};
 
 const PREVIEW_LENGTH: usize = 120;
 const REQUESTS_KEPT: usize = 8;
@@ -27,8 +26,8 @@ pub struct Facts {
     pub requests: VecDeque<Text>,
     /// The net change to each file, the latest last, without diffs.
     pub changes: Vec<Change>,
-    /// Each file's content when the model last read or wrote it.
-    pub seen: BTreeMap<PathBuf, Fingerprint>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub encodings: Encodings,
     pub todos: Vec<Todo>,
     pub skills: BTreeSet<String>,
 }
@@ -37,15 +36,6 @@ impl Facts {
     /// The start of the user's latest message, unless it is their first.
     pub fn latest(&self) -> Option<String> {
         self.requests.back().filter(|_| self.requests.len() > 1).map(|request| listed(request))
-    }
-
-    /// Why the model may not replace all of the file that it calls `name`, which holds `current`.
-    pub fn why_not_replaceable(&self, name: &str, path: &Path, current: &Fingerprint) -> Option<String> {
-        match self.seen.get(path) {
-            Some(seen) if seen == current => None,
-            Some(_) => Some(format!("{name} has changed since you last read it. Read it again before you replace it.")),
-            None => Some(format!("{name} exists and you have not read it. Read it first, or use edit.")),
-        }
     }
 
     pub(super) fn follow(&mut self, item: &Item) {
@@ -89,9 +79,10 @@ impl Facts {
 
     fn add_fact(&mut self, fact: &Fact) {
         match fact {
-            Fact::Read { path, content } => {
-                self.seen.insert(path.clone(), content.clone());
+            Fact::Read(Reading { path, content, encoding: Some(encoding), .. }) => {
+                self.encodings.insert(path.clone(), (content.clone(), encoding.clone()));
             }
+            Fact::Read(Reading { path, .. }) => drop(self.encodings.remove(path)),
             Fact::Todos(todos) => self.todos.clone_from(todos),
             Fact::SkillLoaded(name) => {
                 self.skills.insert(name.clone());

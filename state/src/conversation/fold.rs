@@ -9,7 +9,7 @@ use crate::Time;
 use crate::id::ItemNumber;
 use crate::model::ModelId;
 use crate::tokens::Tokens;
-use crate::tool::Outcome;
+use crate::tool::{Fact, Outcome};
 
 /// What one agent has said and been told, as far as it is still needed.
 ///
@@ -100,7 +100,11 @@ impl Conversation {
     fn close_round(&mut self) {
         let Some(OpenRound { number, reply, results }) = self.open.take() else { return };
         let round = Round::numbered(reply, |call| match results.iter().find(|(_, result)| result.call == call.id) {
-            Some((number, result)) => (*number, Outcome { facts: Vec::new(), ..result.outcome.clone() }),
+            Some((number, result)) => {
+                // What a result shows of a file counts for as long as the result is in the transcript.
+                let facts = result.outcome.readings().cloned().map(Fact::Read).collect();
+                (*number, Outcome { facts, ..result.outcome.clone() })
+            }
             None => (number, Outcome::failure("This result was lost from a damaged archive.")),
         });
         self.transcript.push(number, Entry::Round(Arc::new(round)));

@@ -5,6 +5,7 @@ mod facts;
 mod fold;
 mod item;
 mod revision;
+mod sight;
 mod transcript;
 
 pub use entry::{Entry, Round};
@@ -15,6 +16,7 @@ pub use item::{
     Author, Call, CallChanges, Content, Item, Message, Opaque, Part, Record, Reply, Revision, Summary, ToolResult,
     UserCommand,
 };
-pub use revision::PRUNED;
 pub(crate) use revision::{abridge, abridge_arguments};
 pub(crate) use transcript::{Slot, Transcript};
+
+pub use crate::tool::marker::PRUNED;

@@ -11,8 +11,7 @@ use crate::id::ItemNumber;
 use crate::image::Image;
 use crate::text::head_and_end;
 use crate::tool::Outcome;
-
-pub const PRUNED: &str = "Tool result omitted after compaction.";
+use crate::tool::marker::{PRUNED, SHORTENED};
 
 pub(super) fn apply(revision: Revision, number: ItemNumber, entry: &mut Entry) {
     match (revision, entry) {
@@ -31,17 +30,27 @@ pub(super) fn apply(revision: Revision, number: ItemNumber, entry: &mut Entry) {
 }
 
 fn shorten(round: &mut Round, number: ItemNumber, keep: usize) {
-    round.rewrite_outcomes(|_, number, outcome| outcome.text = abridge(&outcome.text, keep, number).into());
+    let mut has_cut_a_call = false;
     for part in &mut Arc::make_mut(&mut round.reply).parts {
         if let Content::Call(call) = &mut part.content {
             call.arguments = abridge_arguments(&call.arguments, keep, number).into();
+            has_cut_a_call |= call.arguments.contains(SHORTENED);
         }
     }
+    round.rewrite_outcomes(|_, number, outcome| {
+        if let Cow::Owned(cut) = abridge(&outcome.text, keep, number) {
+            outcome.abridge(cut);
+        }
+        // What the model wrote to a file was in its call.
+        if has_cut_a_call {
+            outcome.forget_seen();
+        }
+    });
 }
 
 /// The head and end of an item's text, around a pointer to the whole. Never longer than the text.
 pub fn abridge(text: &str, keep: usize, item: ItemNumber) -> Cow<'_, str> {
-    let short = head_and_end(text, keep, |_| format!("\n[… shortened: recall item {item} for all of it …]\n"));
+    let short = head_and_end(text, keep, |_| format!("\n{SHORTENED}{item} for all of it …]\n"));
     if short.len() < text.len() { short } else { text.into() }
 }
 

@@ -27,6 +27,7 @@ impl Shell {
             operation: Operation::Bash(Bash::of_user(command.clone())),
             judged: Default::default(),
             expected: Default::default(),
+            encodings: Default::default(),
             allowance: Allowance { tokens: setup.window(&setup.model).usable() / 4 },
             sandboxed: false,
             timeout: None,

@@ -10,6 +10,9 @@ use super::{Allowance, Operation};
 use crate::change::{Diff, Fingerprint};
 use crate::id::ArchiveId;
 
+/// The encodings that the model has named for files. Each holds only while its file has the content beside it.
+pub type Encodings = BTreeMap<PathBuf, (Fingerprint, String)>;
+
 /// Asks for the facts that approval needs. Inspecting changes nothing.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Inspection {
@@ -19,6 +22,7 @@ pub struct Inspection {
     pub paths: Vec<String>,
     /// The paths are words of a command, so a shell will expand their wildcards.
     pub are_shell_words: bool,
+    pub encodings: Encodings,
 }
 
 /// The answer to an [`Inspection`].
@@ -41,6 +45,9 @@ pub struct Preview {
     /// `None` if the file does not exist.
     pub current: Option<Fingerprint>,
     pub diff: Diff,
+    /// Those of Crystal's [markers](super::marker) that the file would hold more of.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub markers: Vec<String>,
 }
 
 /// A call that has been allowed to run.
@@ -56,6 +63,7 @@ pub struct Execution {
     pub judged: BTreeMap<String, PathBuf>,
     /// What each file that existed held when it was previewed. If any differs by now, all are left alone.
     pub expected: BTreeMap<PathBuf, Fingerprint>,
+    pub encodings: Encodings,
     pub allowance: Allowance,
     pub sandboxed: bool,
     /// For a command that names no timeout of its own.

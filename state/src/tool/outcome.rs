@@ -35,6 +35,24 @@ impl Outcome {
         self
     }
 
+    /// Puts a cut or masked `text` in place of the whole, which then no longer shows the model any file as it is.
+    pub fn abridge(&mut self, text: impl Into<Text>) {
+        self.text = text.into();
+        self.forget_seen();
+    }
+
+    pub(crate) fn forget_seen(&mut self) {
+        for fact in &mut self.facts {
+            if let Fact::Read(reading) = fact {
+                reading.seen = None;
+            }
+        }
+    }
+
+    pub fn readings(&self) -> impl Iterator<Item = &Reading> {
+        self.facts.iter().filter_map(|fact| if let Fact::Read(reading) = fact { Some(reading) } else { None })
+    }
+
     /// The line that follows the output of a program which failed.
     pub fn exit_line(status: i32) -> String {
         format!("[Exit status {status}]")
@@ -45,11 +63,8 @@ impl Outcome {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Fact {
-    /// The model now knows that the file holds this.
-    Read {
-        path: PathBuf,
-        content: Fingerprint,
-    },
+    /// A file was read or written.
+    Read(Reading),
     /// Only in sessions of format 1. A change is now an item of its own.
     #[serde(rename = "changed")]
     ChangedInFormat1(Change),
@@ -63,4 +78,32 @@ pub enum Fact {
     },
     Todos(Vec<Todo>),
     SkillLoaded(String),
+}
+
+/// What a call has told the model of a file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Reading {
+    pub path: PathBuf,
+    /// Of all of the file, once the call was done.
+    pub content: Fingerprint,
+    /// The encoding that the model has named for it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub encoding: Option<String>,
+    /// `None` if anything was cut, masked or not decoded.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seen: Option<Seen>,
+}
+
+/// How much of a file a call and its result show.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Seen {
+    /// The lines from `first` up to `next`, or with `None` to the end.
+    Lines { first: u64, next: Option<u64> },
+    /// How it differs from this earlier content.
+    EditOf(Fingerprint),
+}
+
+impl Seen {
+    pub const ALL: Self = Self::Lines { first: 1, next: None };
 }

@@ -250,6 +250,10 @@ impl Bench {
                         path: path.clone(),
                         current: self.files.get(path).cloned(),
                         diff: Diff::default(),
+                        markers: match &inspection.operation {
+                            Operation::Write(write) => crystal_state::tool::marker::added("", &write.content),
+                            _ => Vec::new(),
+                        },
                     };
                     let is_write = matches!(inspection.operation, Operation::Write(_));
                     let previews = paths.iter().filter(|_| is_write).map(preview).collect();
@@ -379,7 +383,7 @@ impl Bench {
     /// Ends a task as `write` does.
     pub fn finish_write(&mut self, id: TaskId, path: &str, content: &str) -> &mut Self {
         let change = self.change(path, Some(content));
-        let seen = Fact::Read { path: change.path.clone(), content: Fingerprint(content.into()) };
+        let seen = reading(&change.path, content, Some(Seen::ALL));
         self.input(Input::Changed(id, Changes { files: vec![change], ..Changes::default() }));
         self.input(Input::Finished(id, Outcome::success("Written.").with(seen)))
     }
@@ -395,7 +399,14 @@ impl Bench {
         let (path, after) = (self.launch.workspace.path.join(path), content.map(|content| Fingerprint(content.into())));
         let before = self.files.remove(&path);
         self.files.extend(after.clone().map(|after| (path.clone(), after)));
-        Change { path, before: before.map(file), after: after.map(file), diff: Diff::default(), by_git: false }
+        Change {
+            path,
+            before: before.map(file),
+            after: after.map(file),
+            diff: Diff::default(),
+            by_git: false,
+            linked: false,
+        }
     }
 
     // What the engine has said.
@@ -468,4 +479,9 @@ impl Bench {
         assert_eq!(self.report().ending, ending);
         self
     }
+}
+
+/// The fact that a call showed this much of a file with this content.
+pub fn reading(path: impl Into<PathBuf>, content: &str, seen: Option<Seen>) -> Fact {
+    Fact::Read(Reading { path: path.into(), content: Fingerprint(content.into()), encoding: None, seen })
 }

@@ -18,3 +18,4 @@ mod sessions;
 mod subagents;
 mod turns;
 mod usage;
+mod writing;

@@ -199,7 +199,9 @@ fn a_file_that_was_changed_between_two_edits_is_left_alone() {
     let by_hand = Fingerprint("by hand".into());
     bench.files.insert("/project/a".into(), by_hand.clone());
     bench.reply(calls(&[("read", json!({ "path": "a" }))]));
-    bench.finish(Outcome::success("").with(Fact::Read { path: "/project/a".into(), content: by_hand })).write("a", "2");
+    bench
+        .finish(Outcome::success("").with(reading("/project/a", &by_hand.0, Some(crystal_state::tool::Seen::ALL))))
+        .write("a", "2");
     bench.reply(text("Done.")).submit("/undo").says("/project/a has changed since").says("Went back");
 }
 

@@ -93,20 +93,6 @@ fn repeated_call_ids_are_made_unique() {
 }
 
 #[test]
-fn write_replaces_only_a_file_that_the_model_has_seen_as_it_is() {
-    let mut bench = bench();
-    let write = || calls(&[("write", json!({ "path": "a", "content": "new" }))]);
-    bench.files.insert("/project/a".into(), Fingerprint("one".into()));
-    bench.submit("Go.").reply(write());
-    assert!(bench.results()[0].text.contains("have not read it"));
-
-    let seen = Fact::Read { path: "/project/a".into(), content: Fingerprint("one".into()) };
-    bench.reply(calls(&[read("a")])).finish(Outcome::success("one").with(seen)).write("a", "two");
-    bench.files.insert("/project/a".into(), Fingerprint("edited by hand".into()));
-    assert!(bench.forget().reply(write()).results()[0].text.contains("has changed since"));
-}
-
-#[test]
 fn queued_text_joins_at_the_next_round_or_starts_the_next_turn() {
     let mut bench = bench();
     bench.submit("Go.").submit("Also this.");

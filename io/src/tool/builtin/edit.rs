@@ -8,7 +8,6 @@ use crystal_state::tool::builtin::edit::Edit;
 use crate::tool::context::{Context, Executor, Paths};
 use crate::tool::proposal::{self, Proposal};
 use crate::tool::replacement::replace;
-use crate::tool::text_file::TextFile;
 
 impl Executor for Edit {
     fn run(&self, context: &Context) -> Result<Outcome> {
@@ -19,10 +18,9 @@ impl Executor for Edit {
         let name = &self.path;
         let proposal = Proposal::new(paths, name, |before| {
             let before = before.context("it does not exist. Look for it with glob, or create it with write")?;
-            let file = TextFile::decode(before)?;
-            let (content, matches) = replace(&file.content, &self.old_string, &self.new_string, self.replace_all)?;
-            ensure!(content != *file.content, "the edit changes nothing, as line endings follow the file's own");
-            Ok((file.encode(&content), format!("Edited {name} ({}).", count(matches, "replacement"))))
+            let (content, matches) = replace(before, &self.old_string, &self.new_string, self.replace_all)?;
+            ensure!(content != before, "the edit changes nothing, as line endings follow the file's own");
+            Ok((content, format!("Edited {name} ({}).", count(matches, "replacement"))))
         })?;
         Ok(vec![proposal])
     }

@@ -1,5 +1,6 @@
 //! `read`: a page of a text file, or an image.
 
+use std::borrow::Cow;
 use std::io::{BufRead, BufReader, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
@@ -7,12 +8,13 @@ use anyhow::{Context as _, Result, anyhow, ensure};
 use crystal_state::front_end::ImageSource;
 use crystal_state::text::{count, nearest};
 use crystal_state::tool::builtin::read;
-use crystal_state::tool::{Fact, Outcome};
+use crystal_state::tool::{Fact, Outcome, Reading, Seen, marker};
+use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::store::Fingerprinting;
 use crate::tool::context::{Context, Executor};
-use crate::tool::text_file::{LARGEST, is_binary};
+use crate::tool::text_file::{ASK_FOR_ENCODING, LARGEST, encoding_named, is_binary};
 use crate::{file, image};
 
 const WIDEST_LINE: usize = 2_000;
@@ -21,7 +23,9 @@ const LINE_BYTES: u64 = 16 * 1024;
 
 impl Executor for read::Read {
     fn run(&self, context: &Context) -> Result<Outcome> {
-        let Self { path: name, offset, limit } = self;
+        let Self { path: name, offset, limit, encoding } = self;
+        let label = encoding.as_deref().filter(|label| !label.is_empty());
+        let encoding = label.map_or(Ok(UTF_8), encoding_named)?;
         let path = context.paths().reach(name)?;
         let cannot = || format!("Cannot read {name}");
         let file = file::open(&path).map_err(|error| match error.kind() {
@@ -33,16 +37,17 @@ impl Executor for read::Read {
         if image::format_of(start).is_some() && str::from_utf8(start).is_err() {
             return view(context, name, path);
         }
-        ensure!(!is_binary(start), "{}: it is a binary file", cannot());
+        ensure!(!is_binary(start, encoding), "{}: it is a binary file, or UTF-16 that needs its `encoding`", cannot());
 
         let lines = (offset.unwrap_or(1).max(1), limit.filter(|&limit| limit > 0).unwrap_or(u64::MAX));
         // A file that is too large to change has no use for a fingerprint.
         if file.get_ref().metadata().with_context(cannot)?.len() > LARGEST {
-            return page(context, file, lines).with_context(cannot);
+            return Ok(page(context, file, encoding, lines).with_context(cannot)?.0);
         }
         let mut file = Fingerprinting::new(file.take(LARGEST));
-        let outcome = page(context, &mut file, lines).with_context(cannot)?;
-        Ok(outcome.with(Fact::Read { path, content: file.finish().with_context(cannot)? }))
+        let (outcome, seen) = page(context, &mut file, encoding, lines).with_context(cannot)?;
+        let (content, encoding) = (file.finish().with_context(cannot)?, label.map(String::from));
+        Ok(outcome.with(Fact::Read(Reading { path, content, encoding, seen })))
     }
 }
 
@@ -61,9 +66,16 @@ fn view(context: &Context, name: &str, path: PathBuf) -> Result<Outcome> {
     Ok(Outcome { images: vec![image], ..Outcome::success(text) })
 }
 
-/// As many as fit of the `limit` lines from `first`, numbered.
-fn page(context: &Context, bytes: impl Read, (first, limit): (u64, u64)) -> Result<Outcome> {
-    let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
+/// As many as fit of the `limit` lines from `first`, numbered, and which they are if all are shown as they stand.
+fn page(
+    context: &Context,
+    bytes: impl Read,
+    encoding: &'static Encoding,
+    (first, limit): (u64, u64),
+) -> Result<(Outcome, Option<Seen>)> {
+    let mut decoder = DecodeReaderBytesBuilder::new();
+    decoder.encoding(Some(encoding).filter(|&encoding| encoding != UTF_8)).bom_override(true);
+    let decoded = decoder.utf8_passthru(true).strip_bom(true).build(bytes);
     let mut text = BufReader::new(decoded);
     let mut passed = 0;
     while passed + 1 < first && text.skip_until(b'\n')? > 0 {
@@ -73,22 +85,36 @@ fn page(context: &Context, bytes: impl Read, (first, limit): (u64, u64)) -> Resu
         }
     }
 
-    let more = |next: u64| format!("[The file goes on. Read from offset {next} for more.]");
-    let mut room = context.execution.allowance.room().less(&more(u64::MAX));
-    let (mut page, mut line) = (String::new(), Vec::new());
+    let more = |next: u64| format!("{}{next} for more.]", marker::FILE_GOES_ON);
+    let undecoded = format!(
+        "[The file is not {}, and {} stands for bytes that could not be decoded. {ASK_FOR_ENCODING}.]",
+        encoding.name(),
+        marker::REPLACEMENT
+    );
+    let mut room = context.execution.allowance.room().less(&more(u64::MAX)).less(&undecoded);
+    let (mut page, mut bytes) = (String::new(), Vec::new());
+    let (mut next, mut is_altered, mut is_undecoded) = (None, false, false);
     for number in passed + 1.. {
-        line.clear();
-        if (&mut text).take(LINE_BYTES).read_until(b'\n', &mut line)? == 0 {
+        bytes.clear();
+        if (&mut text).take(LINE_BYTES).read_until(b'\n', &mut bytes)? == 0 {
             break;
         }
-        if !line.ends_with(b"\n") {
-            text.skip_until(b'\n')?;
-        }
-        let numbered = numbered(number, &context.toolbox.secrets.mask(&String::from_utf8_lossy(&line)));
+        let is_cut = !bytes.ends_with(b"\n") && text.skip_until(b'\n')? > 0;
+        let line = String::from_utf8_lossy(&bytes);
+        let line = line.lines().next().unwrap_or_default();
+        let masked = context.toolbox.secrets.mask(line);
+        let shown = shortened(&masked);
+        let numbered = format!("{number}\t{shown}\n");
         if number - passed > limit || !(page.is_empty() || room.holds(&numbered)) {
-            let lines = Fact::Lines(page.lines().count());
-            return Ok(Outcome::success(page + &more(number)).with(lines));
+            next = Some(number);
+            break;
         }
+        is_altered |= shown != line;
+        is_undecoded |= match encoding == UTF_8 {
+            // The end of a line that was cut may be half a character.
+            true => str::from_utf8(&bytes).is_err_and(|error| !is_cut || error.error_len().is_some()),
+            false => shown.contains(marker::REPLACEMENT),
+        };
         room = room.less(&numbered);
         page += &numbered;
     }
@@ -97,17 +123,17 @@ fn page(context: &Context, bytes: impl Read, (first, limit): (u64, u64)) -> Resu
         "offset {first} is past its end, as it has {}",
         count(passed as usize, "line")
     );
-    Ok(if page.is_empty() {
-        Outcome::success("[The file is empty.]").with(Fact::Lines(0))
-    } else {
-        Outcome::success(page)
-    })
+
+    let empty = page.is_empty().then(|| "[The file is empty.]".to_owned());
+    let notes: Vec<_> = [empty, is_undecoded.then_some(undecoded), next.map(more)].into_iter().flatten().collect();
+    let facts = if notes.is_empty() { Vec::new() } else { vec![Fact::Lines(page.lines().count())] };
+    let seen = (!is_altered && !is_undecoded).then_some(Seen::Lines { first: passed + 1, next });
+    Ok((Outcome { facts, ..Outcome::success(page + &notes.join("\n")) }, seen))
 }
 
-fn numbered(number: u64, line: &str) -> String {
-    let line = line.lines().next().unwrap_or_default();
+fn shortened(line: &str) -> Cow<'_, str> {
     match line.char_indices().nth(WIDEST_LINE) {
-        Some((cut, _)) => format!("{number}\t{} [line cut here; grep shows any part of it]\n", &line[..cut]),
-        None => format!("{number}\t{line}\n"),
+        Some((cut, _)) => format!("{} {}", &line[..cut], marker::LINE_CUT).into(),
+        None => line.into(),
     }
 }

@@ -4,12 +4,10 @@ use anyhow::{Result, ensure};
 use crystal_state::text::count;
 use crystal_state::tool::Outcome;
 use crystal_state::tool::builtin::write::Write;
-use encoding_rs::UTF_8;
 
-use crate::Secrets;
 use crate::tool::context::{Context, Executor, Paths};
 use crate::tool::proposal::{self, Proposal};
-use crate::tool::text_file::{TextFile, breaks_with_crlf, with_line_breaks};
+use crate::tool::text_file::{ASK_FOR_ENCODING, breaks_with_crlf, with_line_breaks};
 
 impl Executor for Write {
     fn run(&self, context: &Context) -> Result<Outcome> {
@@ -23,22 +21,16 @@ impl Executor for Write {
             let Some(before) = before else {
                 return Ok((self.content.as_bytes().to_vec(), format!("Created {name} ({lines}).")));
             };
-            let file = TextFile::decode(before)?;
-            let text = UTF_8.decode(before).0;
-            ensure!(
-                !self.content.contains(Secrets::MASK) || paths.toolbox.secrets.mask(&text) == text,
-                "`{}` stands for a key in it, which this would destroy. Use edit on the other lines",
-                Secrets::MASK
-            );
+            ensure!(str::from_utf8(before).is_ok(), "it is not UTF-8. {ASK_FOR_ENCODING}");
             // The model reads neither byte-order marks nor CRs, so it cannot be expected to write them back.
             let content = self.content.trim_start_matches('\u{feff}');
-            let after = match breaks_with_crlf(&file.content) {
-                Some(true) => file.encode(with_line_breaks(content, true).as_bytes()),
-                _ => file.encode(content.as_bytes()),
+            let after = match breaks_with_crlf(before) {
+                Some(true) => with_line_breaks(content, true),
+                _ => content.into(),
             };
-            let had = file.content.split_inclusive(|&byte| byte == b'\n').count();
-            Ok((after, format!("Replaced {name} ({lines}, where it had {had}).")))
+            let had = before.split_inclusive(|&byte| byte == b'\n').count();
+            Ok((after.into(), format!("Replaced {name} ({lines}, where it had {had}).")))
         })?;
-        Ok(vec![proposal])
+        Ok(vec![proposal.given_whole()])
     }
 }

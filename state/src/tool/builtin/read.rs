@@ -12,6 +12,7 @@ pub(crate) const BUILTIN: Builtin = Builtin {
         required("path", Shape::Text, "Absolute, or relative to the workspace"),
         optional("offset", Shape::Count, "First line, from 1"),
         optional("limit", Shape::Count, "Number of lines"),
+optional("encoding", Shape::Text, "Only if not UTF-8"),
     ],
 };
 
@@ -21,6 +22,8 @@ pub struct Read {
     pub path: String,
     pub offset: Option<u64>,
     pub limit: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub encoding: Option<String>,
 }
 
 impl Tool for Read {

@@ -7,7 +7,7 @@ pub(crate) const BUILTIN: Builtin = Builtin {
     name: "write",
     title: "Write",
     offered: Offered::InWork,
-    description: "Create a file, with its folders, or replace all of one that you have read. \
+    description: "Create a file, with its folders, or replace all of one that you have read whole. \
                   To change part of a file, use edit.",
     parameters: &[required("path", Shape::Text, ""), required("content", Shape::Text, "")],
 };
