@@ -6,6 +6,7 @@ mod proven_reads;
 mod reading;
 #[cfg(target_os = "linux")]
 mod sandbox;
+mod searching;
 
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;

@@ -106,7 +106,7 @@ fn searches_honour_gitignore_and_follow_no_links() {
     bench.put(".gitignore", "target\n");
     symlink("../outside", bench.workspace.join("link")).unwrap();
     for _ in ["outside a repository", "inside one"] {
-        assert_eq!(passed(bench.run("list", json!({}))), ".github/\n.gitignore\nlink/\nsrc/\n");
+        assert_eq!(passed(bench.run("list", json!({}))), ".github/\n.gitignore\nlink/\nsrc/\ntarget/ (ignored)\n");
         for (arguments, files) in [
             (json!({"pattern": "*.{rs,yml}"}), ".github/d.yml\nsrc/a.rs\nsrc/deep/b.rs\n"),
             (json!({"pattern": "./src/*.rs"}), "src/a.rs\n"),
@@ -122,22 +122,7 @@ fn searches_honour_gitignore_and_follow_no_links() {
         );
         bench.put(".git/f.rs", "word\n");
     }
-    assert_fails(bench.run("grep", json!({"pattern": "f("})), "Escape literal brackets");
     assert_fails(bench.run("glob", json!({"pattern": "*", "path": "nowhere"})), "Cannot look in nowhere");
-}
-
-#[test]
-fn many_findings_give_the_first_in_order_and_a_count() {
-    let bench = Bench::new();
-    for number in 0..300 {
-        bench.put(format!("{number:03}"), "a matching line of some length\n".repeat(20));
-    }
-    let found = passed(bench.run("grep", json!({"pattern": "matching"})));
-    let (lines, note) = found.rsplit_once('\n').unwrap();
-    let all =
-        (0..300).flat_map(|file| (1..=20).map(move |line| format!("{file:03}:{line}:a matching line of some length")));
-    assert!(lines.lines().zip(all).all(|(shown, expected)| shown == expected));
-    assert_eq!(note, format!("[{} more lines not shown. Narrow the search.]", 6_000 - lines.lines().count()));
 }
 
 #[test]

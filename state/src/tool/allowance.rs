@@ -54,12 +54,24 @@ impl Room {
         }
     }
 
+    pub fn at_most(self, bytes: usize) -> Self {
+        Self { bytes: self.bytes.min(bytes), ..self }
+    }
+
+    /// That many `parts` of this room, if it has `whole` parts in all.
+    pub fn share(self, parts: usize, whole: usize) -> Self {
+        let tokens = self.tokens / whole as Tokens * parts as Tokens;
+        Self { tokens, lines: self.lines / whole * parts, bytes: self.bytes / whole * parts }
+    }
+
     /// The longest head and end of `text` that fit together, in whole lines unless that wastes much.
+    ///
+    /// The end gets three quarters, as that is where a program or a subagent gives its verdict.
     pub fn ends(self, text: &str) -> (&str, &str) {
-        let half = Self { tokens: self.tokens / 2, lines: self.lines / 2, bytes: self.bytes / 2 };
-        let head = half.longest(|length| &text[..text.floor_char_boundary(length)]);
+        let head = self.share(1, 4).longest(|length| &text[..text.floor_char_boundary(length)]);
         let rest = &text[head.len()..];
-        let end = half.longest(|length| &rest[rest.ceil_char_boundary(rest.len().saturating_sub(length))..]);
+        let end =
+            self.share(3, 4).longest(|length| &rest[rest.ceil_char_boundary(rest.len().saturating_sub(length))..]);
         (
             head.rsplit_once('\n')
                 .map(|(whole, _)| whole)

@@ -11,7 +11,7 @@ use crate::tool::walk::Walk;
 impl Executor for List {
     fn run(&self, context: &Context) -> Result<Outcome> {
         let path = self.path.as_deref();
-        let walk = Walk::new(context, path)?;
+        let walk = Walk::whole(context, path)?;
         ensure!(walk.root.is_dir(), "{} is a file. Use read to see it.", path.unwrap_or_default());
         walk.run(Some(1), || {
             |entry: &DirEntry| {
@@ -19,10 +19,11 @@ impl Executor for List {
                     let is_link_to_folder = entry.path_is_symlink() && entry.path().is_dir();
                     let slash =
                         if is_link_to_folder || entry.file_type().is_some_and(|kind| kind.is_dir()) { "/" } else { "" };
-                    walk.add(entry.path(), 1, || format!("{}{slash}\n", entry.file_name().display()));
+                    let mark = if walk.is_ignored(entry) { " (ignored)" } else { "" };
+                    walk.add(entry, 1, || format!("{}{slash}{mark}\n", entry.file_name().display()));
                 }
             }
         })?;
-        Ok(walk.outcome("name", "The folder is empty, but for anything ignored."))
+        Ok(walk.into_listing("name", "The folder is empty."))
     }
 }

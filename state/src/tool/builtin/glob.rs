@@ -7,7 +7,7 @@ pub(crate) const BUILTIN: Builtin = Builtin {
     title: "Glob",
     offered: Offered::Always,
     description: "Find files by name: `*.rs` at any depth, or a path pattern such as `src/**/*.{ts,tsx}`.",
-    parameters: &[required("pattern", Shape::Text, ""), optional("path", Shape::Text, "Folder to search")],
+    parameters: &[required("pattern", Shape::Text, ""), optional("path", Shape::Text, "As for grep")],
 };
 
 /// The arguments of a call of `glob`.

@@ -6,11 +6,13 @@ pub(crate) const BUILTIN: Builtin = Builtin {
     name: "grep",
     title: "Grep",
     offered: Offered::Always,
-    description: "Search file contents, giving path:line:text. Prefer it to grep or rg in a shell.",
+    description: "Search file contents, giving path:line:text. Past 100 matches it gives counts by file.",
     parameters: &[
         required("pattern", Shape::Text, "Rust regex, within one line; (?i) ignores case"),
-        optional("path", Shape::Text, "File or folder to search"),
+        optional("path", Shape::Text, "File or folder, searched whole; without it, ignored files are skipped"),
         optional("glob", Shape::Text, "Only files that match, such as *.py"),
+        optional("context", Shape::Count, "Lines around each match"),
+        optional("files_only", Shape::Switch, ""),
     ],
 };
 
@@ -20,6 +22,9 @@ pub struct Grep {
     pub pattern: String,
     pub path: Option<String>,
     pub glob: Option<String>,
+    pub context: Option<u64>,
+    #[serde(default)]
+    pub files_only: bool,
 }
 
 impl Tool for Grep {

@@ -6,7 +6,7 @@ pub(crate) const BUILTIN: Builtin = Builtin {
     name: "list",
     title: "List",
     offered: Offered::Always,
-    description: "List a folder, by default the workspace. Skips what .gitignore names, as glob and grep do.",
+    description: "List a folder, by default the workspace.",
     parameters: &[optional("path", Shape::Text, "")],
 };
 
