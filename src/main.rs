@@ -10,6 +10,7 @@ mod replay;
 mod run;
 mod sessions;
 mod trust;
+mod why;
 mod words;
 
 use std::process::ExitCode;
@@ -25,7 +26,8 @@ fn commands() -> Vec<Command> {
         Command::new("acp", "serve an editor over the Agent Client Protocol", |flags: Flags| {
             acp::serve(flags.for_editor()?)
         }),
-        Command::new("sessions", "list, export and delete saved sessions", sessions::sessions),
+        Command::new("sessions", "list, search, export and delete saved sessions", sessions::sessions),
+        Command::new("why", "show the session and the request behind a line of a file", why::why),
         Command::new("models", "list the models that you can use", |flags| models::models(&flags)),
         Command::new("trust", "trust this directory", trust::trust),
         Command::new("replay", "play a recording", |flags| replay::replay(&flags)),

@@ -1,33 +1,33 @@
-//! `crystal sessions`: list, export and delete, with no terminal needed.
+//! `crystal sessions`: list, search, export and delete, with no terminal needed.
 
-use std::fmt::Write as _;
+use std::collections::BTreeMap;
 use std::io::{self, BufRead, BufReader, IsTerminal, PipeWriter, Write};
 use std::path::PathBuf;
 use std::thread;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use argh::{ArgsInfo, FromArgs};
+use crystal_io::Cancel;
 use crystal_io::home::Home;
 use crystal_io::path::expand_tilde;
 use crystal_io::store::Store;
 use crystal_state::query::ExportFormat;
 use crystal_state::session::{Header, no_such_session};
-use jiff::tz::TimeZone;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::printable::printable;
 use crate::{cli, words};
 
-/// List this workspace's sessions or `all`, newest first; `export ID` prints one; `delete ID` removes one.
+/// List this workspace's sessions or `all`, newest first; `search WORDS` finds those of this repository, or `all`, in which the words were said; `export ID` prints one; `delete ID` removes one.
 #[derive(ArgsInfo, FromArgs)]
-#[argh(usage = "[all | export ID | delete ID] [FLAGS]")]
+#[argh(usage = "[all | [all] search WORDS | export ID | delete ID] [FLAGS]")]
 pub struct Flags {
     #[argh(positional)]
     words: Vec<String>,
     /// what to print: default or json
     #[argh(option, default = "false", long = "format", arg_name = "FORMAT", from_str_fn(is_json))]
     json: bool,
-    /// the workspace to list (default: this directory)
+    /// the workspace to list or search (default: this directory)
     #[argh(option, short = 'w', arg_name = "DIR")]
     workspace: Option<PathBuf>,
     /// the folder of settings and sessions (default ~/.crystal)
@@ -42,11 +42,17 @@ fn is_json(word: &str) -> Result<bool, String> {
 pub fn sessions(flags: Flags) -> Result<()> {
     let store = Store::new(Home::locate(flags.home)?);
     let find = |word: &str| store.find(word).with_context(|| no_such_session(word));
+    let workspace = || {
+        let path = expand_tilde(flags.workspace.as_deref().unwrap_or(".".as_ref()));
+        path.canonicalize().with_context(|| format!("Cannot find {}", path.display()))
+    };
     match flags.words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        [] => {
-            let path = expand_tilde(&flags.workspace.unwrap_or(".".into()));
-            let workspace = path.canonicalize().with_context(|| format!("Cannot find {}", path.display()))?;
-            list(&store.list(Some(&workspace)), flags.json, false)
+        [] => list(&store.list(Some(&workspace()?)), flags.json, false),
+        ["search", ref words @ ..] if !words.is_empty() => {
+            search(&store, &store.list_in_repository(&workspace()?)?, &words.join(" "), flags.json, false)
+        }
+        ["all", "search", ref words @ ..] if !words.is_empty() => {
+            search(&store, &store.list(None), &words.join(" "), flags.json, true)
         }
         ["all"] => list(&store.list(None), flags.json, true),
         ["export", id] => {
@@ -63,7 +69,8 @@ pub fn sessions(flags: Flags) -> Result<()> {
             Ok(cli::print(&format!("Deleted {id}"))?)
         }
         _ => bail!(
-            "Use `crystal sessions`, `crystal sessions all`, `crystal sessions export ID` or `crystal sessions delete ID`."
+            "Use `crystal sessions`, `crystal sessions all`, `crystal sessions search WORDS`, \
+             `crystal sessions export ID` or `crystal sessions delete ID`."
         ),
     }
 }
@@ -82,11 +89,7 @@ fn show(export: impl FnOnce(PipeWriter) -> Result<()> + Send) -> Result<()> {
 
 fn list(sessions: &[Header], json: bool, with_workspace: bool) -> Result<()> {
     if json {
-        let rows = sessions.iter().map(|header| {
-            let Header { id, workspace, preview, latest, turns, .. } = header;
-            json!({ "id": id, "workspace": workspace, "updated": words::timestamp(header.updated), "turns": turns, "preview": preview, "latest": latest })
-        });
-        return Ok(cli::print(&serde_json::to_string(&rows.collect::<Vec<_>>())?)?);
+        return Ok(cli::print(&serde_json::to_string(&sessions.iter().map(json_row).collect::<Vec<_>>())?)?);
     }
     if sessions.is_empty() {
         cli::warn(if with_workspace {
@@ -96,11 +99,39 @@ fn list(sessions: &[Header], json: bool, with_workspace: bool) -> Result<()> {
         });
         return Ok(());
     }
-    let (zone, mut table) = (TimeZone::system(), String::new());
-    for header in sessions {
-        let workspace = if with_workspace { format!("{}  ", header.workspace.display()) } else { String::new() };
-        let when = zone.to_datetime(words::instant(header.updated)).strftime("%Y-%m-%d %H:%M").to_string();
-        writeln!(table, "{}  {when}  {workspace}{}", header.id, words::session_title(header, 60))?;
-    }
+    let table: String = sessions.iter().map(|header| row(header, with_workspace)).collect();
     Ok(cli::print(&printable(&table))?)
+}
+
+/// Like `grep`, it fails if nothing matches.
+fn search(store: &Store, sessions: &[Header], query: &str, json: bool, everywhere: bool) -> Result<()> {
+    let headers: BTreeMap<_, _> = sessions.iter().map(|header| (&header.id, header)).collect();
+    let ids: Vec<_> = sessions.iter().map(|header| header.id.clone()).collect();
+    let matches = store.search(&ids, query, &Cancel::default());
+    if json {
+        let rows = matches.iter().map(|matched| {
+            let mut row = json_row(headers[&matched.session]);
+            row["match"] = json!({ "item": matched.item, "kind": matched.label, "text": matched.excerpt });
+            row
+        });
+        cli::print(&serde_json::to_string(&rows.collect::<Vec<_>>())?)?;
+    } else if !matches.is_empty() {
+        let rows = matches.iter().map(|matched| {
+            format!("{}    {}: {}\n", row(headers[&matched.session], everywhere), matched.label, matched.excerpt)
+        });
+        cli::print(&printable(&rows.collect::<String>()))?;
+    }
+    let further = if everywhere { "" } else { ", or `crystal sessions all search` for other repositories" };
+    ensure!(!matches.is_empty(), "No session has all of those words. Try fewer{further}.");
+    Ok(())
+}
+
+fn row(header: &Header, with_workspace: bool) -> String {
+    let workspace = if with_workspace { format!("{}  ", header.workspace.display()) } else { String::new() };
+    format!("{}  {}  {workspace}{}\n", header.id, words::local_time(header.updated), words::session_title(header, 60))
+}
+
+fn json_row(Header { id, workspace, updated, preview, latest, turns }: &Header) -> Value {
+    let updated = words::timestamp(*updated);
+    json!({ "id": id, "workspace": workspace, "updated": updated, "turns": turns, "preview": preview, "latest": latest })
 }

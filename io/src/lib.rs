@@ -17,6 +17,7 @@ mod process;
 pub mod provider;
 mod sandbox;
 mod secrets;
+pub mod session_search;
 pub mod signals;
 pub mod store;
 pub mod terminal;

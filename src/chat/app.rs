@@ -9,6 +9,8 @@ use anyhow::{bail, ensure};
 use crossbeam_channel::{Receiver, Sender};
 use crystal_io::driver::{Clock, Launcher, Session};
 use crystal_io::file_search::{FileMatches, FileSearch};
+use crystal_io::home::Home;
+use crystal_io::session_search::{SessionMatches, SessionSearch};
 use crystal_io::terminal::{Frame, Input, Terminal, Waker};
 use crystal_state::Time;
 use crystal_state::catalogue::NoChoice;
@@ -46,7 +48,18 @@ pub fn run(launcher: Launcher) -> anyhow::Result<ExitCode> {
         started => started,
     }?;
     let view = View::new(Viewport { now: Time(0), size: terminal.size(), home: env::home_dir() });
-    let mut app = App { terminal, session, view, inbox, post, files: None, is_closed: false, saved: None };
+    let mut app = App {
+        terminal,
+        session,
+        view,
+        inbox,
+        post,
+        files: None,
+        home: launcher.home,
+        sessions: None,
+        is_closed: false,
+        saved: None,
+    };
     let ending = app.run();
     if let Some(id) = app.close() {
         // The terminal may be gone by now, and then nobody is there to read it.
@@ -58,6 +71,7 @@ pub fn run(launcher: Launcher) -> anyhow::Result<ExitCode> {
 enum Mail {
     Report(Report),
     Files(FileMatches),
+    Sessions(SessionMatches),
 }
 
 /// How other threads reach the loop.
@@ -96,6 +110,8 @@ struct App {
     inbox: Receiver<Mail>,
     post: Post,
     files: Option<FileSearch>,
+    home: Home,
+    sessions: Option<SessionSearch>,
     is_closed: bool,
     saved: Option<SessionId>,
 }
@@ -149,6 +165,7 @@ impl App {
             match self.inbox.try_recv() {
                 Ok(Mail::Report(report)) => self.view.report(report),
                 Ok(Mail::Files(matches)) => self.view.found(matches),
+                Ok(Mail::Sessions(matches)) => self.view.found_sessions(&matches),
                 Err(_) => break,
             }
         }
@@ -162,6 +179,7 @@ impl App {
                 ViewEffect::Send(action) => self.session.send(action),
                 ViewEffect::Remember(text) => self.session.remember_prompt(&text),
                 ViewEffect::FindFiles(query) => self.find_files(query),
+                ViewEffect::SearchSessions(query, sessions) => self.search_sessions(query, sessions),
                 ViewEffect::AttachOrInsert { path, text } => match self.view.workspace().map(|root| root.join(path)) {
                     Some(path) if path.is_file() => self.session.send(Action::Attach(ImageSource::File(path))),
                     _ => self.view.insert(&text),
@@ -186,6 +204,12 @@ impl App {
         let post = self.post.clone();
         let start = || FileSearch::start(root.into(), move |matches| post.send(Mail::Files(matches)));
         self.files.get_or_insert_with(start).find(query);
+    }
+
+    fn search_sessions(&mut self, query: String, sessions: Vec<SessionId>) {
+        let post = self.post.clone();
+        let answer = move |matches| post.send(Mail::Sessions(matches));
+        self.sessions = Some(SessionSearch::start(self.home.clone(), sessions, query, answer));
     }
 
     /// Gives the terminal back, and has the session saved even if the loop failed. Returns the id to resume.

@@ -50,6 +50,8 @@ enum ViewEffect {
     Send(Action),
     Remember(String),
     FindFiles(String),
+    /// Look for these words in what was said in these sessions.
+    SearchSessions(String, Vec<SessionId>),
     /// Attach the image at `path` if there is one; otherwise the paste was only `text`.
     AttachOrInsert {
         path: PathBuf,

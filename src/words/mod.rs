@@ -13,6 +13,7 @@ use crystal_state::session::Header;
 use crystal_state::text::{count, preview};
 use crystal_state::tokens::Tokens;
 use jiff::Timestamp;
+use jiff::tz::TimeZone;
 pub use status::status;
 
 pub fn tokens(count: Tokens) -> String {
@@ -48,6 +49,11 @@ pub fn ago(span: Duration) -> String {
 
 pub fn instant(time: Time) -> Timestamp {
     Timestamp::from_millisecond(time.0 as i64).unwrap_or_default()
+}
+
+/// To the minute, in the user's time zone.
+pub fn local_time(time: Time) -> String {
+    TimeZone::system().to_datetime(instant(time)).strftime("%Y-%m-%d %H:%M").to_string()
 }
 
 /// In UTC, as RFC 3339 writes it.

@@ -46,6 +46,11 @@ impl Window {
         (self.usable() / 10).min(self.reserve / 4 * 3)
     }
 
+    /// How much of the user's earlier words a summary quotes.
+    pub fn quotes(&self) -> Tokens {
+        self.usable() / 10
+    }
+
     pub fn fits(&self, request: Tokens) -> bool {
         request.saturating_add(SMALLEST_REPLY.min(self.reserve)) <= self.size
     }

@@ -36,6 +36,12 @@ impl Home {
         Ok(Workspace { grants: self.grants(&path)?, path, repository, trust, instructions, ..Workspace::default() })
     }
 
+    /// The root of a directory's repository, or else the directory itself.
+    pub(crate) fn root_of(&self, directory: &Path) -> Result<PathBuf> {
+        let (path, repository) = self.resolve(directory)?;
+        Ok(repository.unwrap_or(path))
+    }
+
     /// Where a directory really is, and the root of its repository.
     pub(super) fn resolve(&self, directory: &Path) -> Result<(PathBuf, Option<PathBuf>)> {
         let path = expand_tilde(directory).canonicalize();

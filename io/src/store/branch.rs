@@ -14,7 +14,7 @@ use crystal_state::query::Saved;
 use crystal_state::session::Snapshot;
 
 use super::archive::Segment;
-use super::snapshot::{self, Damaged};
+use super::snapshot::Damaged;
 use super::{Store, main_archive};
 use crate::file::{self, private};
 
@@ -43,7 +43,7 @@ impl Store {
 
     /// Starts the session `to` from all of `from`, or from what came `before` one of its items.
     pub fn branch(&self, from: &SessionId, to: &SessionId, before: Option<ItemNumber>) -> Result<Saved> {
-        let read = snapshot::read(&self.snapshot_path(from), from);
+        let read = self.read_snapshot(from);
         let mut archive = self.archive(&main_archive(from))?;
         let (mut snapshot, mut place) = match read {
             Ok((snapshot, archived)) => (snapshot, archive.own_start().saturating_add(archived)),

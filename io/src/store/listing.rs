@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::path::Path;
 use std::time::UNIX_EPOCH;
 
+use anyhow::Result;
 use crystal_state::Time;
 use crystal_state::id::SessionId;
 use crystal_state::session::Header;
@@ -18,6 +19,16 @@ impl Store {
         let mut headers: Vec<Header> = self.ids().into_iter().filter_map(|id| self.header(id, workspace)).collect();
         headers.sort_by_cached_key(|header| Reverse((header.updated, header.id.clone())));
         headers
+    }
+
+    /// The sessions of the repository that `workspace` is in, newest first. Outside a repository, they are those of
+    /// the same directory. A repository that lies inside another has its own.
+    pub fn list_in_repository(&self, workspace: &Path) -> Result<Vec<Header>> {
+        let (root, mut headers) = (self.home.root_of(workspace)?, self.list(None));
+        let is_in_repository =
+            |path: &Path| path.starts_with(&root) && self.home.root_of(path).is_ok_and(|own| own == root);
+        headers.retain(|header| is_in_repository(&header.workspace));
+        Ok(headers)
     }
 
     fn header(&self, id: SessionId, workspace: Option<&Path>) -> Option<Header> {

@@ -8,9 +8,12 @@ mod export;
 mod fingerprints;
 mod head;
 mod listing;
+mod parallel;
 mod recall;
 mod rewind;
 mod snapshot;
+mod upgrade;
+mod why;
 mod writer;
 
 use std::collections::BTreeMap;
@@ -27,6 +30,8 @@ use crystal_state::session::Snapshot;
 
 use self::archive::Archive;
 pub use self::fingerprints::{Fingerprinting, fingerprint};
+pub use self::recall::{Caller, SessionMatch};
+pub use self::why::Cause;
 pub use self::writer::PendingSave;
 use self::writer::Writer;
 use crate::file;
@@ -133,7 +138,7 @@ impl Store {
         snapshot::check(&self.snapshot_path(session), session)?;
         let mut writer = Writer::new(self.archive_path(&id));
         writer.claim(session)?;
-        let (mut snapshot, archived) = snapshot::read(&self.snapshot_path(session), session)?;
+        let (mut snapshot, archived) = self.read_snapshot(session)?;
         ensure!(!snapshot.header.preview.is_empty(), "The session {session} is empty.");
         snapshot.header.id = session.clone();
         let archive = self.archive(&id)?;

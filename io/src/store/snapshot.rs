@@ -55,7 +55,7 @@ pub fn replace(path: &Path, bytes: &[u8], durable: bool) -> io::Result<()> {
 #[derive(Default)]
 pub struct SnapshotStart {
     format: String,
-    version: u64,
+    pub version: u64,
     /// How many bytes of the session's own archive the snapshot holds.
     pub archived: u64,
     header: Option<Header>,

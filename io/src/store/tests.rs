@@ -9,18 +9,18 @@ use crystal_state::launch::{Launch, Opening};
 use crystal_state::model::Model;
 use crystal_state::query::{ExportFormat, Found, NameMatches, Saved};
 use crystal_state::session::Snapshot;
-use crystal_state::tool::builtin::recall::Lookup;
 use crystal_state::tool::{Allowance, Outcome};
 use crystal_state::usage::Usage;
 use crystal_state::{Effect, Engine, Input, Time};
 
 use super::snapshot::Damaged;
-use super::{Store, main_archive, snapshot};
-use crate::Cancel;
+use super::{Caller, Store, main_archive, snapshot};
 use crate::home::Home;
+use crate::{Cancel, Secrets};
 
 fn records() -> Vec<Record> {
-    let message = |author, text: &str| Item::Message(Message { author, text: text.into(), images: Vec::new() }.into());
+    let message =
+        |author, text: &str| Item::Message(Message { author, text: text.into(), ..Message::default() }.into());
     let round = |id: &str| {
         let call = Call { id: id.into(), name: "bash".into(), arguments: "{}".into() };
         let usage = Some(Usage { input: 3_000, output: 9, ..Usage::default() });
@@ -28,7 +28,7 @@ fn records() -> Vec<Record> {
         let result = ToolResult { call: id.into(), name: "bash".into(), outcome: Outcome::success("第一行 output") };
         [Item::Reply(reply.into()), Item::Result(result.into())]
     };
-    let summary = Summary { text: "Summary.".into(), ledger: "".into(), tail: 4, pinned: vec![1] };
+    let summary = Summary { text: "Summary.".into(), tail: 4, pinned: vec![1], ..Summary::default() };
     let edits = [Item::Summary(summary), Item::Revision(Revision::Shorten { keep: 4 }), message(Author::User, "More.")];
     let items = [&[message(Author::User, "Go.")][..], &round("a"), &round("b"), &edits, &round("c"), &round("d")[..1]];
     (1..).zip(items.concat()).map(|(number, item)| Record { number, at: Time(number), item }).collect()
@@ -86,8 +86,10 @@ fn fuzzed_sessions_that_open_go_on_and_any_of_ours_can_be_forked() {
         assert!(store.list(None).len() <= 1);
         let _ = store.export(&session, ExportFormat::Markdown, io::sink());
         let _ = store.since_message(&session, store.points(&session).unwrap().last().map_or(1, |point| point.item));
-        for lookup in [Lookup::Search("一行 output"), Lookup::Item { number: 3, offset: 1 }] {
-            let _ = store.recall(&archive, lookup, Allowance { tokens: 500 }, &Cancel::default());
+        let caller = Caller { archive: &archive, workspace: "".as_ref(), allowance: Allowance { tokens: 500 } };
+        for lookup in [r#"{"query": "一行 output"}"#, r#"{"item": 3, "offset": 2}"#, r#"{"through": 9}"#] {
+            let secrets = Secrets::new(Vec::new(), Vec::new());
+            let _ = store.recall(&serde_json::from_str(lookup).unwrap(), caller, &secrets, &Cancel::default());
         }
         assert!(store.open(&session).map_or(!samples.iter().any(|sample| sample == bytes), goes_on));
         match store.branch(&session, &SessionId("fork".into()), None) {
@@ -132,7 +134,7 @@ fn going_back_returns_a_message_with_its_own_follow_ups() {
     let (_folder, store, session) = scratch();
     let said = [(Author::User, "a"), (Author::FollowUp, "b"), (Author::User, "c"), (Author::FollowUp, "d")];
     for (number, (author, text)) in (1..).zip(said) {
-        let item = Item::Message(Message { author, text: text.into(), images: Vec::new() }.into());
+        let item = Item::Message(Message { author, text: text.into(), ..Message::default() }.into());
         store.append(&main_archive(&session), &Record { number, at: Time(0), item }).unwrap();
     }
     for (message, expected) in [(1, ["a", "b"]), (3, ["c", "d"])] {

@@ -1,6 +1,7 @@
 //! One thing asked of the user: a choice, a search through choices, or some text.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 use crystal_io::terminal::{Caret, Key, Line, Style, Tint};
 
@@ -16,6 +17,8 @@ pub struct Entry {
     note: String,
     /// Searched, but not shown.
     keywords: String,
+    /// Why it is listed though it does not show the words of the search. This takes the place of the note.
+    reason: Option<String>,
     ticked: bool,
 }
 
@@ -152,6 +155,20 @@ impl Form {
         None
     }
 
+    /// The words of a search.
+    pub fn query(&self) -> &str {
+        self.field.text()
+    }
+
+    /// Lists further entries, each for a reason, until the search changes.
+    pub fn also_list(&mut self, found: impl Iterator<Item = (usize, String)>) {
+        let listed: BTreeSet<usize> = self.listed.iter().copied().collect();
+        for (index, reason) in found.filter(|(index, _)| !listed.contains(index)) {
+            self.entries[index].reason = Some(reason);
+            self.listed.push(index);
+        }
+    }
+
     pub fn paste(&mut self, text: &str) {
         self.edit(|field| field.insert(&paste::clean(text)));
     }
@@ -182,7 +199,8 @@ impl Form {
     }
 
     fn entry_rows(&self, place: usize, column: usize, is_armed: bool, width: usize) -> Vec<Line> {
-        let Entry { label, note, ticked, .. } = &self.entries[self.listed[place]];
+        let Entry { label, note, reason, ticked, .. } = &self.entries[self.listed[place]];
+        let note = reason.as_ref().unwrap_or(note);
         let (mark, style) = match (is_armed, place == self.selected && !self.needs_an_arrow) {
             (false, _) => (margin(), DIM),
             (true, true) => (accent("› "), ACCENT.bold()),
@@ -228,8 +246,10 @@ impl Form {
 
     /// A search keeps the entries that hold all its words, in their order.
     fn edit(&mut self, change: impl FnOnce(&mut Draft)) {
+        let before = self.query().to_owned();
         change(&mut self.field);
-        if self.kind == Kind::Search {
+        if self.kind == Kind::Search && self.query() != before {
+            self.entries.iter_mut().for_each(|entry| entry.reason = None);
             let query = self.field.text().to_lowercase();
             let matches = |&index: &usize| {
                 let Entry { label, note, keywords, .. } = &self.entries[index];

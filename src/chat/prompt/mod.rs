@@ -3,15 +3,17 @@
 mod form;
 mod wording;
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
+use crystal_io::session_search::SessionMatches;
 use crystal_io::terminal::Key;
 use crystal_state::Time;
 use crystal_state::front_end::{Answer, Ask};
 use crystal_state::id::AskId;
 pub use form::{Entry, Form, Kind, Response};
 
-use super::Viewport;
+use super::{ViewEffect, Viewport};
 
 /// No key that comes sooner after a prompt appears can have been meant for it.
 const TIME_TO_NOTICE: Duration = Duration::from_millis(250);
@@ -27,12 +29,23 @@ pub struct OpenAsk {
     behind: Option<Form>,
     replies: Vec<String>,
     armed_at: Time,
+    /// The words that were last looked for inside the sessions of a picker.
+    searched: String,
 }
 
 impl OpenAsk {
     pub fn new(id: AskId, ask: Ask, viewport: &Viewport) -> Self {
         let (form, answers) = wording::form(&ask, viewport);
-        Self { id, ask, form, answers, behind: None, replies: Vec::new(), armed_at: viewport.now + TIME_TO_NOTICE }
+        Self {
+            id,
+            ask,
+            form,
+            answers,
+            behind: None,
+            replies: Vec::new(),
+            searched: String::new(),
+            armed_at: viewport.now + TIME_TO_NOTICE,
+        }
     }
 
     /// The model brought it up, so the user may be typing something else, or be away.
@@ -52,6 +65,30 @@ impl OpenAsk {
     /// It has just come into view, or has ignored a key that may be one of a run.
     pub fn hold_off(&mut self, now: Time) {
         self.armed_at = now + TIME_TO_NOTICE;
+    }
+
+    /// The search that a picker of sessions needs, if its words have changed since the last one.
+    pub(super) fn next_search(&mut self) -> Option<ViewEffect> {
+        let Ask::Session { sessions, .. } = &self.ask else { return None };
+        if self.searched == self.form.query() {
+            return None;
+        }
+        self.searched = self.form.query().into();
+        Some(ViewEffect::SearchSessions(
+            self.searched.clone(),
+            sessions.iter().map(|header| header.id.clone()).collect(),
+        ))
+    }
+
+    pub fn found(&mut self, SessionMatches { query, matches }: &SessionMatches) {
+        if let Ask::Session { sessions, .. } = &self.ask
+            && query == self.form.query()
+        {
+            let places: BTreeMap<_, _> = sessions.iter().map(|header| &header.id).zip(0..).collect();
+            self.form.also_list(matches.iter().filter_map(|matched| {
+                Some((*places.get(&matched.session)?, format!("{}: {}", matched.label, matched.excerpt)))
+            }));
+        }
     }
 
     pub fn key(&mut self, key: Key) -> Option<Answer> {

@@ -8,6 +8,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use crystal_io::file_search::FileMatches;
+use crystal_io::session_search::SessionMatches;
 use crystal_io::terminal::{Caret, Frame, Key, Line};
 use crystal_state::Time;
 use crystal_state::front_end::{Action, Answer, Event, MESSAGE_LIMIT, Report};
@@ -49,6 +50,7 @@ impl View {
 
     pub fn next_effect(&mut self) -> Option<ViewEffect> {
         self.effects.extend(self.composer.take_effects());
+        self.effects.extend(self.prompts.front_mut().and_then(OpenAsk::next_search));
         self.effects.pop_front()
     }
 
@@ -148,6 +150,12 @@ impl View {
 
     pub fn found(&mut self, matches: FileMatches) {
         self.composer.found(matches);
+    }
+
+    pub fn found_sessions(&mut self, matches: &SessionMatches) {
+        if let Some(prompt) = self.prompts.front_mut() {
+            prompt.found(matches);
+        }
     }
 
     pub fn complain(&mut self, text: &str) {

@@ -91,6 +91,9 @@ impl Policy<'_> {
                 Intent::Edit | Intent::Replace => self.change(target.path.as_ref(), path),
             });
         }
+        if case.access.reads_other_sessions {
+            rows.push(Row::unusual("It reads your other sessions of this repository".into()));
+        }
         rows.push(match &case.access.runs {
             Runs::Nothing => Row::Read,
             Runs::Harmless => Row::Harmless,

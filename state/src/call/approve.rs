@@ -7,6 +7,7 @@ use crate::effect::Preference;
 use crate::front_end::{Answer, ApprovalAsk, Ask, Clearance, Event, Lasting};
 use crate::id::AskId;
 use crate::scope::{Scope, Shared};
+use crate::tool::Outcome;
 
 /// A call that somebody is deciding on.
 pub struct Approval {
@@ -20,7 +21,7 @@ enum Decider {
 }
 
 /// Who let the call run, or what the model is told of a denial.
-pub type Decision = Result<Clearance, String>;
+pub type Decision = Result<Clearance, Outcome>;
 
 impl Approval {
     pub fn by_user(scope: &mut Scope, ask: ApprovalAsk) -> Self {
@@ -44,7 +45,7 @@ impl Approval {
             Decider::User(id) => Some(answered(scope.shared, &self.ask.concern, input.answer_to(*id)?)),
             Decider::Reviewer(review) => match review.handle(scope, input)? {
                 Ruling::Allow => Some(Ok(Clearance::Reviewer)),
-                Ruling::Deny(reason) => Some(Err(format!("The reviewer denied this call: {reason}"))),
+                Ruling::Deny(reason) => Some(Err(Outcome::failure(format!("The reviewer denied this call: {reason}")))),
                 Ruling::Undecided(why) => {
                     self.decider = fall_back_on_user(scope, &self.ask, &why);
                     None
@@ -74,8 +75,10 @@ fn answered(shared: &mut Shared, concern: &Concern, answer: &Answer) -> Decision
     let Answer::Allow(lasting) = answer else {
         shared.account.turn.denied = true;
         return Err(match answer {
-            Answer::Deny(Some(reason)) => format!("The user denied this call. {reason}"),
-            _ => "The user denied this call.".into(),
+            Answer::Deny(Some(reason)) => {
+                Outcome::failure(format!("The user denied this call. {reason}")).said_by_user()
+            }
+            _ => Outcome::failure("The user denied this call."),
         });
     };
     for grant in concern.grants.iter().cloned() {

@@ -111,7 +111,7 @@ impl ActiveCall {
             },
             Stage::Approve(approval) => match approval.handle(scope, input) {
                 Some(Ok(clearance)) => self.before(scope, clearance),
-                Some(Err(denial)) => failed(denial),
+                Some(Err(denial)) => Stage::Record(denial),
                 None => return,
             },
             Stage::Before(sequence) => {

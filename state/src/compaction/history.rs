@@ -92,7 +92,8 @@ fn write_round(text: &mut String, &Slot { number, .. }: &Slot, round: &Round, de
     for answer in round.numbered_results() {
         let (result, number) = (&answer.result, answer.number);
         let status = if result.outcome.success { "result" } else { "failure" };
-        let output = abridge(&result.outcome.text, detail.result, number);
+        let keep = if result.outcome.has_users_words() { usize::MAX } else { detail.result };
+        let output = abridge(&result.outcome.text, keep, number);
         let _ = writeln!(text, "[item {number}: {status} of {}]\n{output}", result.name);
     }
     text.push('\n');

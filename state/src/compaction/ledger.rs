@@ -2,6 +2,10 @@
 
 use std::fmt::Write;
 
+use super::{files, quotes};
+use crate::Text;
+use crate::conversation::{FailedCommand, Summary};
+use crate::id::ItemNumber;
 use crate::scope::Scope;
 use crate::text::preview;
 use crate::todo::TodoStatus;
@@ -9,21 +13,23 @@ use crate::tokens::{Tokens, estimate};
 
 const LINE_LENGTH: usize = 240;
 const LARGEST_SECTION: Tokens = 2_000;
+const CLOSING: &str = "Nothing is lost: `recall` searches all that was said and done by `query`, \
+    returns any `item` whole, and outlines items `through` another.";
 
-pub fn write(scope: &Scope) -> String {
+/// The summary that has a model's `text`, and stands in for the items before `tail` but for the `pinned` ones.
+pub fn complete(scope: &Scope, text: Text, tail: ItemNumber, pinned: Vec<ItemNumber>) -> Summary {
+    let summary = Summary { text, ledger: write(scope).into(), tail, pinned, ..Summary::default() };
+    let sayings: Vec<_> = scope.conversation.facts.words.folded_into(&summary).collect();
+    Summary { quotes: quotes::write(&sayings, scope.window().quotes()).into(), quoted: sayings.len(), ..summary }
+}
+
+fn write(scope: &Scope) -> String {
     let facts = &scope.conversation.facts;
-    let files = facts.changes.iter().rev().map(|change| {
-        let path = change.path.strip_prefix(&scope.shared.setup.workspace.path).unwrap_or(&change.path);
-        format!(
-            "{}{}",
-            path.display(),
-            match (&change.before, &change.after) {
-                (_, None) => " (deleted)",
-                (None, _) => " (created)",
-                _ => "",
-            }
-        )
-    });
+    let budget = (scope.window().usable() / 40).min(LARGEST_SECTION);
+    let files = files::lines(&facts.changes, &scope.shared.setup.workspace.path, budget);
+    let failing = facts.failing.iter().rev();
+    let failing = failing
+        .map(|FailedCommand { item, status, command }| format!("(item {item}, exit status {status}): {command}"));
     let todos = facts.todos.iter().filter_map(|todo| match todo.status {
         TodoStatus::Pending => Some(todo.content.clone()),
         TodoStatus::InProgress => Some(format!("(in progress) {}", todo.content)),
@@ -31,26 +37,30 @@ pub fn write(scope: &Scope) -> String {
     });
     let jobs = scope.shared.jobs.running.iter().map(|(id, command)| format!("job {id}: {command}"));
     let sections = [
-        ("Files changed, latest first", files.collect::<Vec<_>>()),
-        ("Open todos", todos.collect()),
-        ("Running jobs", jobs.collect()),
-        ("Skills loaded (load again if needed)", facts.skills.iter().cloned().collect()),
+        ("Files changed, latest first", files),
+        ("Commands that failed and have not passed since, latest first", within(budget / 2, failing.collect())),
+        ("Open todos", within(budget, todos.collect())),
+        ("Running jobs", within(budget, jobs.collect())),
+        ("Skills loaded (load again if needed)", within(budget, facts.skills.iter().cloned().collect())),
     ];
 
-    let budget = (scope.window().usable() / 40).min(LARGEST_SECTION);
     let mut ledger = String::from("## Ledger\n");
     for (title, lines) in sections.iter().filter(|(_, lines)| !lines.is_empty()) {
-        let _ = writeln!(ledger, "{title}:");
-        let mut spent = 0;
-        for (index, line) in lines.iter().map(|line| preview(line, LINE_LENGTH)).enumerate() {
-            spent += estimate(&line) + 2;
-            if index > 0 && spent > budget {
-                let _ = writeln!(ledger, "- and {} more", lines.len() - index);
-                break;
-            }
-            let _ = writeln!(ledger, "- {line}");
-        }
-        ledger.push('\n');
+        let _ = writeln!(ledger, "{title}:\n- {}\n", lines.join("\n- "));
     }
-    ledger + "Nothing is lost: `recall` searches all that was said and done by `query`, and returns any `item` whole."
+    ledger + CLOSING
+}
+
+/// The first of `lines`, as many more as `budget` holds, and a count of the rest.
+fn within(budget: Tokens, lines: Vec<String>) -> Vec<String> {
+    let (mut kept, mut spent) = (Vec::new(), 0);
+    for line in lines.iter().map(|line| preview(line, LINE_LENGTH)) {
+        spent += estimate(&line) + 2;
+        if !kept.is_empty() && spent > budget {
+            kept.push(format!("and {} more", lines.len() - kept.len()));
+            break;
+        }
+        kept.push(line);
+    }
+    kept
 }

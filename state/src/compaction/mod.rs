@@ -3,9 +3,11 @@
 //! Only the transcript changes. The archive keeps every word, and `recall` fetches it back.
 
 mod cut;
+mod files;
 mod history;
 mod ledger;
 mod prune;
+mod quotes;
 mod summary;
 mod trim;
 
@@ -14,11 +16,11 @@ use summary::Summarising;
 pub(crate) use trim::IMAGE_BYTES;
 
 use crate::Input;
-use crate::conversation::{Item, Revision, Summary};
+use crate::conversation::{Item, Revision};
 use crate::front_end::Event;
 use crate::scope::Scope;
 use crate::settings::MicroCompaction;
-use crate::tokens::estimate;
+use crate::tokens::{Tokens, estimate};
 
 /// A summary that is being written. The transcript stays as it is until the summary has come.
 pub(crate) struct Compaction {
@@ -52,6 +54,31 @@ pub(crate) fn prune_and_trim(scope: &mut Scope) {
         revise(scope, prune::plan(&scope.conversation.transcript, &micro));
     }
     revise(scope, trim::excess_images(&scope.conversation.transcript));
+    // A summary of format 1 quotes nothing, and a plan may be accepted after it was folded away.
+    let words = &scope.conversation.facts.words;
+    if scope
+        .conversation
+        .transcript
+        .summary()
+        .is_some_and(|summary| summary.quoted != words.folded_into(summary).count())
+    {
+        requote(scope);
+    }
+}
+
+/// Stores the summary again, with the user's words and the ledger as they would be written now.
+fn requote(scope: &mut Scope) {
+    let Some(stored) = scope.conversation.transcript.summary() else { return };
+    let summary = ledger::complete(scope, stored.text.clone(), stored.tail, stored.pinned.clone());
+    if (&summary.quotes, summary.quoted) != (&stored.quotes, stored.quoted) {
+        scope.record(Item::Summary(summary));
+    }
+}
+
+fn requote_if_over(scope: &mut Scope, budget: Tokens) {
+    if scope.conversation.transcript.summary().is_some_and(|summary| estimate(&summary.quotes) > budget) {
+        requote(scope);
+    }
 }
 
 /// Halves the bytes of a conversation's images, and tells whether it had any.
@@ -75,6 +102,10 @@ impl Compaction {
     /// Compacts if the next request has outgrown the trigger.
     pub fn if_due(scope: &mut Scope) -> Start {
         let window = scope.window();
+        if scope.size() > window.trigger {
+            // The window may have become smaller since the user's words were quoted.
+            requote_if_over(scope, window.quotes());
+        }
         let size = scope.size();
         if size <= window.trigger {
             return Start::Over(Ok(()));
@@ -125,12 +156,7 @@ impl Compaction {
         if self.cause == Cause::Size && estimate(text) >= replaced.max(scope.window().summary()) {
             return Err("the summary was no shorter than what it would replace.".into());
         }
-        let summary = Summary {
-            text: text.into(),
-            ledger: ledger::write(scope).into(),
-            tail: transcript.slots()[cut.head].number,
-            pinned: cut.pinned.clone(),
-        };
+        let summary = ledger::complete(scope, text.into(), transcript.slots()[cut.head].number, cut.pinned.clone());
         let settings = &scope.shared.setup.settings;
         let shown = match self.cause {
             Cause::User => settings.show_compaction_summary,

@@ -16,7 +16,7 @@ pub fn plan(transcript: &Transcript, limits: &MicroCompaction) -> Option<Revisio
         let Some(round) = slot.entry.round() else { continue };
         for (index, numbered) in round.numbered_results().iter().enumerate().rev() {
             let outcome = &numbered.result.outcome;
-            if !outcome.success || *outcome.text == *PRUNED {
+            if !outcome.success || outcome.has_users_words() || *outcome.text == *PRUNED {
                 continue;
             }
             newer += numbered.tokens;

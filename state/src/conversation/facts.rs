@@ -4,17 +4,19 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Author, Item, Message};
+use super::{Author, Call, Item, Message, Record, Words};
 use crate::Text;
 use crate::change::{Change, Diff};
+use crate::id::ItemNumber;
 use crate::image::MARKER_PREFIX;
 use crate::text::{head_and_end, preview};
 use crate::todo::Todo;
-use crate::tool::{Encodings, Fact, Reading};
+use crate::tool::{Encodings, Fact, Invocation, Reading, Runs};
 
 const PREVIEW_LENGTH: usize = 120;
 const REQUESTS_KEPT: usize = 8;
 const REQUEST_LENGTH: usize = 4_000;
+const FAILING_KEPT: usize = 8;
 
 /// What is known of a conversation without reading it again.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -30,6 +32,20 @@ pub struct Facts {
     pub encodings: Encodings,
     pub todos: Vec<Todo>,
     pub skills: BTreeSet<String>,
+    #[serde(default)]
+    pub words: Words,
+    /// The latest commands that failed and have not passed since, the latest last.
+    #[serde(default)]
+    pub failing: VecDeque<FailedCommand>,
+}
+
+/// A command whose latest run failed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FailedCommand {
+    /// The result of that run.
+    pub item: ItemNumber,
+    pub status: i32,
+    pub command: Text,
 }
 
 impl Facts {
@@ -38,14 +54,17 @@ impl Facts {
         self.requests.back().filter(|_| self.requests.len() > 1).map(|request| listed(request))
     }
 
-    pub(super) fn follow(&mut self, item: &Item) {
+    /// Takes in the next item. For a result, `call` is the call that it answers.
+    pub(super) fn follow(&mut self, record: &Record, call: Option<&Call>) {
+        let Record { number, item, .. } = record;
+        self.words.follow(record, call);
         self.add_changes(item.changed_files());
         match item {
             Item::Message(message) => self.add_message(message),
             Item::Command(command) if self.preview.is_empty() => {
                 self.preview = listed(&format!("! {}", command.command));
             }
-            Item::Result(result) => result.outcome.facts.iter().for_each(|fact| self.add_fact(fact)),
+            Item::Result(result) => result.outcome.facts.iter().for_each(|fact| self.add_fact(fact, *number, call)),
             Item::Summary(_) => self.summaries = self.summaries.saturating_add(1),
             Item::Reply(_) | Item::Changes(_) | Item::Command(_) | Item::Revision(_) => {}
         }
@@ -77,7 +96,7 @@ impl Facts {
         }
     }
 
-    fn add_fact(&mut self, fact: &Fact) {
+    fn add_fact(&mut self, fact: &Fact, item: ItemNumber, call: Option<&Call>) {
         match fact {
             Fact::Read(Reading { path, content, encoding: Some(encoding), .. }) => {
                 self.encodings.insert(path.clone(), (content.clone(), encoding.clone()));
@@ -87,8 +106,31 @@ impl Facts {
             Fact::SkillLoaded(name) => {
                 self.skills.insert(name.clone());
             }
-            Fact::ChangedInFormat1(_) | Fact::Lines(_) | Fact::Exited(_) | Fact::JobStarted { .. } => {}
+            Fact::Exited(0) if self.failing.is_empty() => {}
+            Fact::Exited(status) => {
+                if let Some(command) = call.and_then(command_of) {
+                    self.add_run(command, *status, item);
+                }
+            }
+            Fact::ChangedInFormat1(_) | Fact::Lines(_) | Fact::JobStarted { .. } | Fact::UserSaid(_) => {}
         }
+    }
+
+    fn add_run(&mut self, command: Text, status: i32, item: ItemNumber) {
+        self.failing.retain(|failed| failed.command.trim() != command.trim());
+        if status != 0 {
+            if self.failing.len() >= FAILING_KEPT {
+                self.failing.pop_front();
+            }
+            self.failing.push_back(FailedCommand { item, status, command });
+        }
+    }
+}
+
+fn command_of(call: &Call) -> Option<Text> {
+    match Invocation::parse(&call.name, &call.arguments).ok()?.tool().access().runs {
+        Runs::Command { script, .. } => Some(script),
+        _ => None,
     }
 }
 

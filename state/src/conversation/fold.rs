@@ -62,7 +62,11 @@ impl Conversation {
     /// Takes in the next item of the archive.
     pub fn apply(&mut self, record: &Record) {
         (self.last, self.updated) = (record.number, record.at);
-        self.facts.follow(&record.item);
+        let call = match (&record.item, &self.open) {
+            (Item::Result(result), Some(open)) => open.reply.calls().find(|call| call.id == result.call),
+            _ => None,
+        };
+        self.facts.follow(record, call);
         if !matches!(record.item, Item::Result(_) | Item::Changes(_)) {
             self.close_round();
         }
@@ -101,13 +105,23 @@ impl Conversation {
         let Some(OpenRound { number, reply, results }) = self.open.take() else { return };
         let round = Round::numbered(reply, |call| match results.iter().find(|(_, result)| result.call == call.id) {
             Some((number, result)) => {
-                // What a result shows of a file counts for as long as the result is in the transcript.
-                let facts = result.outcome.readings().cloned().map(Fact::Read).collect();
+                // These facts count for as long as the result is in the transcript. The others have been taken in.
+                let lasting =
+                    result.outcome.facts.iter().filter(|fact| matches!(fact, Fact::Read(_) | Fact::UserSaid(_)));
+                let facts = lasting.cloned().collect();
                 (*number, Outcome { facts, ..result.outcome.clone() })
             }
             None => (number, Outcome::failure("This result was lost from a damaged archive.")),
         });
         self.transcript.push(number, Entry::Round(Arc::new(round)));
+    }
+
+    /// Takes what a snapshot of format 1 lacks from a conversation that was `replayed` from the same archive.
+    pub fn recover_from(&mut self, replayed: Self) {
+        self.facts.words = replayed.facts.words;
+        self.facts.failing = replayed.facts.failing;
+        self.transcript.take_users_words(replayed.transcript);
+        self.count = None;
     }
 
     /// Those after the summary, oldest first.

@@ -9,8 +9,8 @@ use crate::change::{Change, Changes};
 use crate::id::ItemNumber;
 use crate::image::Image;
 use crate::model::ModelId;
-use crate::tool::builtin::recall;
-use crate::tool::{Fact, Outcome};
+use crate::tool::builtin::question;
+use crate::tool::{Fact, Outcome, is_built_in};
 use crate::usage::Usage;
 use crate::{Text, Time};
 
@@ -23,9 +23,9 @@ pub struct Record {
     pub item: Item,
 }
 
-/// Format 1 stored a `!` command as the message that the model was sent about it.
+/// Format 1 told some things only by their wording: a `!` command, and the user's own words in a result.
 fn item_of_any_format<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Item, D::Error> {
-    let item = Item::deserialize(deserializer)?;
+    let mut item = Item::deserialize(deserializer)?;
     if let Item::Message(message) = &item
         && message.author == Author::Engine
         && let Some(rest) = message.text.strip_prefix("The user ran a command:\n$ ")
@@ -33,7 +33,23 @@ fn item_of_any_format<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Item
     {
         return Ok(Item::Command(UserCommand { command: command.into(), outcome: Outcome::success(output) }.into()));
     }
+    if let Item::Result(result) = &mut item
+        && has_unmarked_words(result)
+    {
+        let outcome = &mut Arc::make_mut(result).outcome;
+        outcome.facts.push(Fact::UserSaid(outcome.text.clone()));
+    }
     Ok(item)
+}
+
+fn has_unmarked_words(ToolResult { name, outcome, .. }: &ToolResult) -> bool {
+    let is_answer = outcome.success && **name == *question::NAME;
+    // No program can pass its output off as this: a command's result has a fact or a further line.
+    let is_reason = !outcome.success
+        && outcome.text.starts_with("The user denied this call. ")
+        && !outcome.text.contains('\n')
+        && is_built_in(name);
+    outcome.facts.is_empty() && (is_answer || is_reason)
 }
 
 /// One thing that was said or done. Once it is in the archive it never changes.
@@ -50,26 +66,6 @@ pub enum Item {
 }
 
 impl Item {
-    /// The item as `recall` shows and searches it: who it is from, and its text. Lookups are left out of both.
-    pub fn readable(&self) -> Option<(String, Text)> {
-        match self {
-            Self::Message(message) if message.author == Author::Engine => Some(("notice".into(), message.text.clone())),
-            Self::Message(message) => Some(("user".into(), message.text.clone())),
-            Self::Reply(reply) => {
-                let parts = reply.parts.iter().filter_map(|part| match &part.content {
-                    Content::Text(text) | Content::Reasoning(text) => Some(text.to_string()),
-                    Content::Call(call) => (*call.name != *recall::NAME).then(|| call.readable()),
-                });
-                Some(("agent".into(), parts.collect::<Vec<_>>().join("\n").into()))
-            }
-            Self::Result(result) if *result.name == *recall::NAME => None,
-            Self::Result(result) => Some((format!("result of {}", result.name), result.outcome.text.clone())),
-            Self::Summary(summary) => Some(("summary".into(), summary.whole().into())),
-            Self::Command(command) => Some(("notice".into(), command.message().text)),
-            Self::Changes(_) | Self::Revision(_) => None,
-        }
-    }
-
     /// The changes to files that the item records, in whichever format it was stored.
     pub fn changed_files(&self) -> Vec<&Change> {
         match self {
@@ -93,11 +89,14 @@ pub struct Message {
     pub text: Text,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub images: Vec<Image>,
+    /// It began a turn in Plan mode.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub planning: bool,
 }
 
 impl Message {
     pub fn from_engine(text: impl Into<Text>) -> Self {
-        Self { author: Author::Engine, text: text.into(), images: Vec::new() }
+        Self { author: Author::Engine, text: text.into(), ..Self::default() }
     }
 }
 
@@ -221,20 +220,6 @@ pub struct Call {
     pub arguments: Text,
 }
 
-impl Call {
-    /// The name, then each argument with its strings unescaped.
-    fn readable(&self) -> String {
-        let Ok(Value::Object(arguments)) = serde_json::from_str(&self.arguments) else {
-            return format!("{} {}", self.name, self.arguments);
-        };
-        let lines = arguments.iter().map(|(name, value)| match value {
-            Value::String(text) => format!("\n{name}: {text}"),
-            value => format!("\n{name}: {value}"),
-        });
-        format!("calls {}{}", self.name, lines.collect::<String>())
-    }
-}
-
 /// The one answer that every call gets.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ToolResult {
@@ -244,10 +229,15 @@ pub struct ToolResult {
 }
 
 /// Stands in for the items before `tail`, but for those that are `pinned`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Summary {
     /// What the summariser wrote.
     pub text: Text,
+    /// What the user said in the items that it stands in for, and how many sayings that is.
+    #[serde(default, skip_serializing_if = "str::is_empty")]
+    pub quotes: Text,
+    #[serde(default)]
+    pub quoted: usize,
     /// What the engine knows for a fact.
     pub ledger: Text,
     pub tail: ItemNumber,
@@ -256,11 +246,18 @@ pub struct Summary {
 
 impl Summary {
     pub fn whole(&self) -> String {
-        format!("{}\n\n{}", self.text, self.ledger)
+        let parts = [&self.text, &self.quotes, &self.ledger].map(|part| &**part);
+        parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
+    }
+
+    pub fn stands_in_for(&self, item: ItemNumber) -> bool {
+        item < self.tail && !self.pinned.contains(&item)
     }
 }
 
 /// A rewrite of the transcript. The items that it rewrites stay whole in the archive.
+///
+/// A result that holds words of the user's is never cleared or shortened.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Revision {

@@ -4,12 +4,14 @@ mod entry;
 mod facts;
 mod fold;
 mod item;
+mod readable;
 mod revision;
 mod sight;
 mod transcript;
+mod words;
 
 pub use entry::{Entry, Round};
-pub(crate) use facts::Facts;
+pub(crate) use facts::{Facts, FailedCommand};
 pub(crate) use fold::Basis;
 pub use fold::Conversation;
 pub use item::{
@@ -18,5 +20,6 @@ pub use item::{
 };
 pub(crate) use revision::{abridge, abridge_arguments};
 pub(crate) use transcript::{Slot, Transcript};
+pub(crate) use words::{Occasion, Saying, Words};
 
 pub use crate::tool::marker::PRUNED;

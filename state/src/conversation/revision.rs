@@ -17,7 +17,7 @@ pub(super) fn apply(revision: Revision, number: ItemNumber, entry: &mut Entry) {
     match (revision, entry) {
         (Revision::Prune { round: last, results }, Entry::Round(round)) if number <= last => {
             Arc::make_mut(round).rewrite_outcomes(|index, _, outcome| {
-                if outcome.success && (number < last || index < results) {
+                if outcome.success && !outcome.has_users_words() && (number < last || index < results) {
                     *outcome = Outcome::success(PRUNED);
                 }
             });
@@ -38,7 +38,9 @@ fn shorten(round: &mut Round, number: ItemNumber, keep: usize) {
         }
     }
     round.rewrite_outcomes(|_, number, outcome| {
-        if let Cow::Owned(cut) = abridge(&outcome.text, keep, number) {
+        if !outcome.has_users_words()
+            && let Cow::Owned(cut) = abridge(&outcome.text, keep, number)
+        {
             outcome.abridge(cut);
         }
         // What the model wrote to a file was in its call.

@@ -87,7 +87,7 @@ impl Transcript {
     }
 
     pub(super) fn fold(&mut self, summary: &Summary) {
-        self.slots.retain(|slot| slot.number >= summary.tail || summary.pinned.contains(&slot.number));
+        self.slots.retain(|slot| !summary.stands_in_for(slot.number));
         self.summary = Some(summary.clone());
         self.after_edit();
     }
@@ -98,6 +98,19 @@ impl Transcript {
         }
         for slot in &mut self.slots {
             revision::apply(change, slot.number, &mut slot.entry);
+        }
+        self.after_edit();
+    }
+
+    /// Takes the rounds that hold words of the user's from another transcript of the same items.
+    pub(super) fn take_users_words(&mut self, other: Self) {
+        let has_words = |slot: &Slot| {
+            slot.entry.round().is_some_and(|round| round.results().any(|result| result.outcome.has_users_words()))
+        };
+        for theirs in other.slots.into_iter().filter(has_words) {
+            if let Some(ours) = self.slots.iter_mut().find(|slot| slot.number == theirs.number) {
+                *ours = theirs;
+            }
         }
         self.after_edit();
     }

@@ -7,6 +7,8 @@ use crate::Text;
 pub struct Access {
     pub targets: Vec<Target>,
     pub runs: Runs,
+    /// It reads the saved sessions of the same repository, which lie outside the workspace.
+    pub reads_other_sessions: bool,
 }
 
 /// A file or folder that a call names.
@@ -46,11 +48,11 @@ pub enum Runs {
 impl Access {
     pub fn to(intent: Intent, paths: impl IntoIterator<Item = impl Into<String>>) -> Self {
         let targets = paths.into_iter().map(|path| Target { path: path.into(), intent });
-        Self { targets: targets.collect(), runs: Runs::Nothing }
+        Self { targets: targets.collect(), ..Self::default() }
     }
 
     pub fn running(runs: Runs) -> Self {
-        Self { targets: Vec::new(), runs }
+        Self { runs, ..Self::default() }
     }
 
     /// Whether a program runs, whose changes to files only a checkpoint can find.

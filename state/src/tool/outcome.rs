@@ -53,6 +53,21 @@ impl Outcome {
         self.facts.iter().filter_map(|fact| if let Fact::Read(reading) = fact { Some(reading) } else { None })
     }
 
+    /// The parts of the text that are the user's own.
+    pub fn users_words(&self) -> impl Iterator<Item = &str> {
+        self.facts.iter().filter_map(|fact| if let Fact::UserSaid(words) = fact { Some(&**words) } else { None })
+    }
+
+    pub fn has_users_words(&self) -> bool {
+        self.users_words().next().is_some()
+    }
+
+    /// Marks the whole text as the user's own, so that no summary or prune loses it.
+    pub fn said_by_user(self) -> Self {
+        let words = self.text.clone();
+        self.with(Fact::UserSaid(words))
+    }
+
     /// The line that follows the output of a program which failed.
     pub fn exit_line(status: i32) -> String {
         format!("[Exit status {status}]")
@@ -78,6 +93,8 @@ pub enum Fact {
     },
     Todos(Vec<Todo>),
     SkillLoaded(String),
+    /// This part of the text is an answer of the user's, or their reason for a denial.
+    UserSaid(Text),
 }
 
 /// What a call has told the model of a file.

@@ -9,6 +9,7 @@ use super::{Asking, Compacts, Stop, budget, overflow};
 use crate::Input;
 use crate::conversation::{Author, Item, Message};
 use crate::front_end::{Activity, Ending, Event};
+use crate::mode::Mode;
 use crate::request::Finish;
 use crate::scope::Scope;
 
@@ -34,7 +35,8 @@ enum Phase {
 
 impl Turn {
     pub fn start(scope: &mut Scope, message: Message) -> Self {
-        let admitted = overflow::admit(scope, Message { author: Author::User, ..message });
+        let planning = scope.agent.mode == Mode::Plan;
+        let admitted = overflow::admit(scope, Message { author: Author::User, planning, ..message });
         scope.emit(Event::TurnStarted);
         let compacts = Compacts::WhenDue;
         let phase = admitted.map_or_else(Phase::Over, |()| next_round(scope, compacts));

@@ -3,12 +3,12 @@
 use super::Stop;
 use super::machine::Turn;
 use crate::agent::Agent;
-use crate::conversation::{Conversation, Message};
+use crate::conversation::{Conversation, Message, Occasion};
 use crate::front_end::Ending;
 use crate::id::TaskId;
 use crate::mode::{Mode, Role};
 use crate::scope::{Owner, Scope, Shared};
-use crate::tool::{Outcome, builtin};
+use crate::tool::{Fact, Outcome, builtin};
 use crate::{Input, Text};
 
 /// The work that one call of `agent` has started.
@@ -46,11 +46,21 @@ impl Subagent {
     /// What the lead is told. `None` until the turn is over.
     pub fn outcome(&self) -> Option<Outcome> {
         let (stop, answer) = (self.turn.outcome()?, self.turn.answer());
-        if stop.ending == Ending::Completed {
-            return Some(Outcome::success(answer));
+        let mut outcome = if stop.ending == Ending::Completed {
+            Outcome::success(answer)
+        } else {
+            let why = stop.reason.as_deref().unwrap_or("It was interrupted.");
+            Outcome::failure(format!("The subagent did not finish. {why}\n{answer}").trim_end())
+        };
+        // The reason for which the user denied one of its calls holds for the lead too.
+        for saying in self.conversation.facts.words.sayings() {
+            if let (Occasion::Response { to }, Some(words)) = (&saying.occasion, &saying.text) {
+                let words = format!("The subagent called {to}. {words}");
+                outcome.text = format!("{}\n\n{words}", outcome.text).into();
+                outcome.facts.push(Fact::UserSaid(words.into()));
+            }
         }
-        let why = stop.reason.as_deref().unwrap_or("It was interrupted.");
-        Some(Outcome::failure(format!("The subagent did not finish. {why}\n{answer}").trim_end()))
+        Some(outcome)
     }
 
     fn turn_in_scope<'a>(&'a mut self, shared: &'a mut Shared) -> (&'a mut Turn, Scope<'a>) {

@@ -2,8 +2,10 @@
 
 mod crash;
 mod files;
+mod memory;
 mod recall;
 mod undo;
+mod words;
 
 use std::fs;
 use std::path::{Path, PathBuf};

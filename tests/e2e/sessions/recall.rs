@@ -36,7 +36,7 @@ fn it_finds_identifiers_words_in_any_order_and_chinese_but_not_its_own_results()
         ["parseRetryHeader", "which port does Staging listen on?", "数据库的密码", "ошибка", "staging port", "zebra"];
     let found = recall(200_000, &command, move |found| queries.get(found.len()).map(|query| json!({ "query": query })));
     for (result, fact) in found.iter().zip(facts) {
-        let from_output = result.split("\n\n").find(|excerpt| excerpt.starts_with("[item 3, result of bash, offset "));
+        let from_output = result.split("\n\n").find(|excerpt| excerpt.starts_with("[item 3, result of bash seq -f "));
         assert!(from_output.unwrap().contains(fact), "{result}");
     }
     assert!(!found[4].contains("recall") && found[5].starts_with("Nothing in this session matches"), "{found:#?}");
@@ -63,5 +63,57 @@ fn an_item_comes_back_whole_in_pages() {
     assert!(
         refusals.iter().zip(["no item 99", "only 3 characters", "no word"]).all(|(text, why)| text.contains(why)),
         "{refusals:?}"
+    );
+}
+
+#[test]
+fn it_finds_the_middle_that_was_cut_from_long_output() {
+    let command = "seq 20000; echo zebra$((6 * 7)); seq 20000";
+    let found = recall(200_000, command, |found| found.is_empty().then(|| json!({ "query": "zebra42" })));
+    let (label, text) = found[0].split_once("]\n").unwrap();
+    let (line, path) = label.split_once("cut from it: line ").unwrap().1.split_once(" of ").unwrap();
+    assert!(label.starts_with(&format!("[item 3, result of bash {command}")) && path.ends_with(".txt"), "{label}");
+    assert!(text.starts_with(&format!("{line}\n")) && text.contains("\n20000\nzebra42\n1\n"), "{found:?}");
+}
+
+#[test]
+fn it_reaches_what_a_subagent_saw_but_not_in_a_branch_from_before() {
+    let search = Reply::call("recall", json!({ "query": "quokka" }));
+    let mock = Mock::new(move |request| {
+        let last = &request.items.last().unwrap().text;
+        match last.as_str() {
+            "Delegate." => Reply::call("agent", json!({ "task": "Look." })),
+            "Look." => Reply::call("read", json!({ "path": "notes" })),
+            "Search." => search.clone(),
+            hit if let Some(rest) = hit.strip_prefix("[item 3 of source ").filter(|_| hit.contains(", offset ")) => {
+                Reply::call("recall", json!({ "item": 1, "source": rest.split(' ').next() }))
+            }
+            _ => Reply::text("Done."),
+        }
+    });
+    let scratch = Scratch::with(&mock);
+    scratch.write("notes", "The quokka sleeps.");
+    let id = say(&scratch, &[], "Hello.");
+    let before = say(&scratch, &["--fork", &id], "Hello again.");
+    say(&scratch, &["--resume", &id], "Delegate.");
+
+    say(&scratch, &["--fork", &id], "Search.");
+    let request = mock.last();
+    let [.., hit, task] = request.results()[..] else { panic!() };
+    assert!(
+        hit.contains("result of read notes") && hit.contains("quokka sleeps") && task.ends_with("]\nLook."),
+        "{hit}"
+    );
+    say(&scratch, &["--resume", &before], "Search.");
+    assert!(mock.last().results()[0].starts_with("Nothing in this session"));
+}
+
+#[test]
+fn an_outline_gives_each_item_a_line() {
+    let found = recall(200_000, "seq 500; false", |found| found.is_empty().then(|| json!({ "item": 1, "through": 4 })));
+    let lines: Vec<&str> = found[0].lines().collect();
+    assert_eq!([lines[0], lines[2]], ["1 user: Go.", "4 agent: Done."], "{lines:#?}");
+    assert!(
+        lines[1].starts_with("3 failure of bash seq 500; false: 1 2 3 ") && lines[1].ends_with("500 [Exit status 1]")
     );
 }

@@ -1,100 +1,108 @@
-//! Ranking the passages of the items that the scan found.
+//! Ranks the passages of the candidates that a scan found.
 
 use std::collections::HashSet;
 use std::io;
 use std::ops::{ControlFlow, Range};
 
-use crystal_state::conversation::Record;
-use crystal_state::id::ItemNumber;
+use super::matching::{Matcher, NEAR, Weights, line_around};
+use super::scan::{Candidate, Scanned};
+use super::sources::{Source, Sources};
+use super::terms::Term;
+use crate::Secrets;
 
-use super::scan::Scanned;
-use crate::store::archive::Archive;
+const PER_CANDIDATE: usize = 2;
+/// What a score is multiplied by where the query stands word for word.
+const EXACT_QUOTE: f32 = 1.25;
 
-/// A passage is two neighbouring pieces, so that words on either side of a boundary are still together in one.
-const PIECE: usize = 240;
-const PER_ITEM: usize = 2;
-/// How soon repeats of a term stop adding to its score. Logs repeat themselves, so it is low.
-const SATURATION: f32 = 0.4;
-/// What a term is worth inside a longer word, as `port` in `import`.
-const INSIDE_A_WORD: f32 = 0.4;
-const EXACT_QUOTE: f32 = 1.5;
-
+/// A few lines that match a query.
 pub struct Passage {
-    pub item: ItemNumber,
-    pub source: String,
-    /// In characters from the start of the item.
-    pub offset: usize,
+    pub source: Source,
+    /// Where its item or its block of output starts in the source.
+    pub chunk: u64,
+    /// How many characters and how many lines of that item or block come before it.
+    pub characters_before: usize,
+    pub lines_before: usize,
     pub text: String,
+    /// The line that matches best, which is the same however often a text recurs.
+    line: String,
     score: f32,
 }
 
 /// The best first, and of equals the newest. Text that recurs is given once.
-pub fn best(archive: &Archive, scanned: &Scanned, terms: &[String], query: &str) -> io::Result<Vec<Passage>> {
-    let quote = query.trim().to_ascii_lowercase();
+pub fn best(
+    sources: &Sources,
+    scanned: &Scanned,
+    terms: &[Term],
+    query: &str,
+    secrets: &Secrets,
+) -> io::Result<Vec<Passage>> {
+    let (mut matcher, quote) = (Matcher::new(terms), query.trim().to_ascii_lowercase());
     let mut passages = Vec::new();
-    for &offset in &scanned.candidates {
-        let record = archive.lines(offset, |line| ControlFlow::Break(line.record()))?.flatten();
-        let Some(Record { number, item, .. }) = record else { continue };
-        let Some((source, text)) = item.readable() else { continue };
-        let lower = text.to_ascii_lowercase();
-        let score = |span: &Range<usize>| {
-            let passage = &lower[span.clone()];
-            let sum: f32 = terms
-                .iter()
-                .zip(&scanned.weights)
-                .map(|(term, weight)| weight * presence(passage, &text[span.clone()], term))
-                .sum();
-            if passage.contains(&quote) { sum * EXACT_QUOTE } else { sum }
-        };
-        let mut spans: Vec<(f32, Range<usize>)> = spans(&text).into_iter().map(|span| (score(&span), span)).collect();
-        for _ in 0..PER_ITEM {
-            let top = spans.iter().max_by(|a, b| a.0.total_cmp(&b.0)).filter(|(score, _)| *score > 0.0);
-            let Some((score, span)) = top.cloned() else { break };
-            spans.retain(|(_, other)| other.end <= span.start || other.start >= span.end);
-            let offset = text[..span.start].chars().count();
-            passages.push(Passage { item: number, source: source.clone(), offset, text: text[span].into(), score });
-        }
+    for candidate in &scanned.candidates {
+        // The whole text is masked, as a passage might hold only half of a secret.
+        let text = text_of(sources, candidate)?;
+        passages.extend(passages_of(candidate, &secrets.mask(&text), &mut matcher, &scanned.weights, &quote));
     }
-    passages.sort_by(|a, b| b.score.total_cmp(&a.score).then(b.item.cmp(&a.item)));
-    let mut seen = HashSet::new();
-    passages.retain(|passage| seen.insert(gist(&passage.text, terms)));
+    passages.sort_by(|a, b| b.score.total_cmp(&a.score).then(a.source.cmp(&b.source)).then(b.chunk.cmp(&a.chunk)));
+    let mut lines = HashSet::new();
+    passages.retain(|passage| lines.insert(passage.line.clone()));
     Ok(passages)
 }
 
-/// The lines that hold a term, which are the same however often a text recurs and wherever it was cut.
-fn gist(passage: &str, terms: &[String]) -> String {
-    let lower = passage.to_ascii_lowercase();
-    lower.lines().filter(|line| terms.iter().any(|term| line.contains(term))).collect()
-}
-
-/// BM25's weight for how often a term is in a passage. Passages are of one size, so length plays no part.
-fn presence(lower: &str, original: &str, term: &str) -> f32 {
-    let starts_word = |at: usize| {
-        let (before, first) = (original[..at].chars().next_back(), original[at..].chars().next());
-        let camel = before.is_some_and(char::is_lowercase) && first.is_some_and(char::is_uppercase);
-        camel || !before.is_some_and(|c| c.is_ascii_alphanumeric()) || !term.is_ascii()
-    };
-    let (mut count, mut worth) = (0.0, INSIDE_A_WORD);
-    for (at, _) in lower.match_indices(term) {
-        count += 1.0;
-        if starts_word(at) {
-            worth = 1.0;
+fn text_of(sources: &Sources, candidate: &Candidate) -> io::Result<String> {
+    Ok(match candidate.source {
+        Source::Conversation(index) => {
+            let archive = &sources.conversations[index].archive;
+            let record = archive.lines(candidate.offset, |line| ControlFlow::Break(line.record()))?.flatten();
+            record.and_then(|record| record.item.readable()).unwrap_or_default()
         }
-    }
-    worth * count * (SATURATION + 1.0) / (count + SATURATION)
+        Source::Output(index) => String::from_utf8_lossy(&sources.outputs[index].block(candidate.offset)?).into(),
+    })
 }
 
-/// Overlapping spans that cover the text, and end at line ends where lines are short enough.
-fn spans(text: &str) -> Vec<Range<usize>> {
-    let mut cuts = vec![0];
-    while let Some(&start) = cuts.last().filter(|&&start| start < text.len()) {
-        let least = text.ceil_char_boundary(start + PIECE);
-        let reach = &text[least..text.ceil_char_boundary(least + PIECE)];
-        cuts.push(least + reach.find('\n').or(reach.find(' ')).map_or(0, |gap| gap + 1));
+fn passages_of(
+    candidate: &Candidate,
+    text: &str,
+    matcher: &mut Matcher,
+    weights: &Weights,
+    quote: &str,
+) -> Vec<Passage> {
+    matcher.look(text.as_bytes());
+    let mut places: Vec<(f32, usize)> = matcher.places().map(|place| (weights.score(&place), place.at)).collect();
+    let mut passages = Vec::new();
+    while passages.len() < PER_CANDIDATE
+        && let Some(&(score, at)) = places.iter().rev().max_by(|a, b| a.0.total_cmp(&b.0))
+    {
+        let span = span_around(text, at);
+        places.retain(|(_, other)| !span.contains(other));
+        let is_quoted = text[span.clone()].to_ascii_lowercase().contains(quote);
+        passages.push(Passage {
+            source: candidate.source,
+            chunk: candidate.offset,
+            characters_before: text[..span.start].chars().count(),
+            lines_before: text[..span.start].matches('\n').count(),
+            text: text[span].into(),
+            line: String::from_utf8_lossy(&text.as_bytes()[line_around(text.as_bytes(), at)]).trim().into(),
+            score: if is_quoted { score * EXACT_QUOTE } else { score },
+        });
     }
-    if cuts.len() <= 2 {
-        std::iter::once(0..text.len()).collect()
-    } else {
-        cuts.windows(3).map(|cut| cut[0]..cut[2]).collect()
-    }
+    passages
+}
+
+/// What is near the byte `at`, in whole lines where the lines are short enough.
+fn span_around(text: &str, at: usize) -> Range<usize> {
+    let (start, end) = (text.floor_char_boundary(at.saturating_sub(NEAR)), text.ceil_char_boundary(at + NEAR));
+    let before = &text[text.floor_char_boundary(start.saturating_sub(NEAR / 2))..start];
+    let after = &text[end..text.ceil_char_boundary(end + NEAR / 2)];
+    let start = match before.rfind('\n') {
+        Some(index) => start - before.len() + index + 1,
+        None if before.len() == start => 0,
+        None => start,
+    };
+    let end = match after.find('\n') {
+        Some(index) => end + index,
+        None if end + after.len() == text.len() => text.len(),
+        None => end,
+    };
+    start..end
 }

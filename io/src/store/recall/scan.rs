@@ -1,115 +1,110 @@
-//! The pass over a whole archive, which parses nothing.
+//! The pass over every source, which parses nothing, and holds the same memory however much there is to read.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
-use std::ops::ControlFlow;
-use std::thread;
+use std::ops::{ControlFlow, Range};
 
-use crystal_state::tool::builtin::recall;
-use memchr::memmem::Finder;
-
-use super::terms::Mask;
+use super::matching::{Counts, Matcher, Place, Weights, line_around};
+use super::sources::{Chunk, Source, Sources};
+use super::terms::Term;
 use crate::Cancel;
-use crate::store::archive::{Archive, RawRecord};
-use crate::store::head::ItemKind;
+use crate::store::parallel::share_out;
 
-/// Terms count as being together if they are in the same or neighbouring cells of this many bytes.
-const CELL: usize = 256;
+/// How many items are worth parsing.
 const CANDIDATES: usize = 160;
-/// How many of them may have the same terms, so that a file that was read again and again crowds out nothing.
-const ALIKE: usize = 24;
-/// Less than this is not worth a thread.
-const SMALLEST_SHARE: u64 = 4 << 20;
+/// A worker keeps more than that, since it does not yet know how rare each term will turn out to be.
+const KEPT: usize = 4 * CANDIDATES;
+/// The most bytes that a worker takes on at a time.
+const SHARE: u64 = 4 << 20;
 
+/// An item, or a block of a command's output, in which telling terms come together.
+pub struct Candidate {
+    pub source: Source,
+    pub offset: u64,
+    best: Place,
+    /// A hash of the line at that place. A file that was read again and again crowds out nothing.
+    line: u64,
+}
+
+/// What a scan found.
 pub struct Scanned {
-    /// How telling each term is: its inverse document frequency.
-    pub weights: Vec<f32>,
-    /// The offsets of the lines in which the most telling terms come together.
-    pub candidates: Vec<u64>,
+    pub weights: Weights,
+    pub candidates: Vec<Candidate>,
 }
 
-#[derive(Default)]
-struct Tally {
-    cells: usize,
-    cells_with: Vec<usize>,
-    /// For each line, each largest set of terms that is together in it.
-    sets: Vec<(u64, Mask)>,
-}
-
-pub fn scan(archive: &Archive, terms: &[String], cancel: &Cancel) -> io::Result<Scanned> {
-    let cores = thread::available_parallelism().map_or(1, |cores| cores.get() as u64);
-    let share = archive.length().div_ceil(cores).max(SMALLEST_SHARE);
-    let tallies = thread::scope(|scope| {
-        let starts = (0..archive.length()).step_by(share as usize);
-        let workers: Vec<_> =
-            starts.map(|start| scope.spawn(move || tally(archive, terms, start, start + share, cancel))).collect();
-        workers.into_iter().map(|worker| worker.join().expect("a scan does not panic")).collect::<io::Result<Vec<_>>>()
-    })?;
-
-    let cells = tallies.iter().map(|tally| tally.cells).sum::<usize>() as f32;
-    let weights: Vec<f32> = (0..terms.len())
-        .map(|term| tallies.iter().map(|tally| tally.cells_with[term]).sum::<usize>() as f32)
-        .map(|with| (1.0 + (cells - with + 0.5) / (with + 0.5)).ln())
-        .collect();
-    let score = |set: Mask| {
-        weights.iter().enumerate().filter(|(term, _)| set >> term & 1 == 1).map(|(_, weight)| weight).sum::<f32>()
-    };
-    let lines = tallies.iter().flat_map(|tally| tally.sets.chunk_by(|a, b| a.0 == b.0));
-    let best_sets = lines.filter_map(|sets| {
-        sets.iter().map(|&(offset, set)| (score(set), offset, set)).max_by(|a, b| a.0.total_cmp(&b.0))
+pub fn scan(sources: &Sources, terms: &[Term], cancel: &Cancel) -> io::Result<Scanned> {
+    let shares = sources.extents().flat_map(|(source, Range { start, end })| {
+        (start..end).step_by(SHARE as usize).map(move |start| (source, start..end.min(start + SHARE)))
     });
-    let mut ranked: Vec<(f32, u64, Mask)> = best_sets.collect();
-    ranked.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1)));
+    let workers = share_out(
+        &shares.collect::<Vec<_>>(),
+        || Worker::new(terms),
+        |worker, (source, range)| {
+            sources.chunks(*source, range.clone(), |chunk| {
+                worker.look(*source, chunk);
+                if cancel.is_cancelled() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            })
+        },
+    )?;
 
-    let mut taken = HashMap::<Mask, usize>::new();
-    let varied = ranked
-        .into_iter()
-        .filter(|(_, _, set)| *taken.entry(*set).and_modify(|lines| *lines += 1).or_default() < ALIKE);
-    Ok(Scanned { candidates: varied.take(CANDIDATES).map(|(_, offset, _)| offset).collect(), weights })
+    let (mut counts, mut candidates) = (Counts::default(), Vec::new());
+    for worker in workers {
+        counts.add(&worker.matcher.counts);
+        candidates.extend(worker.candidates);
+    }
+    let weights = counts.weights(terms);
+    keep_best(&mut candidates, &weights, CANDIDATES);
+    Ok(Scanned { weights, candidates })
 }
 
-fn tally(archive: &Archive, terms: &[String], start: u64, end: u64, cancel: &Cancel) -> io::Result<Tally> {
-    let finders: Vec<Finder> = terms.iter().map(Finder::new).collect();
-    let mut tally = Tally { cells_with: vec![0; terms.len()], ..Tally::default() };
-    let mut cells = Vec::new();
-    archive.lines(start, |line| {
-        if line.offset >= end || cancel.is_cancelled() {
-            return ControlFlow::Break(());
-        }
-        if is_searched(&line) {
-            tally.add(line, &finders, &mut cells);
-        }
-        ControlFlow::Continue(())
-    })?;
-    Ok(tally)
+/// Leaves the best first, and of equals the newest.
+fn keep_best(candidates: &mut Vec<Candidate>, weights: &Weights, most: usize) {
+    candidates.sort_unstable_by(|a, b| {
+        let by_score = weights.score(&b.best).total_cmp(&weights.score(&a.best));
+        by_score.then(a.source.cmp(&b.source)).then(b.offset.cmp(&a.offset))
+    });
+    let mut lines = HashSet::new();
+    candidates.retain(|candidate| lines.insert(candidate.line));
+    candidates.truncate(most);
 }
 
-/// The results of `recall` only repeat other items, and changes have no text.
-fn is_searched(line: &RawRecord) -> bool {
-    let head = line.head();
-    head.tool.as_deref() != Some(recall::NAME) && head.kind != Some(ItemKind::Changes)
+struct Worker<'a> {
+    terms: &'a [Term],
+    matcher: Matcher<'a>,
+    /// The weights by what has been read so far, and how many bytes that was.
+    weights: Weights,
+    weighed_at: u64,
+    candidates: Vec<Candidate>,
+    /// The worst place that was kept when the candidates last overflowed.
+    worst_kept: Option<Place>,
 }
 
-impl Tally {
-    fn add(&mut self, RawRecord { offset, bytes }: RawRecord, finders: &[Finder], cells: &mut Vec<Mask>) {
-        bytes.make_ascii_lowercase();
-        cells.clear();
-        cells.resize(bytes.len() / CELL + 2, 0);
-        self.cells += cells.len() - 1;
-        for (term, finder) in finders.iter().enumerate() {
-            let mut from = 0;
-            while let Some(found) = bytes.get(from..).and_then(|rest| finder.find(rest)) {
-                let cell = (from + found) / CELL;
-                cells[cell] |= 1 << term;
-                self.cells_with[term] += 1;
-                from = (cell + 1) * CELL;
-            }
+impl<'a> Worker<'a> {
+    fn new(terms: &'a [Term]) -> Self {
+        let (matcher, weights) = (Matcher::new(terms), Counts::default().weights(terms));
+        Self { terms, matcher, weights, weighed_at: 0, candidates: Vec::new(), worst_kept: None }
+    }
+
+    fn look(&mut self, source: Source, Chunk { offset, bytes, kind }: Chunk) {
+        let found = self.matcher.look(bytes);
+        let read = self.matcher.counts.bytes;
+        if read > self.weighed_at + self.weighed_at / 16 {
+            (self.weights, self.weighed_at) = (self.matcher.counts.weights(self.terms), read);
         }
-        let first = self.sets.len();
-        for set in cells.windows(2).map(|pair| pair[0] | pair[1]).filter(|&set| set != 0) {
-            if !self.sets[first..].iter().rev().take(8).any(|(_, known)| known & set == set) {
-                self.sets.push((offset, set));
-            }
+        let weights = &self.weights;
+        if self.worst_kept.is_some_and(|worst| weights.ceiling(found) < weights.score(&worst)) {
+            return;
+        }
+        let scored = self.matcher.places().map(|place| (weights.score(&place), place));
+        let Some((_, best)) = scored.max_by(|a, b| a.0.total_cmp(&b.0)) else { return };
+        let mut line = DefaultHasher::new();
+        // A summary or a diff may repeat a line that is searched only where it first stood.
+        (kind.map(|kind| kind as u8), &bytes[line_around(bytes, best.at)]).hash(&mut line);
+        self.candidates.push(Candidate { source, offset, best, line: line.finish() });
+        if self.candidates.len() == 2 * KEPT {
+            keep_best(&mut self.candidates, weights, KEPT);
+            self.worst_kept = self.candidates.get(CANDIDATES).map(|candidate| candidate.best);
         }
     }
 }

@@ -1,52 +1,66 @@
-//! What to look for, given a query. Terms are matched anywhere in a word, so a stem finds all its forms.
+//! What to look for, given a query. A term is matched as the start of a word, so a stem finds all its forms.
 
-/// Each has a bit in a [`Mask`].
-const MOST_TERMS: usize = Mask::BITS as usize;
+pub const MOST_TERMS: usize = 32;
 const SUFFIXES: [&str; 11] = ["ations", "ation", "ing", "ies", "ied", "ed", "es", "ly", "s", "e", "y"];
 const SHORTEST_STEM: usize = 4;
+/// How much more a word counts for when it is found in the very form that the query has.
+const EXACT_FORM: f32 = 0.2;
 /// These are rare in code and logs, which would make them look telling.
-const FILLERS: [&str; 36] = [
-    "a", "about", "an", "and", "are", "at", "be", "by", "did", "do", "does", "for", "from", "how", "i", "in", "is",
-    "it", "many", "of", "on", "or", "our", "that", "the", "this", "to", "was", "we", "were", "what", "when", "where",
-    "which", "who", "why",
-];
+const FILLERS: &str = "a about an and are at be by did do does for from had has have how i in is it many me much my of \
+                       on or our that the this to was we were what when where which who why with you";
 
-/// A set of terms.
-pub type Mask = u32;
+/// One word of a query, in each spelling that counts as that word. ASCII letters are in lower case.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Term {
+    pub spellings: Vec<String>,
+    /// What it counts for beside the other terms, before its rarity is known.
+    pub share: f32,
+    /// It only adds to the score of other terms, as a whole identifier does to its parts.
+    pub is_bonus: bool,
+}
 
-/// With ASCII letters in lower case, as the text that they are matched against has them.
-pub fn of(query: &str) -> Vec<String> {
+/// The terms of a query, at most [`MOST_TERMS`] of them. Fillers are left out unless there is nothing else.
+pub fn of(query: &str) -> Vec<Term> {
+    let tokens = query.split(|c: char| !(c.is_alphanumeric() || "_-./".contains(c)));
+    let tokens: Vec<&str> = tokens.map(|token| token.trim_matches(['.', '-', '/'])).collect();
+    let is_filler = |word: &str| FILLERS.split(' ').any(|filler| filler.eq_ignore_ascii_case(word));
+    let only_fillers = tokens.iter().flat_map(|token| words(token)).all(is_filler);
+
     let mut terms = Vec::new();
-    for token in query.split(|c: char| !(c.is_alphanumeric() || "_-./".contains(c))) {
-        let token = token.trim_matches(['.', '-', '/']);
-        let words = words(token);
-        if words.len() > 1 && token.is_ascii() {
-            // An identifier is often remembered in another case style than it has.
-            terms.extend([token.into(), words.concat(), words.join("_")].map(|form| form.to_ascii_lowercase()));
+    let mut add = |mut spellings: Vec<String>, share, is_bonus| {
+        spellings.iter_mut().for_each(|spelling| spelling.make_ascii_lowercase());
+        spellings.sort();
+        spellings.dedup();
+        if terms.len() < MOST_TERMS && !terms.iter().any(|term: &Term| term.spellings == spellings) {
+            terms.push(Term { spellings, share, is_bonus });
         }
-        for word in words {
+    };
+    for token in tokens {
+        let words = words(token);
+        for word in words.iter().filter(|word| only_fillers || !is_filler(word)) {
             let characters: Vec<char> = word.chars().collect();
             if characters.len() > 1 && is_unspaced(characters[0]) {
-                terms.extend(characters.windows(2).map(String::from_iter));
+                characters.windows(2).for_each(|pair| add(vec![String::from_iter(pair)], 1.0, false));
             } else if word.is_ascii() {
-                let word = word.to_ascii_lowercase();
-                terms.extend([stem(&word).into(), word]);
+                add(vec![stem(word)], 1.0, false);
+                add(vec![word.to_string()], EXACT_FORM, true);
             } else {
-                let lower = word.to_lowercase();
-                let capital = lower.chars().take(1).flat_map(char::to_uppercase).chain(lower.chars().skip(1)).collect();
-                terms.extend([word.into(), capital, lower].map(|form: String| form.to_ascii_lowercase()));
+                add(letter_cases(word), 1.0, false);
             }
         }
-    }
-    let is_filler = |term: &String| FILLERS.iter().any(|filler| stem(filler) == stem(term));
-    let only_fillers = terms.iter().all(is_filler);
-    let mut distinct = Vec::new();
-    for term in terms.into_iter().filter(|term| only_fillers || !is_filler(term)) {
-        if distinct.len() < MOST_TERMS && !distinct.contains(&term) {
-            distinct.push(term);
+        if words.len() > 1 && token.is_ascii() {
+            // An identifier is often remembered in another style than it has.
+            add(vec![token.into(), words.concat(), words.join("_")], 1.0, true);
         }
     }
-    distinct
+    terms
+}
+
+/// A scan lowers only ASCII letters, so any other word is looked for in each of its usual cases.
+fn letter_cases(word: &str) -> Vec<String> {
+    let lower = word.to_lowercase();
+    let capital = lower.chars().take(1).flat_map(char::to_uppercase).chain(lower.chars().skip(1)).collect();
+    vec![word.into(), word.to_uppercase(), capital, lower]
 }
 
 /// Chinese and Japanese put no space between words, so pairs of characters stand in for them.
@@ -70,24 +84,37 @@ fn words(token: &str) -> Vec<&str> {
     words
 }
 
-fn stem(word: &str) -> &str {
-    let stems = SUFFIXES.iter().filter_map(|suffix| word.strip_suffix(suffix));
-    stems.into_iter().find(|stem| stem.len() >= SHORTEST_STEM).unwrap_or(word)
+/// The start that all forms of an ASCII word share: `retr` for `retry`, and `pars` for `parse`.
+fn stem(word: &str) -> String {
+    let word = word.to_ascii_lowercase();
+    let mut stems = SUFFIXES.iter().filter_map(|suffix| word.strip_suffix(suffix));
+    stems.find(|stem| stem.len() >= SHORTEST_STEM).unwrap_or(&word).into()
 }
 
 #[cfg(test)]
 mod tests {
-    use super::of;
+    use super::*;
+
+    fn spellings(query: &str) -> Vec<String> {
+        of(query).iter().map(|term| term.spellings.join("|")).collect()
+    }
 
     #[test]
     fn a_query_yields_stems_parts_of_identifiers_and_pairs_of_characters() {
         assert_eq!(
-            of("Why was the parseHeader failing?"),
-            ["parseheader", "parse_header", "pars", "parse", "header", "fail", "failing"]
+            spellings("Why was the parseHeader failing?"),
+            ["pars", "parse", "header", "parse_header|parseheader", "fail", "failing"]
         );
-        assert_eq!(of("数据库 port"), ["数据", "据库", "port"]);
-        assert_eq!(of("what is it"), ["what", "is", "it"]);
+        assert_eq!(spellings("数据库 port"), ["数据", "据库", "port"]);
+        assert_eq!(spellings("what is it"), ["what", "is", "it"]);
         assert!(of("?!").is_empty());
+    }
+
+    #[test]
+    fn a_stem_starts_the_other_forms_of_its_word() {
+        for (asked, written) in [("retries", "retry"), ("migration", "migrate")] {
+            assert!(written.starts_with(&stem(asked)) && asked.starts_with(&stem(written)), "{asked}");
+        }
     }
 
     #[test]
@@ -96,7 +123,9 @@ mod tests {
             &["what is src/HttpClient.rs max_retries 压缩上下文 İstanbul Éteint x-1.5"],
             |query| {
                 let terms = of(query);
-                assert!(terms.len() <= super::MOST_TERMS && terms.iter().all(|term| !term.is_empty()));
+                assert!(
+                    terms.len() <= MOST_TERMS && terms.iter().flat_map(|term| &term.spellings).all(|s| !s.is_empty())
+                );
             },
         );
     }

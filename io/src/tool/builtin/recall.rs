@@ -1,15 +1,17 @@
-//! `recall`: searching and reading the archive of the conversation that asks.
+//! `recall`: searching and reading what the archives hold.
 
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 use crystal_state::tool::Outcome;
 use crystal_state::tool::builtin::recall::Recall;
 
+use crate::store::Caller;
 use crate::tool::context::{Context, Executor};
 
 impl Executor for Recall {
     fn run(&self, context: &Context) -> Result<Outcome> {
-        let lookup = self.lookup().context("The call asks for nothing.")?;
-        let (archive, allowance) = (&context.execution.archive, context.execution.allowance);
-        context.toolbox.store.recall(archive, lookup, allowance, context.cancel).map(Outcome::success)
+        let Context { toolbox, execution, .. } = context;
+        let caller =
+            Caller { archive: &execution.archive, workspace: &execution.workspace, allowance: execution.allowance };
+        toolbox.store.recall(self, caller, &toolbox.secrets, context.cancel).map(Outcome::success)
     }
 }

@@ -4,8 +4,11 @@ use crate::text::preview;
 use crate::tool::definition::*;
 use crate::tool::outcome::Outcome;
 
+/// The results of this tool are the user's own words.
+pub const NAME: &str = "question";
+
 pub(crate) const BUILTIN: Builtin = Builtin {
-    name: "question",
+    name: NAME,
     title: "Question",
     offered: Offered::ToTheLead,
     description: "Ask the user to decide what you cannot find out or sensibly assume. Put the option you \
@@ -54,7 +57,7 @@ impl Questions {
         };
         let pairs =
             self.questions.iter().zip(replies).map(|(asked, reply)| format!("Q: {}\nA: {reply}", asked.question));
-        Outcome::success(pairs.collect::<Vec<_>>().join("\n\n"))
+        Outcome::success(pairs.collect::<Vec<_>>().join("\n\n")).said_by_user()
     }
 }
 

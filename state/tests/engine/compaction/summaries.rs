@@ -29,7 +29,7 @@ fn one_long_turn_keeps_its_messages_its_rules_and_its_trail_through_forgetful_su
         let request = bench.reply(text(&format!("Forgetful {number}."))).request();
         let sent = texts(&request);
         assert_eq!(sent[1..3], [TASK, "And be quick."]);
-        assert!(request.system.contains("Use tabs.") && !sent.concat().contains("An older request."));
+        assert!(request.system.contains("Use tabs.") && sent[0].contains("answered in item 2]\nAn older request."));
         assert_eq!(sent.concat().matches("Forgetful").count(), 1);
         assert!(
             ["notes.md (created)", "- Report", "`recall`"].iter().all(|fact| sent[0].contains(fact)),
@@ -44,7 +44,7 @@ fn one_long_turn_keeps_its_messages_its_rules_and_its_trail_through_forgetful_su
 }
 
 #[test]
-fn the_ledger_is_bounded() {
+fn a_long_list_of_files_folds_into_its_folder() {
     let mut bench = bench();
     bench.submit(TASK);
     for number in 0..400 {
@@ -54,8 +54,7 @@ fn the_ledger_is_bounded() {
         bench.write(&format!("src/module_{number}.rs"), "x");
     }
     let summary = &texts(fill(&mut bench).reply(text("Summary.")).request().as_ref())[0];
-    assert!(summary.contains("module_385.rs") && !summary.contains("module_300.rs"));
-    assert!(summary.contains("module_399.rs") && summary.contains(" more\n") && estimate(summary) < 500, "{summary}");
+    assert!(summary.contains("- src/: 400 created\n") && estimate(summary) < 500, "{summary}");
 }
 
 #[test]

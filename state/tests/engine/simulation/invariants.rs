@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use crystal_state::Text;
 
+use super::words;
 use crate::bench::*;
 
 /// What a provider would sign reasoning with, after the first `entries` of a request.
@@ -27,6 +28,9 @@ pub fn signature(request: &Request, entries: usize) -> u64 {
 pub struct Checker {
     pub turns: u64,
     pub summaries: u64,
+    /// How often some words of the user's were only pointed to.
+    pub pointers: usize,
+    smallest_window: Option<Tokens>,
     process: Process,
 }
 
@@ -59,7 +63,8 @@ impl Checker {
     }
 
     pub fn answered(&mut self, ask: &Ask, answer: &Answer) {
-        self.process.denied |= matches!((ask, answer), (Ask::Approval(_) | Ask::Questions(_), Answer::Dismissed));
+        self.process.denied |=
+            matches!((ask, answer), (Ask::Approval(_) | Ask::Questions(_), Answer::Dismissed | Answer::Deny(_)));
     }
 
     pub fn check(&mut self, bench: &mut Bench) {
@@ -70,6 +75,9 @@ impl Checker {
                     check_request(request);
                     if effects.get(index + 1) == Some(&Effect::Report(Report::Event(Event::ModelRoundOpened))) {
                         self.process.check_round(request);
+                        let window = self.smallest_window.unwrap_or(Tokens::MAX).min(bench.usage.window);
+                        self.smallest_window = Some(window);
+                        self.pointers += words::check(request, bench.store.archive(&request.session), window);
                     }
                 }
                 Effect::BeginCheckpoint(..) => self.process.checkpoints += 1,

@@ -153,8 +153,9 @@ impl World {
         } else if let Some(ask) = bench.asks.values().next() {
             let answer = match ask {
                 _ if random.u8(..5) == 0 => Answer::Dismissed,
+                Ask::Approval(_) if random.u8(..5) == 0 => Answer::Deny(Some(format!("Mind {}.", random.u32(..)))),
                 Ask::Approval(_) => Answer::Allow(Lasting::Once),
-                Ask::Questions(_) => Answer::Replies(vec!["Yes.".into()]),
+                Ask::Questions(_) => Answer::Replies(vec![format!("Mind {}.", random.u32(..))]),
                 Ask::Restore { .. } => Answer::Yes,
                 Ask::Rewind(points) => Answer::Chose(random.usize(..points.len())),
                 _ => Answer::Chose(0),

@@ -1,0 +1,86 @@
+//! Tells the model where a piece of text comes from, and how to get more of it.
+
+use std::io;
+use std::ops::ControlFlow;
+
+use crystal_state::conversation::{Call, Item, Record};
+use memchr::memmem;
+
+use super::passages::Passage;
+use super::sources::{Conversation, Output, Source, Sources};
+use crate::store::archive::Archive;
+use crate::store::head::ItemKind;
+
+/// How far before a result its call is looked for first.
+const USUAL_ROUND: u64 = 64 << 10;
+
+/// The label of a hit. It is `None` for output that none of the conversations has seen, as in another branch.
+pub fn of_passage(sources: &Sources, passage: &Passage) -> io::Result<Option<String>> {
+    match passage.source {
+        Source::Conversation(index) => {
+            let conversation = &sources.conversations[index];
+            let record = conversation.archive.lines(passage.chunk, |line| ControlFlow::Break(line.record()))?;
+            let Some(record) = record.flatten() else { return Ok(None) };
+            Ok(Some(format!(
+                "{}, offset {}",
+                of_item(conversation, passage.chunk, &record)?,
+                passage.characters_before
+            )))
+        }
+        Source::Output(index) => {
+            let output = &sources.outputs[index];
+            for conversation in &sources.conversations[output.conversations.clone()] {
+                if let Some((offset, record)) = pointing_to(output, &conversation.archive)? {
+                    let line = output.lines_before(passage.chunk)? + passage.lines_before + 1;
+                    let item = of_item(conversation, offset, &record)?;
+                    return Ok(Some(format!("{item}, cut from it: line {line} of {}", output.path.display())));
+                }
+            }
+            Ok(None)
+        }
+    }
+}
+
+/// The number and kind of the item at `offset`, with the call that made it and the conversation that it is in.
+pub fn of_item(conversation: &Conversation, offset: u64, record: &Record) -> io::Result<String> {
+    let call = match &record.item {
+        Item::Result(result) => call_before(&conversation.archive, offset, &result.call)?,
+        _ => None,
+    };
+    let source = match conversation.name.as_str() {
+        "" => String::new(),
+        name => format!(" of source {name} ({})", conversation.about),
+    };
+    Ok(format!("item {}{source}, {}", record.number, record.item.label(call.as_ref())))
+}
+
+/// The latest call with this `id` before `offset`. An archive is read forwards, so it looks ever further back.
+fn call_before(archive: &Archive, offset: u64, id: &str) -> io::Result<Option<Call>> {
+    let (mut reach, mut found) = (USUAL_ROUND, None);
+    loop {
+        archive.lines(offset.saturating_sub(reach), |line| {
+            if line.offset >= offset {
+                return ControlFlow::Break(());
+            }
+            if line.head().kind == Some(ItemKind::Reply)
+                && let Some(Record { item: Item::Reply(reply), .. }) = line.record()
+            {
+                found = Some(reply.calls().find(|call| *call.id == *id).cloned());
+            }
+            ControlFlow::Continue(())
+        })?;
+        if found.is_some() || reach >= offset {
+            return Ok(found.flatten());
+        }
+        reach *= 8;
+    }
+}
+
+/// The first item that names the file of `output`. That is the result which was cut.
+fn pointing_to(output: &Output, archive: &Archive) -> io::Result<Option<(u64, Record)>> {
+    let name = memmem::Finder::new(output.path.file_name().unwrap_or_default().as_encoded_bytes());
+    archive.lines(0, |line| match name.find(line.bytes).and_then(|_| line.record()) {
+        Some(record) => ControlFlow::Break((line.offset, record)),
+        None => ControlFlow::Continue(()),
+    })
+}
