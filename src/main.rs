@@ -10,6 +10,7 @@ mod replay;
 mod run;
 mod sessions;
 mod trust;
+mod undo;
 mod why;
 mod words;
 

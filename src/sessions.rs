@@ -1,4 +1,4 @@
-//! `crystal sessions`: list, search, export and delete, with no terminal needed.
+//! `crystal sessions`: list, search, export, undo and delete, with no terminal needed.
 
 use std::collections::BTreeMap;
 use std::io::{self, BufRead, BufReader, IsTerminal, PipeWriter, Write};
@@ -16,11 +16,11 @@ use crystal_state::session::{Header, no_such_session};
 use serde_json::{Value, json};
 
 use crate::printable::printable;
-use crate::{cli, words};
+use crate::{cli, undo, words};
 
-/// List this workspace's sessions or `all`, newest first; `search WORDS` finds those of this repository, or `all`, in which the words were said; `export ID` prints one; `delete ID` removes one.
+/// List this workspace's sessions or `all`, newest first; `search WORDS` finds those of this repository, or `all`, in which the words were said; `export ID` prints one; `undo ID` takes back its last turn and restores the files, and `redo ID` reverses that; `delete ID` removes one.
 #[derive(ArgsInfo, FromArgs)]
-#[argh(usage = "[all | [all] search WORDS | export ID | delete ID] [FLAGS]")]
+#[argh(usage = "[all | [all] search WORDS | export ID | undo ID | redo ID | delete ID] [FLAGS]")]
 pub struct Flags {
     #[argh(positional)]
     words: Vec<String>,
@@ -40,7 +40,8 @@ fn is_json(word: &str) -> Result<bool, String> {
 }
 
 pub fn sessions(flags: Flags) -> Result<()> {
-    let store = Store::new(Home::locate(flags.home)?);
+    let home = Home::locate(flags.home)?;
+    let store = Store::new(home.clone());
     let find = |word: &str| store.find(word).with_context(|| no_such_session(word));
     let workspace = || {
         let path = expand_tilde(flags.workspace.as_deref().unwrap_or(".".as_ref()));
@@ -63,6 +64,8 @@ pub fn sessions(flags: Flags) -> Result<()> {
                 false => store.export(&id, format, io::stdout().lock()),
             }
         }
+        ["undo", id] => undo::undo(&home, find(id)?, flags.json),
+        ["redo", id] => undo::redo(&home, find(id)?, flags.json),
         ["delete", id] => {
             let id = find(id)?;
             store.delete(&id)?;
@@ -70,7 +73,7 @@ pub fn sessions(flags: Flags) -> Result<()> {
         }
         _ => bail!(
             "Use `crystal sessions`, `crystal sessions all`, `crystal sessions search WORDS`, \
-             `crystal sessions export ID` or `crystal sessions delete ID`."
+             or `crystal sessions` with `export`, `undo`, `redo` or `delete` and an id."
         ),
     }
 }

@@ -3,7 +3,7 @@
 //! It carries out what the engine decides, and decides nothing about the conversation itself.
 
 mod cancel;
-pub mod checkpoint;
+mod checkpoint;
 pub mod driver;
 mod extension;
 mod file;
@@ -22,8 +22,8 @@ pub mod signals;
 pub mod store;
 pub mod terminal;
 pub mod tool;
+pub mod undo;
 
 pub use cancel::Cancel;
-pub use checkpoint::{Checkpoints, state_of};
 pub use sandbox::Sandbox;
 pub use secrets::Secrets;

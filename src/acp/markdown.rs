@@ -1,7 +1,9 @@
 //! What the commands that only report something say, in the Markdown that an editor shows.
 
+use crystal_state::change::{Change, Diff};
 use crystal_state::front_end::{CommandInfo, Status, ToolInfo};
 use crystal_state::session::Header;
+use crystal_state::text::fenced;
 use crystal_state::todo::{Todo, TodoStatus};
 
 use crate::words;
@@ -38,6 +40,15 @@ pub fn sessions(sessions: &[Header]) -> String {
         return "No saved sessions".into();
     }
     list(sessions.iter().map(|header| format!("`{}`: {}", header.id, words::session_title(header, TITLE_LENGTH))))
+}
+
+pub fn changes(files: &[Change]) -> String {
+    let file = |file: &Change| {
+        let Diff { hunks, added, removed } = &file.diff;
+        let heading = format!("`{}` {}, +{added} -{removed}", file.path.display(), words::what_became_of(file));
+        if hunks.is_empty() { heading } else { format!("{heading}\n\n{}", fenced(hunks).replacen('\n', "diff\n", 1)) }
+    };
+    files.iter().map(file).collect::<Vec<_>>().join("\n\n")
 }
 
 fn command(CommandInfo { name, arguments, summary, .. }: &CommandInfo) -> String {

@@ -93,6 +93,7 @@ impl Updates {
             Event::HelpRequested(commands) => self.remark(&markdown::help(commands)),
             Event::StatusReported(status) => self.remark(&markdown::status(status)),
             Event::ToolsListed(tools) => self.remark(&markdown::tools(tools)),
+            Event::ChangesListed(files) => self.remark(&markdown::changes(files)),
             Event::TodosListed(todos) => self.remark(&markdown::todos(todos)),
             Event::SessionsListed { sessions, .. } => self.remark(&markdown::sessions(sessions)),
             // The session and the prompt in hand take these.

@@ -1,11 +1,14 @@
 //! The trace as one JSON object a line.
 
-use crystal_state::front_end::Ending;
+use crystal_state::change::Gap;
+use crystal_state::front_end::{Ending, TurnReport};
 use crystal_state::id::SessionId;
+use crystal_state::receipt::Receipt;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::trace::TraceItem;
+use crate::words;
 
 pub fn line(at: Timestamp, session: &SessionId, line: &TraceItem) -> String {
     let (kind, fields) = match *line {
@@ -28,10 +31,7 @@ pub fn line(at: Timestamp, session: &SessionId, line: &TraceItem) -> String {
             "retry",
             json!({ "attempt": attempt, "maximumRetries": of, "delayMs": delay.as_millis() as u64, "text": error }),
         ),
-        TraceItem::Finished(turn) => (
-            "step_finish",
-            json!({ "reason": turn.ending, "modelCalls": turn.model_calls, "toolCalls": turn.tool_calls, "usage": turn.usage.turn }),
-        ),
+        TraceItem::Finished(turn) => ("step_finish", finished(turn)),
         TraceItem::Stopped { exit, ending } => {
             let reason = if ending == Ending::Completed { json!("denied") } else { json!(ending) };
             ("stopped", json!({ "reason": reason, "exitCode": exit as u8 }))
@@ -43,6 +43,28 @@ pub fn line(at: Timestamp, session: &SessionId, line: &TraceItem) -> String {
         object.extend(fields);
     }
     escape_controls(&object.to_string()) + "\n"
+}
+
+fn finished(turn: &TurnReport) -> Value {
+    let Receipt { files, gaps, command, duration } = &turn.receipt;
+    let files = files.iter().map(|file| {
+        let change = words::what_became_of(file);
+        json!({ "path": file.path, "change": change, "added": file.diff.added, "removed": file.diff.removed })
+    });
+    let gaps = gaps.iter().map(|gap| match gap {
+        Gap::File { path, reason } => json!({ "path": path, "reason": reason }),
+        Gap::Workspace { reason } => json!({ "path": null, "reason": reason }),
+    });
+    json!({
+        "reason": turn.ending,
+        "modelCalls": turn.model_calls,
+        "toolCalls": turn.tool_calls,
+        "usage": turn.usage.turn,
+        "files": Value::from_iter(files),
+        "notCovered": Value::from_iter(gaps),
+        "lastCommand": command.as_ref().map(|command| json!({ "command": command.script, "exitCode": command.status })),
+        "durationMs": duration.as_millis() as u64,
+    })
 }
 
 /// JSON leaves the C1 controls as they are, and a terminal would obey them.

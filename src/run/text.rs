@@ -3,7 +3,7 @@
 use crystal_state::front_end::{Ending, FinishedCall};
 use crystal_state::id::SessionId;
 use crystal_state::text::{count, head_and_end};
-use crystal_state::tool::{Fact, Outcome, ToolKind};
+use crystal_state::tool::{Outcome, ToolKind};
 
 use super::trace::TraceItem;
 
@@ -35,11 +35,10 @@ pub fn block(session: &SessionId, label_reply: bool, line: &TraceItem) -> Option
 }
 
 fn tool(FinishedCall { call, outcome, .. }: &FinishedCall) -> String {
-    let status =
-        outcome.facts.iter().find_map(|fact| if let Fact::Exited(status) = fact { Some(status) } else { None });
+    let status = outcome.exit_status();
     let mut lines: Vec<&str> = outcome.text.lines().collect();
     // That line is for the model. The trace has its own form of it.
-    lines.pop_if(|last| status.is_some_and(|status| **last == Outcome::exit_line(*status)));
+    lines.pop_if(|last| status.is_some_and(|status| **last == Outcome::exit_line(status)));
     let excerpt = |lines: &[&str]| -> Vec<String> {
         lines.iter().map(|line| head_and_end(line, LINE_LENGTH, |_| " … ".into()).into()).collect()
     };

@@ -174,6 +174,7 @@ impl Trace {
             | Event::HelpRequested(_)
             | Event::StatusReported(_)
             | Event::ToolsListed(_)
+            | Event::ChangesListed(_)
             | Event::TodosListed(_)
             | Event::SessionsListed { .. } => {}
         }

@@ -7,6 +7,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use crystal_state::Time;
+use crystal_state::change::Change;
 use crystal_state::front_end::ToolInfo;
 use crystal_state::model::Thinking;
 use crystal_state::session::Header;
@@ -87,6 +88,14 @@ pub fn session_title(header: &Header, length: usize) -> String {
     match &header.latest {
         Some(latest) => [&header.preview, latest].map(|text| preview(text, length / 2)).join(" → "),
         None => preview(&header.preview, length),
+    }
+}
+
+pub fn what_became_of(file: &Change) -> &'static str {
+    match (&file.before, &file.after) {
+        (_, None) => "deleted",
+        (None, _) => "created",
+        _ => "changed",
     }
 }
 

@@ -40,6 +40,19 @@ impl Changes {
         }
         by_path
     }
+
+    /// One change for each file that ends up other than it began. Its counts are sums, so they may be too high.
+    pub fn net(&self) -> Vec<Change> {
+        let net = |history: Vec<&Change>| {
+            let (first, last) = (history.first()?, history.last()?);
+            let added = history.iter().map(|change| change.diff.added).sum();
+            let removed = history.iter().map(|change| change.diff.removed).sum();
+            let diff = Diff { added, removed, ..Diff::default() };
+            let change = Change { before: first.before.clone(), diff, ..Change::clone(last) };
+            (change.before != change.after && !change.is_folder()).then_some(change)
+        };
+        self.by_path().into_values().filter_map(net).collect()
+    }
 }
 
 impl FromIterator<Changes> for Changes {
@@ -54,7 +67,7 @@ impl FromIterator<Changes> for Changes {
 }
 
 /// Something that a checkpoint does not cover.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Gap {
     /// This file changed, but no copy of it was kept.
@@ -147,13 +160,3 @@ impl Diff {
 /// A hash of some bytes, in hex.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Fingerprint(pub String);
-
-/// Whether two states of a path are the same, as far as both were recorded. `None` is a path that does not exist.
-pub fn same_state(first: Option<&FileState>, second: Option<&FileState>) -> bool {
-    match (first, second) {
-        (Some(FileState::Content(content)), Some(other)) | (Some(other), Some(FileState::Content(content))) => {
-            other.content() == Some(content)
-        }
-        _ => first == second,
-    }
-}

@@ -5,10 +5,17 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::text::Text;
+use crate::time::Time;
 
 /// Names a session and its files. It starts with the time at which the session began.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct SessionId(pub Text);
+
+impl SessionId {
+    pub fn new(now: Time, random: &[u8; 10]) -> Self {
+        Self(uuid::Builder::from_unix_timestamp_millis(now.0, random).into_uuid().to_string().into())
+    }
+}
 
 impl fmt::Display for SessionId {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {

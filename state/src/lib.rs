@@ -22,6 +22,7 @@ pub mod id;
 pub mod image;
 pub mod mode;
 pub mod model;
+pub mod receipt;
 pub mod text;
 mod time;
 pub mod todo;

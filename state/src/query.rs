@@ -6,13 +6,14 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::change::{Change, FileState};
+use crate::change::{Change, Changes, FileState};
 use crate::conversation::{Item, Message};
 use crate::front_end::{ImageSource, RewindPoint};
 use crate::id::{ItemNumber, SessionId};
 use crate::image::Image;
 use crate::model::Model;
 use crate::session::{Header, Snapshot};
+use crate::undo::{Plan, Restoration};
 use crate::workspace::Workspace;
 
 /// A query that knows the type of its answer, so that neither side can pair it with another.
@@ -88,8 +89,12 @@ queries! {
     ListRewindPoints { session: SessionId } -> Vec<RewindPoint>;
     /// What going back to before a message would take back.
     ReadSince { session: SessionId, message: ItemNumber } -> SinceMessage;
-    /// Puts back the `before` of each file that is still its `after`, and says which it could not.
-    Restore { session: SessionId, root: PathBuf, changes: Vec<Change> } -> Vec<String>;
+    /// Carries out the plan by which `session` goes back to `branch`, and keeps what that overwrites.
+    Undo { root: PathBuf, session: SessionId, branch: SessionId, plan: Plan } -> Restoration;
+    /// Reverses the newest undo that left or made `session`, or failing that, with `or_any`, the newest of all.
+    Redo { root: PathBuf, session: SessionId, or_any: bool } -> Redone;
+    /// The same files, each with the diff between its `before` and its `after`.
+    Compare { session: SessionId, root: PathBuf, files: Vec<Change>, with_hunks: bool } -> Vec<Change>;
     /// Writes a whole archive to a file, and says where.
     Export { session: SessionId, format: ExportFormat, path: String, base: PathBuf } -> PathBuf;
     /// Without a provider, the name is looked for in `near` first.
@@ -122,9 +127,17 @@ pub struct Saved {
 pub struct SinceMessage {
     /// It, and those that were added to its turn.
     pub messages: Vec<Arc<Message>>,
-    pub changes: Vec<Change>,
+    pub changes: Changes,
     /// The present state of each of those files that still exists.
     pub current: BTreeMap<PathBuf, FileState>,
+}
+
+/// What came of a redo.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Redone {
+    pub restoration: Restoration,
+    /// The session that the undo had left, unless that is the current one or cannot be opened.
+    pub reopened: Option<Box<Saved>>,
 }
 
 /// The form in which an archive is exported.

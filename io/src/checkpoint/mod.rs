@@ -6,6 +6,7 @@
 mod git;
 mod hash;
 mod journal;
+mod kept;
 mod packs;
 mod report;
 mod restore;
@@ -69,11 +70,6 @@ impl Checkpoints {
         Ok(hash.fingerprint())
     }
 
-    /// A content that was kept. The error is `NotFound` if it has expired.
-    pub fn content(&self, root: &Path, content: &Fingerprint) -> io::Result<Vec<u8>> {
-        self.tracker(root).packs().get(&hash::Hash::parse(content).ok_or(io::ErrorKind::NotFound)?)
-    }
-
     /// Notes changes that are about to be made or archived, in case Crystal is killed before [`Self::settle`].
     pub fn announce(&self, session: &SessionId, changes: &Changes) -> io::Result<()> {
         if changes.is_empty() {
@@ -116,6 +112,11 @@ impl Checkpoints {
         record([changes].into_iter().chain(of_program).collect())?;
         notes.forget_all();
         Ok(())
+    }
+
+    /// Drops the notes of a session that no longer exists.
+    pub fn forget(&self, session: &SessionId) {
+        Unrecorded::of(&self.home, session).forget_all();
     }
 
     fn tracker(&self, root: &Path) -> Arc<Tracker> {

@@ -218,12 +218,12 @@ impl Packs {
     }
 
     fn find(&self, hash: &Hash) -> io::Result<(&Path, Place)> {
-        let expired = || io::Error::new(ErrorKind::NotFound, "its copy has expired");
+        let expired = || io::Error::new(ErrorKind::NotFound, "the earlier content has expired");
         let (pack, place) = self.places.get(hash).ok_or_else(expired)?;
         Ok((&self.packs[*pack as usize].path, *place))
     }
 }
 
 fn damaged() -> io::Error {
-    io::Error::new(ErrorKind::InvalidData, "its copy is damaged")
+    io::Error::new(ErrorKind::InvalidData, "the earlier content is damaged")
 }

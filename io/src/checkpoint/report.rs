@@ -65,7 +65,7 @@ fn change(difference: &Difference, covered: &HashSet<u64>, since: SystemTime) ->
     let mut change = Change::new(path.clone(), state(before)?, state(after)?);
     let is_unicode = |state: &FileState| !matches!(state, FileState::Link { target } if target.to_str().is_none());
     if path.to_str().is_none() || !change.before.iter().chain(&change.after).all(is_unicode) {
-        return Err("its name is not valid UTF-8");
+        return Err("named in something other than UTF-8");
     }
     if let Some(Node { kind: Kind::File(_), stamp, .. }) = after
         && before.is_none_or(|before| before.stamp.inode != stamp.inode)
@@ -75,7 +75,7 @@ fn change(difference: &Difference, covered: &HashSet<u64>, since: SystemTime) ->
         // Undo would delete the only copy of an ignored or outside file that was moved here.
         let is_old = file.created().is_ok_and(|created| created < since - CLOCK_LAG);
         if is_old && !change.linked && !covered.contains(&stamp.inode) {
-            return Err("it was moved from a place that checkpoints do not cover");
+            return Err("moved from a place that checkpoints do not cover");
         }
     }
     Ok(change)

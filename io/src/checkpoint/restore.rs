@@ -8,20 +8,15 @@ use std::io::{self, ErrorKind};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
 
-use crystal_state::change::{FileState, Fingerprint};
+use crystal_state::change::FileState;
 use crystal_state::undo::{Left, Reason, Restoration, Step};
 
+use super::kept::Kept;
 use super::state_of;
 use crate::file;
 
 /// What its owner needs in order to change what a folder holds.
 const OPEN: u32 = 0o700;
-
-/// Where a restoration keeps what it overwrites, and finds what it writes.
-pub(super) trait Contents {
-    fn keep(&mut self, path: &Path) -> io::Result<()>;
-    fn get(&mut self, content: &Fingerprint) -> io::Result<Vec<u8>>;
-}
 
 /// A step that has met no obstacle so far, or the one that it met.
 struct Attempt<'a> {
@@ -30,7 +25,7 @@ struct Attempt<'a> {
 }
 
 /// `steps` are in the order of their paths.
-pub(super) fn carry_out(steps: &[Step], contents: &mut impl Contents) -> Restoration {
+pub(super) fn carry_out(steps: &[Step], contents: &mut Kept) -> Restoration {
     let mut attempts: Vec<_> = steps.iter().map(|step| Attempt { step, result: Ok(()) }).collect();
     each(attempts.iter_mut(), |step| prepare(step, contents));
     each(attempts.iter_mut().rev(), |step| clear(step, contents));
@@ -61,7 +56,7 @@ fn each<'a, 's: 'a>(
 }
 
 /// Checks that the path is where its step starts, ends or was cut short, and saves what it holds.
-fn prepare(step: &Step, contents: &mut impl Contents) -> Result<(), Reason> {
+fn prepare(step: &Step, contents: &mut Kept) -> Result<(), Reason> {
     let state = state_of(&step.path);
     let is_expected = [&step.from, &step.to].into_iter().any(|expected| is_alike(&state, expected));
     if !is_expected && !(state.is_none() && changes_kind(step)) {
@@ -71,13 +66,13 @@ fn prepare(step: &Step, contents: &mut impl Contents) -> Result<(), Reason> {
         Some(FileState::Folder { mode }) if mode & OPEN != OPEN => set_mode(&step.path, mode | OPEN).map_err(failed),
         Some(FileState::File { .. }) => contents
             .keep(&step.path)
-            .map_err(|error| Reason::Failed(format!("no copy of what it holds could be kept: {error}"))),
+            .map_err(|error| Reason::Failed(format!("no copy could be kept for a redo: {error}"))),
         _ => Ok(()),
     }
 }
 
 /// Removes what has to go, or is in the way of something of another kind.
-fn clear(step: &Step, contents: &mut impl Contents) -> Result<(), Reason> {
+fn clear(step: &Step, contents: &mut Kept) -> Result<(), Reason> {
     if step.from.is_none() || !changes_kind(step) {
         return Ok(());
     }
@@ -98,7 +93,7 @@ fn clear(step: &Step, contents: &mut impl Contents) -> Result<(), Reason> {
     removal.map_err(|error| if error.kind() == ErrorKind::DirectoryNotEmpty { Reason::NotEmpty } else { failed(error) })
 }
 
-fn make(step: &Step, contents: &mut impl Contents) -> Result<(), Reason> {
+fn make(step: &Step, contents: &mut Kept) -> Result<(), Reason> {
     let (path, Some(to)) = (&step.path, &step.to) else { return Ok(()) };
     let state = state_of(path);
     if is_alike(&state, &step.to) {
@@ -108,7 +103,7 @@ fn make(step: &Step, contents: &mut impl Contents) -> Result<(), Reason> {
         };
     }
     if !file::is_resolved(path) {
-        return Err(Reason::Failed("a folder above it has become a link".into()));
+        return Err(Reason::Failed("below a folder that has become a link".into()));
     }
     if path.symlink_metadata().is_ok() && !(state.is_some() && is_alike(&state, &step.from)) {
         return Err(Reason::ChangedSince);

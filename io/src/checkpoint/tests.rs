@@ -65,11 +65,10 @@ impl Scene {
 
     /// Returns the name of each path that was left, and why.
     fn undo(&self) -> Vec<(String, Reason)> {
-        let Plan { steps, left } = self.plan();
-        let Restoration { left: failed, .. } =
-            self.checkpoints.undo(&self.root, &self.session, &self.session, steps).unwrap();
+        let Restoration { left, .. } =
+            self.checkpoints.undo(&self.root, &self.session, &self.session, self.plan()).unwrap();
         let name = |path: PathBuf| path.strip_prefix(&self.root).unwrap().display().to_string();
-        left.into_iter().chain(failed).map(|left| (left.path.map(name).unwrap_or_default(), left.reason)).collect()
+        left.into_iter().map(|left| (left.path.map(name).unwrap_or_default(), left.reason)).collect()
     }
 
     fn tree(&self) -> BTreeMap<PathBuf, Option<FileState>> {
@@ -111,7 +110,7 @@ fn every_kind_of_change_is_undone_and_redone() {
         let after = scene.tree();
         scene.restart();
         assert_eq!((scene.undo(), scene.tree()), (vec![], before), "{script}");
-        let redone = scene.checkpoints.redo(&scene.root, &scene.session).unwrap();
+        let redone = scene.checkpoints.redo(&scene.root, &scene.session, false).unwrap().0;
         assert_eq!((redone.left, scene.tree()), (vec![], after), "{script}");
         scene.user("chmod -R u+w .");
     }
@@ -124,7 +123,7 @@ fn what_the_user_did_between_commands_stays() {
     scene.user("echo user >>between; echo user >own; echo user >made/own; chmod 700 mode");
     scene.agent("echo 3 >>between");
     scene.user("echo user >>since");
-    let left = [("between", Reason::EditedBetween), ("since", Reason::ChangedSince), ("made", Reason::NotEmpty)];
+    let left = [("made", Reason::NotEmpty), ("between", Reason::EditedBetween), ("since", Reason::ChangedSince)];
     assert_eq!(scene.undo(), left.map(|(name, reason)| (name.into(), reason)));
     let texts = ["between", "since", "own", "made/own", "mode"].map(|name| scene.read(name));
     assert_eq!(texts, ["1\n2\nuser\n", "1\n2\nuser\n", "user\n", "user\n", "1\n"]);
@@ -184,7 +183,7 @@ fn what_git_changed_in_moving_head_is_left() {
 fn what_is_past_a_limit_is_named() {
     let mut scene = Scene::new("head -c 2000 /dev/zero >large; echo small >small");
     scene.checkpoints.limits = Limits { paths: 5, largest_small_file: 100, largest_file: 1000, ..Limits::USUAL };
-    let (path, reason) = (scene.root.join("large"), "it is too large to keep a copy of".into());
+    let (path, reason) = (scene.root.join("large"), "too large to keep a copy of".into());
     assert_eq!(scene.agent("echo >>large").gaps, [Gap::File { path, reason }]);
     let too_many = [Gap::Workspace { reason: scene.checkpoints.limits.exceeded() }];
     assert_eq!(scene.agent("touch 1 2 3 4 5 6; echo other >small").gaps, too_many);
@@ -222,7 +221,7 @@ fn an_expired_copy_is_reported_and_then_kept_anew() {
     let mut scene = Scene::new("echo 1 | tee a b");
     scene.agent("echo 2 >a");
     crate::home::expiry::expire(&scene.checkpoints.home.checkpoints(), 0);
-    assert_eq!(scene.undo(), [("a".into(), Reason::Failed("its copy has expired".into()))]);
+    assert_eq!(scene.undo(), [("a".into(), Reason::Failed("the earlier content has expired".into()))]);
     scene.changes.clear();
     scene.agent("rm b");
     assert_eq!((scene.undo(), scene.read("b")), (vec![], "1\n".into()));

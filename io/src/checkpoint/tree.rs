@@ -45,10 +45,10 @@ pub(super) enum Obstacle {
 impl Obstacle {
     pub fn reason(self) -> &'static str {
         match self {
-            Self::TooLarge => "it is too large to keep a copy of",
-            Self::TooDeep => "it is nested too deeply",
-            Self::Unreadable => "it could not be read",
-            Self::Special => "it is a pipe, socket or device",
+            Self::TooLarge => "too large to keep a copy of",
+            Self::TooDeep => "nested too deeply",
+            Self::Unreadable => "not readable",
+            Self::Special => "a pipe, socket or device",
         }
     }
 }

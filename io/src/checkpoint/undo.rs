@@ -1,44 +1,44 @@
 //! Undo and redo of files: a journal entry around a restoration.
 
 use std::collections::BTreeSet;
-use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use crystal_state::change::Fingerprint;
 use crystal_state::id::SessionId;
-use crystal_state::undo::{Restoration, Step};
+use crystal_state::undo::{Plan, Restoration, Step};
 
 use super::Checkpoints;
-use super::hash::Hash;
 use super::journal::{Entry, Stage, Undo};
+use super::kept::Kept;
 use super::packs::Packs;
-use super::restore::{self, Contents};
+use super::restore;
 use crate::file;
-use crate::store::Blobs;
-
-/// No change to a larger file is ever recorded.
-const LARGEST_FILE: u64 = 128 << 20;
 
 impl Checkpoints {
-    /// Carries out the steps by which `session` went back to `branch`, and keeps what they overwrite for a redo.
-    pub fn undo(&self, root: &Path, session: &SessionId, branch: &SessionId, steps: Vec<Step>) -> Result<Restoration> {
-        let undo = Undo { session: session.clone(), branch: branch.clone(), steps };
+    /// Carries out the plan by which `session` went back to `branch`, and keeps what it overwrites for a redo.
+    pub fn undo(&self, root: &Path, session: &SessionId, branch: &SessionId, plan: Plan) -> Result<Restoration> {
+        let undo = Undo { session: session.clone(), branch: branch.clone(), steps: plan.steps };
         let entry = Entry::create(&self.tracker(root).store, undo)
             .context("No file was restored, because the undo could not be noted in Crystal's home")?;
-        Ok(self.carry_out(root, entry))
+        let mut restoration = self.carry_out(root, entry);
+        restoration.left.extend(plan.left);
+        Ok(restoration)
     }
 
-    /// The session that the newest undo left. With `of`, only an undo that left or made that session counts.
-    pub fn undone(&self, root: &Path, of: Option<&SessionId>) -> Option<SessionId> {
-        self.newest_undo(root, of).map(|entry| entry.undo.session.clone())
+    /// The branch that `session` went back to in an undo that has not been reversed.
+    pub fn branch_of_undo(&self, root: &Path, session: &SessionId) -> Option<SessionId> {
+        self.undos(root).find(|entry| entry.undo.session == *session).map(|entry| entry.undo.branch.clone())
     }
 
-    /// Reverses the newest undo that left or made `session`.
-    pub fn redo(&self, root: &Path, session: &SessionId) -> Result<Restoration> {
-        let mut entry = self.newest_undo(root, Some(session)).context("There is no undo to take back.")?;
+    /// Reverses the newest undo that left or made `session`, or failing that, with `or_any`, the newest of all.
+    /// Returns the session that it had left, too.
+    pub fn redo(&self, root: &Path, session: &SessionId, or_any: bool) -> Result<(Restoration, SessionId)> {
+        let own = self.undos(root).find(|Entry { undo, .. }| [&undo.session, &undo.branch].contains(&session));
+        let entry = own.or_else(|| self.undos(root).next().filter(|_| or_any));
+        let mut entry = entry.context("There is no undo to take back.")?;
         entry.move_to(Stage::Redoing).context("Cannot note the redo in Crystal's home")?;
-        Ok(self.carry_out(root, entry))
+        let left = entry.undo.session.clone();
+        Ok((self.carry_out(root, entry), left))
     }
 
     /// Finishes each undo and redo in this workspace that a kill cut short.
@@ -51,9 +51,8 @@ impl Checkpoints {
         Entry::find(&self.tracker(root).store, &[Stage::Undoing, Stage::Redoing]).map(finish).collect()
     }
 
-    fn newest_undo(&self, root: &Path, of: Option<&SessionId>) -> Option<Entry> {
+    fn undos(&self, root: &Path) -> impl Iterator<Item = Entry> {
         Entry::find(&self.tracker(root).store, &[Stage::Undone])
-            .find(|Entry { undo, .. }| of.is_none_or(|session| [&undo.session, &undo.branch].contains(&session)))
     }
 
     fn carry_out(&self, root: &Path, mut entry: Entry) -> Restoration {
@@ -68,34 +67,10 @@ impl Checkpoints {
     }
 
     /// Lends `work` every content that the changes of `session` can name.
-    pub(super) fn with_contents<T>(&self, root: &Path, session: &SessionId, work: impl FnOnce(&mut Kept) -> T) -> T {
+    pub fn with_contents<T>(&self, root: &Path, session: &SessionId, work: impl FnOnce(&mut Kept) -> T) -> T {
         let tracker = self.tracker(root);
         let stores = file::entries(&self.home.checkpoints()).map(|entry| entry.path());
         let others = stores.filter(|store| *store != tracker.store).map(Packs::new).collect();
         work(&mut Kept { own: &mut tracker.packs(), others, blobs: self.home.blobs(session) })
-    }
-}
-
-/// The places where a content may be.
-pub(super) struct Kept<'a> {
-    own: &'a mut Packs,
-    /// A session of format 1 kept its contents itself.
-    blobs: Blobs,
-    /// A session may have worked in other workspaces, or under another root.
-    others: Vec<Packs>,
-}
-
-impl Contents for Kept<'_> {
-    fn keep(&mut self, path: &Path) -> io::Result<()> {
-        self.own.put(&file::read(path, LARGEST_FILE)?)?;
-        self.own.flush()
-    }
-
-    fn get(&mut self, content: &Fingerprint) -> io::Result<Vec<u8>> {
-        let hash = Hash::parse(content).ok_or(ErrorKind::InvalidData)?;
-        self.own.get(&hash).or_else(|error| {
-            let in_others = || self.others.iter_mut().find_map(|packs| packs.loaded().get(&hash).ok());
-            self.blobs.get(content).ok().or_else(in_others).ok_or(error)
-        })
     }
 }

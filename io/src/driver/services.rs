@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 use crystal_state::effect::Preference;
 use crystal_state::front_end::ImageSource;
-use crystal_state::query::{Found, NameMatches, Query, TypedQuery};
+use crystal_state::query::{Found, NameMatches, Query, Redone, TypedQuery};
 use crystal_state::workspace::Workspace;
 
 use crate::home::Home;
@@ -16,6 +16,7 @@ use crate::path::expand_tilde;
 use crate::provider::Providers;
 use crate::store::Store;
 use crate::tool::Toolbox;
+use crate::undo;
 
 /// All that the workers of one driver share.
 pub struct Services {
@@ -33,11 +34,18 @@ impl Services {
 
     pub fn workspace(&self, path: &Path, notes: &mut Vec<String>) -> Result<Workspace> {
         let workspace = self.home.workspace(path, notes)?;
+        undo::recover(self.store(), &self.toolbox.checkpoints);
+        notes.extend(undo::finish_interrupted(&self.toolbox.checkpoints, workspace.covered_root()));
         Ok(Workspace { places: self.toolbox.places(&workspace), ..workspace })
     }
 
     pub fn answer(&self, query: Query, notes: &mut Vec<String>) -> Result<Found> {
         let (home, providers, store) = (&self.home, &self.providers, self.store());
+        let checkpoints = &self.toolbox.checkpoints;
+        if matches!(query, Query::OpenSession(_) | Query::Branch(_)) {
+            // The session may have been killed since this process started.
+            undo::recover(store, checkpoints);
+        }
         Ok(match query {
             Query::MatchName(query) => {
                 let directory = query.base.join(expand_tilde(query.word.as_ref())).canonicalize().ok();
@@ -51,7 +59,16 @@ impl Services {
             Query::Branch(query) => query.answered(store.branch(&query.from, &query.to, query.before)?.into()),
             Query::ListRewindPoints(query) => query.answered(store.points(&query.session)?),
             Query::ReadSince(query) => query.answered(store.since_message(&query.session, query.message)?),
-            Query::Restore(query) => query.answered(store.restore(&self.toolbox.checkpoints, &query)),
+            Query::Undo(query) => {
+                query.answered(checkpoints.undo(&query.root, &query.session, &query.branch, query.plan.clone())?)
+            }
+            Query::Redo(query) => {
+                let (restoration, left) = checkpoints.redo(&query.root, &query.session, query.or_any)?;
+                let reopened = (left != query.session).then(|| store.open(&left));
+                let reopened = reopened.and_then(|saved| saved.map_err(|error| notes.push(format!("{error:#}"))).ok());
+                query.answered(Redone { restoration, reopened: reopened.map(Box::new) })
+            }
+            Query::Compare(query) => query.answered(self.toolbox.compare(&query)),
             Query::Export(query) => {
                 let path = query.base.join(expand_tilde(query.path.as_ref()));
                 store.export_to(&query.session, query.format, &path)?;

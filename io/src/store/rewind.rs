@@ -1,20 +1,19 @@
-//! The facts that going back needs, and putting files back as they were.
+//! What undo reads from an archive, and what it adds to one after a kill.
 
-use std::collections::BTreeSet;
-use std::fs;
+use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
-use crystal_state::change::{Change, Diff, FileState, same_state};
-use crystal_state::conversation::{Author, Item, Record};
+use anyhow::{Result, bail};
+use crystal_state::change::{Change, Changes, Diff};
+use crystal_state::conversation::{Author, CallChanges, Item, Record};
 use crystal_state::front_end::RewindPoint;
 use crystal_state::id::{ItemNumber, SessionId};
-use crystal_state::query::{Restore, SinceMessage};
+use crystal_state::query::SinceMessage;
+use crystal_state::session::Snapshot;
 use crystal_state::text::preview;
 
 use super::head::ItemKind;
 use super::{Store, main_archive};
-use crate::checkpoint::{Checkpoints, state_of};
-use crate::file;
+use crate::checkpoint::states_of;
 
 const PREVIEW_LENGTH: usize = 200;
 
@@ -37,42 +36,35 @@ impl Store {
         let Some((offset, Item::Message(message))) = archive.item(message)? else {
             bail!("That message is missing from the archive.");
         };
-        let (mut changes, mut messages, mut turns) = (Vec::new(), vec![message], 0);
+        let (mut changes, mut messages, mut turns) = (Changes::default(), vec![message], 0);
         archive.each(offset, |line| match line.record().map(|record| record.item) {
             Some(Item::Message(later)) if later.author == Author::User => turns += 1,
             Some(Item::Message(later)) if later.author == Author::FollowUp && turns == 1 => messages.push(later),
             Some(item) => {
-                let changed = item.changed_files().into_iter();
-                changes.extend(changed.map(|change| Change { diff: Diff::default(), ..change.clone() }));
+                let without_hunks =
+                    |change: &Change| Change { diff: Diff { hunks: "".into(), ..change.diff }, ..change.clone() };
+                changes.files.extend(item.changed_files().into_iter().map(without_hunks));
+                if let Item::Changes(item) = item {
+                    changes.gaps.extend_from_slice(&item.changes.gaps);
+                }
             }
             None => {}
         })?;
-        let paths: BTreeSet<_> = changes.iter().map(|change| &change.path).collect();
-        let current = paths.into_iter().filter_map(|path| Some((path.clone(), state_of(path)?))).collect();
-        Ok(SinceMessage { messages, changes, current })
+        Ok(SinceMessage { messages, current: states_of(&changes), changes })
     }
 
-    /// Returns a message for each file that was not restored.
-    pub fn restore(&self, checkpoints: &Checkpoints, Restore { session, root, changes }: &Restore) -> Vec<String> {
-        let restore = |Change { path, before, after, .. }: &Change| -> Result<()> {
-            ensure!(same_state(state_of(path).as_ref(), after.as_ref()), "it has changed again since");
-            match (before, after) {
-                (Some(FileState::Content(content)), _) => {
-                    file::replace(path, &self.home.blobs(session).get(content).context("its copy is gone")?)?;
-                }
-                (Some(FileState::File { content, .. }), _) => {
-                    file::replace(path, &checkpoints.content(root, content).context("its copy is gone")?)?;
-                }
-                (Some(FileState::Folder { .. }), _) => fs::create_dir_all(path)?,
-                (Some(FileState::Link { .. }), _) => bail!("it was a link"),
-                (None, Some(FileState::Folder { .. })) => fs::remove_dir(path)?,
-                (None, _) => fs::remove_file(path)?,
-            }
-            Ok(())
-        };
-        let failure =
-            |change: &Change| Some(format!("Left {} alone: {:#}.", change.path.display(), restore(change).err()?));
-        // A folder is emptied before it is removed.
-        changes.iter().rev().filter_map(failure).collect()
+    /// Adds `changes` to the end of a session that this process has opened, and no engine is working in.
+    pub fn add_changes(&self, snapshot: &Snapshot, changes: Changes) -> Result<()> {
+        if changes.is_empty() {
+            return Ok(());
+        }
+        let item = Item::Changes(Arc::new(CallChanges { call: None, changes }));
+        let record = Record { number: snapshot.last() + 1, at: snapshot.header.updated, item };
+        self.append(&main_archive(&snapshot.header.id), &record)
+    }
+
+    /// Whether a session has been deleted, or never came to be written.
+    pub fn is_gone(&self, session: &SessionId) -> bool {
+        !self.archive_path(&main_archive(session)).exists() && !self.is_saved(session)
     }
 }

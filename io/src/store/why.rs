@@ -19,7 +19,8 @@ use super::archive::Archive;
 use super::head::ItemKind;
 use super::parallel::share_out;
 use super::{Store, fingerprint, main_archive};
-use crate::{Checkpoints, file};
+use crate::checkpoint::Checkpoints;
+use crate::file;
 
 /// No line of a larger file is traced.
 const LARGEST_FILE: u64 = 16 << 20;
@@ -93,11 +94,10 @@ impl Store {
         Ok((text.into(), None))
     }
 
-    /// A version of a file, unless it has expired. Format 1 kept its versions with the session.
+    /// A version of a file, unless it has expired.
     fn kept_text(&self, checkpoints: &Checkpoints, session: &Header, content: &Fingerprint) -> Option<String> {
-        let roots = [self.home.root_of(&session.workspace).ok()?, session.workspace.clone()];
-        let kept = roots.iter().find_map(|root| checkpoints.content(root, content).ok());
-        let bytes = kept.or_else(|| self.home.blobs(&session.id).get(content).ok())?;
+        let root = self.home.root_of(&session.workspace).unwrap_or(session.workspace.clone());
+        let bytes = checkpoints.with_contents(&root, &session.id, |kept| kept.get(content)).ok()?;
         Some(String::from_utf8_lossy(&bytes).into())
     }
 }

@@ -2,6 +2,7 @@
 
 mod builtin;
 mod command;
+mod comparison;
 mod context;
 mod diff;
 mod extension;

@@ -113,8 +113,12 @@ fn a_change_reports_its_diff_and_keeps_the_earlier_content() {
     assert_eq!((&change.path, change.diff.added, change.diff.removed), (&path, 1, 1));
     let kept = change.before.as_ref().and_then(|before| before.content());
     assert_eq!((&proposed.previews[0].diff, proposed.previews[0].current.as_ref()), (&change.diff, kept));
-    let checkpoints = crystal_io::Checkpoints::new(Home::at(bench.user.join(".crystal")));
-    assert_eq!(checkpoints.content(&bench.workspace, kept.unwrap()).unwrap(), before.as_bytes());
+    let (session, root) = (SessionId("session".into()), bench.workspace.clone());
+    let files = vec![Change { diff: Default::default(), ..change.clone() }];
+    assert_eq!(
+        bench.toolbox.compare(&crystal_state::query::Compare { session, root, files, with_hunks: true }),
+        [change]
+    );
 }
 
 #[test]

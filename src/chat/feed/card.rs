@@ -1,10 +1,9 @@
 //! A tool call, while it runs and once it is done.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crystal_io::terminal::{Line, Style};
-use crystal_state::change::{Change, Diff};
+use crystal_state::change::{Change, Changes, Diff};
 use crystal_state::front_end::{Clearance, Event, FinishedCall, IssuedCall};
 use crystal_state::text::{count, push_keeping_end};
 use crystal_state::tool::{Fact, Outcome, ToolKind};
@@ -14,6 +13,7 @@ use crate::chat::layout::{Paragraph, clip, last_rows, rows};
 use crate::chat::listing;
 use crate::chat::theme::{ACCENT, BAD, DIM, GOOD, bold, dim, margin, plain, styled};
 use crate::printable::printable;
+use crate::words;
 
 const LIVE_LINES: usize = 5;
 /// Enough bytes of a running command's output to fill those lines.
@@ -186,20 +186,13 @@ fn edit_rows(edits: &[&Change], whole: bool, width: usize) -> Vec<Line> {
 
 /// Each file that a subagent changed, and what became of it in the end.
 fn file_rows(changes: &[Change], whole: bool, width: usize) -> Vec<Line> {
-    let mut spans = BTreeMap::new();
-    for change in changes {
-        spans.entry(&change.path).or_insert((change, change)).1 = change;
-    }
-    let shown = if whole { spans.len() } else { spans.len().min(FAILURE_LINES) };
-    let rows = spans.iter().take(shown).flat_map(|(path, (first, last))| {
-        let verb = match (&first.before, &last.after) {
-            (_, None) => "  deleted ",
-            (None, _) => "  created ",
-            _ => "  changed ",
-        };
-        Paragraph::hanging(dim(verb), plain(&path.to_string_lossy())).rows(width)
+    let files = Changes { files: changes.into(), gaps: Vec::new() }.net();
+    let shown = if whole { files.len() } else { files.len().min(FAILURE_LINES) };
+    let rows = files.iter().take(shown).flat_map(|file| {
+        let verb = dim(&format!("  {} ", words::what_became_of(file)));
+        Paragraph::hanging(verb, plain(&file.path.to_string_lossy())).rows(width)
     });
-    let hidden = spans.len() - shown;
+    let hidden = files.len() - shown;
     rows.chain((hidden > 0).then(|| margin() + dim(&format!("⋮ {}", count(hidden, "more file"))))).collect()
 }
 

@@ -1,9 +1,12 @@
 //! The conversation as it scrolls by: messages, replies, calls and notes.
 
 mod card;
+mod changes;
 pub mod diff;
 mod page;
 mod reply;
+
+use std::path::PathBuf;
 
 use card::Card;
 use crystal_io::terminal::{Line, Style, Tint};
@@ -31,6 +34,8 @@ pub struct Feed {
     cards: Vec<Card>,
     /// Calls outside a turn are the user's own commands, whose output they want whole.
     in_turn: bool,
+    /// Files are named from here.
+    workspace: PathBuf,
 }
 
 impl Feed {
@@ -38,6 +43,7 @@ impl Feed {
     pub fn show(&mut self, event: &Event, viewport: &Viewport) {
         let width = viewport.width();
         match event {
+            Event::ChromeChanged(chrome) => self.workspace.clone_from(&chrome.workspace),
             Event::TurnStarted => self.in_turn = true,
             Event::UserMessageSent(message) => self.message(message, width),
             Event::StreamReceived(Delta::Reasoning(text)) => self.reply.think(text, viewport.now),
@@ -70,6 +76,7 @@ impl Feed {
                 if report.ending == Ending::Interrupted {
                     self.remark(styled(WARNING, "■ "), DIM, "Interrupted", width);
                 }
+                self.page.add(changes::receipt(report, &self.workspace, width));
             }
             Event::Compacted { summary } => self.compacted(summary.as_deref(), width),
             Event::SideQuestionAnswered { question, answer } => {
@@ -84,6 +91,7 @@ impl Feed {
             Event::HelpRequested(commands) => self.page.add(listing::help(commands, width)),
             Event::StatusReported(status) => self.page.add(listing::status(status, viewport)),
             Event::ToolsListed(tools) => self.page.add(listing::tools(tools, width)),
+            Event::ChangesListed(files) => self.page.add(changes::listing(files, &self.workspace, width)),
             Event::TodosListed(todos) if todos.is_empty() => self.note("No todos", width),
             Event::TodosListed(todos) => self.page.add(listing::todos(todos, width)),
             Event::SessionsListed { sessions, .. } if sessions.is_empty() => self.note("No saved sessions", width),
@@ -92,7 +100,6 @@ impl Feed {
             }
             // The dashboard, the input box and the view itself show these.
             Event::StreamReceived(Delta::Call(_))
-            | Event::ChromeChanged(_)
             | Event::ActivityChanged(_)
             | Event::UsageChanged(_)
             | Event::TodosChanged(_)

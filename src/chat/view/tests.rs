@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use crystal_io::terminal::Size;
 use crystal_state::approval::{Concern, Grant};
-use crystal_state::change::{Change, Diff};
+use crystal_state::change::{Change, Diff, FileState};
 use crystal_state::conversation::Call;
 use crystal_state::front_end::{Activity, ApprovalAsk, Ask, CommandInfo, FinishedCall, IssuedCall, Lasting, Replayed};
 use crystal_state::id::{AskId, SessionId};
@@ -223,7 +223,7 @@ fn a_subagents_card_shows_its_answer_and_its_files() {
     let call = issued("agent", json!({ "task": "Tidy" }));
     let change = Change {
         path: "/a.txt".into(),
-        before: None,
+        before: Some(FileState::Link { target: "b".into() }),
         after: None,
         by_git: false,
         linked: false,

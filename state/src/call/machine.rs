@@ -12,6 +12,7 @@ use crate::change::{Change, Changes};
 use crate::front_end::{ApprovalAsk, Clearance, Event, FinishedCall, IssuedCall, SandboxStatus};
 use crate::id::TaskId;
 use crate::mode::Mode;
+use crate::receipt::EndedCommand;
 use crate::scope::Scope;
 use crate::tool::{Allowance, Execution, Findings, Inspection, Intent, Invocation, Operation, Outcome, Runs};
 use crate::{Effect, Input, Text};
@@ -33,6 +34,7 @@ pub struct ActiveCall {
     changes: Vec<Change>,
     only_reads: bool,
     is_cancelled: bool,
+    has_run: bool,
 }
 
 enum Stage {
@@ -75,6 +77,7 @@ impl ActiveCall {
             changes: Vec::new(),
             only_reads: false,
             is_cancelled: false,
+            has_run: false,
         };
         call.stage = call.inspect(scope);
         call
@@ -123,7 +126,10 @@ impl ActiveCall {
                 self.run(scope, veto)
             }
             Stage::Run(running) => match running.handle(scope, self.issued.id(), self.allowance, input) {
-                Some(outcome) => self.after(scope, outcome, !self.is_cancelled),
+                Some(outcome) => {
+                    self.has_run = true;
+                    self.after(scope, outcome, !self.is_cancelled)
+                }
                 None => return,
             },
             Stage::After(sequence, outcome) => {
@@ -135,6 +141,13 @@ impl ActiveCall {
             }
             Stage::WaitForItsTurn | Stage::Record(_) => return,
         };
+        if let (Stage::Record(outcome), Runs::Command { script, background: false, .. }) =
+            (&next, &self.case.access.runs)
+            && self.has_run
+        {
+            scope.shared.account.turn.tally.command =
+                Some(EndedCommand { script: script.clone(), status: outcome.exit_status() });
+        }
         self.stage = next;
     }
 

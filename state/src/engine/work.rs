@@ -8,7 +8,9 @@ use crate::call::{self, Sequence};
 use crate::compaction::{self, Compaction, Start};
 use crate::conversation::Conversation;
 use crate::front_end::{Activity, Ending, Event, TurnReport};
+use crate::id::QueryId;
 use crate::model::Model;
+use crate::query::{Compare, Found};
 use crate::scope::{Owner, Scope, Shared, TurnAccount};
 use crate::turn::{Stop, Team};
 use crate::usage::{UsageReport, percent};
@@ -19,6 +21,8 @@ pub enum Work {
     Idle,
     /// With the lead as it was when the turn began.
     Turn(Box<Team>, Agent),
+    /// The turn is over. Its report waits for this query, if any, to count the lines of its receipt.
+    Report(Box<TurnReport>, Option<QueryId>, AfterTurn),
     TurnEndHooks(Box<Sequence>, AfterTurn),
     /// Between turns, by `/compact` or by itself, and then within the time that the turn had left.
     Compaction(Box<Compaction>, Option<Time>),
@@ -42,7 +46,7 @@ pub fn between_turns<T>(shared: &mut Shared, conversation: &mut Conversation, wo
 impl Work {
     /// Starts a turn with the first queued message.
     pub fn turn(shared: &mut Shared, conversation: &mut Conversation) -> Self {
-        shared.account.turn = TurnAccount::default();
+        shared.account.turn = TurnAccount { started: shared.now, ..TurnAccount::default() };
         let message = shared.queue.remove(0);
         between_turns(shared, conversation, |scope| Self::Turn(Team::start(scope, message).into(), scope.agent.clone()))
     }
@@ -73,6 +77,15 @@ impl Work {
                 team.handle(&mut Scope { shared, agent, conversation, owner: &Owner::Lead }, input);
                 false
             }
+            Self::Report(report, query, _) => {
+                if let Input::Found(id, found) = input
+                    && query.take_if(|query| query == id).is_some()
+                    && let Ok(Found::Compare(files)) = found
+                {
+                    report.receipt.files.clone_from(files);
+                }
+                false
+            }
             Self::TurnEndHooks(hooks, _) => {
                 if let Input::Changed(task, changes) = input
                     && hooks.task() == Some(*task)
@@ -99,6 +112,7 @@ impl Work {
             Self::Turn(team, agent) => {
                 team.stop(&mut Scope { shared, agent, conversation, owner: &Owner::Lead }, Stop::INTERRUPTED);
             }
+            Self::Report(_, query, after) => (*query, *after) = (None, AfterTurn::Rest),
             Self::TurnEndHooks(hooks, after) => {
                 hooks.cancel(shared);
                 *after = AfterTurn::Rest;
@@ -111,20 +125,31 @@ impl Work {
         }
     }
 
-    /// Goes from a turn that is over to its hooks, and from those to its compaction. Tells whether it moved.
+    /// Goes from a turn that is over to its report and its hooks, and from those to its compaction. Tells whether it moved.
     pub fn move_on(&mut self, shared: &mut Shared, conversation: &mut Conversation, run_hooks: bool) -> bool {
         *self = match &*self {
             Self::Turn(team, _) if let Some(stop) = team.lead.outcome() => {
                 let TurnAccount { model_calls, tool_calls, denied, .. } = shared.account.turn;
                 let (Stop { ending, reason }, answer) = (stop.clone(), team.lead.answer().into());
                 let usage = self.usage(shared, conversation);
-                let report = TurnReport { ending, reason, answer, denied, model_calls, tool_calls, usage };
-                shared.emit(Event::TurnFinished(report.clone()));
-                shared.save_due = true;
+                let TurnAccount { started, tally, .. } = &shared.account.turn;
+                let receipt = tally.receipt(shared.now.since(*started));
+                let comparison = tally.has_repeats().then(|| Compare {
+                    session: shared.session.clone(),
+                    root: shared.setup.workspace.covered_root().clone(),
+                    files: receipt.files.clone(),
+                    with_hunks: false,
+                });
+                let report = TurnReport { ending, reason, answer, denied, model_calls, tool_calls, usage, receipt };
 
                 let may_compact = ending == Ending::Completed && !team.lead.compaction_failed();
                 let after = if may_compact { AfterTurn::CompactBy(team.deadline) } else { AfterTurn::Rest };
-                match run_hooks.then(|| call::at_turn_end(shared, &report)).flatten() {
+                Self::Report(report.into(), comparison.map(|query| shared.query(query.into())), after)
+            }
+            &Self::Report(ref report, None, after) => {
+                shared.emit(Event::TurnFinished(TurnReport::clone(report)));
+                shared.save_due = true;
+                match run_hooks.then(|| call::at_turn_end(shared, report)).flatten() {
                     Some(hooks) => Self::TurnEndHooks(hooks.into(), after),
                     None => after.begin(shared, conversation),
                 }
@@ -143,7 +168,7 @@ impl Work {
             Self::Idle => None,
             Self::Turn(team, _) => Some(team.lead.activity()),
             Self::Compaction(..) => Some(Activity::Compacting),
-            Self::TurnEndHooks(..) | Self::UserCommand(_) => Some(Activity::RunningTools),
+            Self::Report(..) | Self::TurnEndHooks(..) | Self::UserCommand(_) => Some(Activity::RunningTools),
         }
     }
 

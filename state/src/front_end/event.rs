@@ -8,9 +8,11 @@ use serde::{Deserialize, Serialize};
 
 use super::{Ask, Clearance, FinishedCall, IssuedCall, Status, StatusBar};
 use crate::Text;
+use crate::change::Change;
 use crate::conversation::{Message, Reply};
 use crate::id::{AskId, SessionId};
 use crate::image::Image;
+use crate::receipt::Receipt;
 use crate::request::Delta;
 use crate::session::Header;
 use crate::todo::Todo;
@@ -116,6 +118,8 @@ pub enum Event {
     StatusReported(Box<Status>),
     ToolsListed(Vec<ToolInfo>),
     TodosListed(Vec<Todo>),
+    /// The net change to each file. One that is binary, or comes after many others, has no hunks.
+    ChangesListed(Vec<Change>),
     SessionsListed {
         sessions: Vec<Header>,
         current: SessionId,
@@ -188,6 +192,7 @@ pub struct TurnReport {
     pub model_calls: u64,
     pub tool_calls: u64,
     pub usage: UsageReport,
+    pub receipt: Receipt,
 }
 
 /// What ended a turn.

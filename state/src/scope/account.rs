@@ -1,5 +1,7 @@
 //! What has been spent, by the session's conversation and by all that work for it.
 
+use crate::Time;
+use crate::receipt::Tally;
 use crate::usage::Usage;
 
 /// What the session and its latest turn have spent.
@@ -18,6 +20,8 @@ pub struct TurnAccount {
     pub tool_calls: u64,
     /// The user denied a call or dismissed a question.
     pub denied: bool,
+    pub started: Time,
+    pub tally: Tally,
 }
 
 impl Account {

@@ -103,8 +103,11 @@ impl Scope<'_> {
     /// Records changes to files at once. A subagent's go to the session's archive too, where undo reads them.
     pub fn record_changes(&mut self, call: Option<Text>, changes: &Changes) {
         self.record(Item::Changes(Arc::new(CallChanges { call, changes: changes.clone() })));
-        if let Owner::Subagent { task, .. } = self.owner {
-            self.shared.delegations.push_back(Delegation::Changed(*task, changes.clone()));
+        match self.owner {
+            Owner::Subagent { task, .. } => {
+                self.shared.delegations.push_back(Delegation::Changed(*task, changes.clone()))
+            }
+            Owner::Lead | Owner::Private => self.shared.account.turn.tally.add(changes),
         }
     }
 

@@ -134,6 +134,6 @@ impl Shared {
     pub fn new_session_id(&mut self) -> SessionId {
         let mut random = [0; 10];
         self.random.fill(&mut random);
-        SessionId(uuid::Builder::from_unix_timestamp_millis(self.now.0, &random).into_uuid().to_string().into())
+        SessionId::new(self.now, &random)
     }
 }

@@ -49,6 +49,11 @@ impl Outcome {
         }
     }
 
+    /// `None` unless this is the outcome of a command that ran to its end.
+    pub fn exit_status(&self) -> Option<i32> {
+        self.facts.iter().find_map(|fact| if let Fact::Exited(status) = fact { Some(*status) } else { None })
+    }
+
     pub fn readings(&self) -> impl Iterator<Item = &Reading> {
         self.facts.iter().filter_map(|fact| if let Fact::Read(reading) = fact { Some(reading) } else { None })
     }

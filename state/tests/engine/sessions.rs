@@ -166,46 +166,6 @@ fn listing_does_not_stop_a_turn_but_forking_does() {
 }
 
 #[test]
-fn undo_restores_what_nothing_else_has_touched_and_leaves_the_old_session_whole() {
-    let mut bench = bench();
-    bench.submit("First.").write("kept", "0").reply(text("Done."));
-    bench
-        .submit("Second.")
-        .write("kept", "1")
-        .write("kept", "2")
-        .write("new", "1")
-        .write("touched", "1")
-        .reply(text("Done."));
-    bench.files.insert("/project/touched".into(), Fingerprint("by hand".into()));
-    let old = bench.session.clone();
-    let files = vec!["/project/kept".into(), "/project/new".into()];
-    assert_eq!(*bench.submit("/undo").ask(), Ask::Restore { files, changed_since: vec!["/project/touched".into()] });
-    assert_eq!(bench.answer(Answer::Dismissed).session, old);
-
-    bench.submit("/undo").answer(Answer::Yes);
-    let Some(Query::Restore(query::Restore { changes, .. })) = bench.queries.values().next() else { panic!() };
-    let befores: Vec<_> = changes.iter().map(|change| change.before.clone()).collect();
-    assert_eq!(befores, [Some(file(Fingerprint("0".into()))), None]);
-    bench.find(Found::Restore(Vec::new())).says("Restored 2 files");
-    assert!(bench.saw(&Event::DraftReturned("Second.".into())) && bench.store.archive(&old).len() == 19);
-    assert_eq!(texts(&bench.submit("Third.").request())[3..], ["Done.", "Third."]);
-    bench.golden("session/undo");
-}
-
-#[test]
-fn a_file_that_was_changed_between_two_edits_is_left_alone() {
-    let mut bench = bench();
-    bench.submit("Go.").write("a", "1");
-    let by_hand = Fingerprint("by hand".into());
-    bench.files.insert("/project/a".into(), by_hand.clone());
-    bench.reply(calls(&[("read", json!({ "path": "a" }))]));
-    bench
-        .finish(Outcome::success("").with(reading("/project/a", &by_hand.0, Some(crystal_state::tool::Seen::ALL))))
-        .write("a", "2");
-    bench.reply(text("Done.")).submit("/undo").says("/project/a has changed since").says("Went back");
-}
-
-#[test]
 fn rewind_reaches_behind_a_summary() {
     let mut bench = bench();
     bench.submit("/undo").says("no turn to take back");

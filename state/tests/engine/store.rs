@@ -96,10 +96,17 @@ impl Store {
                 for record in &self.archive(session)[*message as usize - 1..] {
                     match &record.item {
                         Item::Message(sent) if record.number == *message => since_message.messages.push(sent.clone()),
-                        item => since_message.changes.extend(item.changed_files().into_iter().cloned()),
+                        item => since_message.changes.files.extend(item.changed_files().into_iter().cloned()),
                     }
                 }
                 Found::ReadSince(since_message)
+            }
+            Query::Compare(query::Compare { files, .. }) => {
+                let diff = Diff { added: 1, ..Diff::default() };
+                Found::Compare(files.iter().map(|file| Change { diff: diff.clone(), ..file.clone() }).collect())
+            }
+            Query::Undo(query::Undo { plan, .. }) => {
+                Found::Undo(crystal_state::undo::Restoration { done: plan.steps.clone(), left: plan.left.clone() })
             }
             _ => return None,
         }))

@@ -74,7 +74,7 @@ fn rewinding_offers_to_restore_files_and_returns_the_message() {
     screen.enters("Second").shows("Two.").shows(IDLE);
     screen.enters("/rewind").shows("› Second");
     screen.answers("\r").shows("Changes made by commands are not covered.");
-    screen.answers("1").shows("Restored 1 file").until("it is back", |screen| screen.cursor_row() == "┃ Second");
+    screen.answers("1").shows("Removed new.txt.").until("it is back", |screen| screen.cursor_row() == "┃ Second");
     screen.types(" try\r").shows("Three.");
     assert!(!scratch.exists("new.txt") && mock.last().texts(Kind::User) == ["First", "Second try"]);
 }

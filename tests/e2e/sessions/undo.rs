@@ -67,7 +67,7 @@ fn undo_restores_files_byte_for_byte_and_leaves_alone_what_the_user_changed() {
         Report::Ask(id, Ask::Restore { changed_since, .. }) => Some((id, changed_since)),
         _ => None,
     });
-    crystal.until_it_says(Action::Answer(id, Answer::Yes), "Restored 3 files");
+    crystal.until_it_says(Action::Answer(id, Answer::Yes), "Restored crlf.txt, run.sh.");
     for (name, bytes) in originals {
         let path = scratch.workspace.join(name);
         assert_eq!(

@@ -146,7 +146,6 @@ impl World {
                     let window = random.choice(WINDOWS).unwrap();
                     Ok(Found::FindModel(model(&format!("m{window}"), window).into()))
                 }
-                Query::Restore(query::Restore { .. }) => Ok(Found::Restore(Vec::new())),
                 _ => Err("It cannot be done.".into()),
             };
             bench.input(Input::Found(id, found));

@@ -34,11 +34,6 @@ impl Step {
     pub fn reversed(self) -> Self {
         Self { from: self.to, to: self.from, ..self }
     }
-
-    /// Folders are made and removed for the sake of their files, so the user is not told of each.
-    pub fn is_folder(&self) -> bool {
-        self.from.iter().chain(&self.to).all(FileState::is_folder)
-    }
 }
 
 /// Something that an undo or a redo does not put back.
@@ -66,10 +61,10 @@ pub enum Reason {
 impl fmt::Display for Reason {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(match self {
-            Self::ChangedSince => "it has been changed since",
-            Self::EditedBetween => "it was edited between two calls, so only the later changes are undone",
-            Self::ByGit => "git changed it when a command moved HEAD",
-            Self::NotEmpty => "the folder holds ignored files, or files that are not the agent's",
+            Self::ChangedSince => "changed since",
+            Self::EditedBetween => "edited between two calls, so only the later changes are taken back",
+            Self::ByGit => "changed by git when a command moved HEAD",
+            Self::NotEmpty => "still holding ignored files, or yours",
             Self::Failed(reason) | Self::NotCovered(reason) => reason,
         })
     }
@@ -80,6 +75,13 @@ impl fmt::Display for Reason {
 pub struct Restoration {
     pub done: Vec<Step>,
     pub left: Vec<Left>,
+}
+
+impl Restoration {
+    /// Whether something that was to be restored could not be.
+    pub fn has_failures(&self) -> bool {
+        self.left.iter().any(|left| matches!(left.reason, Reason::Failed(_)))
+    }
 }
 
 /// Plans to take back `changes`, oldest first, from the `current` state of those of their paths that exist.
