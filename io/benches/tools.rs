@@ -35,6 +35,7 @@ fn main() -> anyhow::Result<()> {
             encodings: Default::default(),
             allowance: Allowance { tokens: 25_000 },
             sandboxed,
+            bounds: Default::default(),
             timeout: None,
         };
         let (mut ours, mut theirs) = (Vec::new(), Vec::new());

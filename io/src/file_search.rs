@@ -6,6 +6,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender};
+use crystal_state::approval::PathSet;
 use ignore::{Walk, WalkBuilder};
 use nucleo_matcher::pattern::{AtomKind, CaseMatching, Normalization, Pattern};
 use nucleo_matcher::{Config, Matcher, Utf32Str};
@@ -31,10 +32,12 @@ pub struct FileSearch {
 
 impl FileSearch {
     /// A query may be answered several times while the walk goes on, and not at all if a newer one overtakes it.
-    pub fn start(root: PathBuf, answer: impl Fn(FileMatches) + Send + 'static) -> Self {
+    ///
+    /// What matches one of the `denied` globs is left out.
+    pub fn start(root: PathBuf, denied: &[String], answer: impl Fn(FileMatches) + Send + 'static) -> Self {
         let (queries, inbox) = crossbeam_channel::unbounded();
-        let search = Self { root: root.clone(), queries };
-        thread::spawn(move || inbox.iter().for_each(|query| serve(&root, query, &inbox, &answer)));
+        let (search, denied) = (Self { root: root.clone(), queries }, PathSet::new(denied));
+        thread::spawn(move || inbox.iter().for_each(|query| serve(&root, &denied, query, &inbox, &answer)));
         search
     }
 
@@ -49,8 +52,8 @@ impl FileSearch {
 }
 
 /// Answers queries from one walk of the tree, until they stop coming.
-fn serve(root: &Path, first: String, inbox: &Receiver<String>, answer: &impl Fn(FileMatches)) {
-    let mut walk = walk(root).flatten().filter_map(|entry| {
+fn serve(root: &Path, denied: &PathSet, first: String, inbox: &Receiver<String>, answer: &impl Fn(FileMatches)) {
+    let mut walk = walk(root).flatten().filter(|entry| !denied.contains(entry.path())).filter_map(|entry| {
         let path = entry.path().strip_prefix(root).ok()?.to_str().filter(|path| !path.is_empty())?;
         Some(if entry.file_type()?.is_dir() { format!("{path}/") } else { path.to_owned() })
     });
@@ -122,7 +125,7 @@ mod tests {
         }
         fs::write(root.path().join(".gitignore"), "target\n").unwrap();
         let (sender, answers) = crossbeam_channel::unbounded();
-        let search = FileSearch::start(root.path().into(), move |matches| drop(sender.send(matches)));
+        let search = FileSearch::start(root.path().into(), &[], move |matches| drop(sender.send(matches)));
         search.find("mainrs".into());
         assert_eq!(answers.recv().unwrap().paths, ["src/main.rs", "src/domain/rules.rs"]);
     }

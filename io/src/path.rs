@@ -40,6 +40,12 @@ fn follow(resolved: &mut PathBuf, path: &Path, links: &mut u32) -> io::Result<()
     Ok(())
 }
 
+/// The root of the repository that `folder` is in, unless that is the user's `home` or holds it.
+pub(crate) fn repository_root<'a>(folder: &'a Path, home: Option<&Path>) -> Option<&'a Path> {
+    let root = folder.ancestors().find(|root| root.join(".git").exists())?;
+    (root.parent().is_some() && !home.is_some_and(|home| home.starts_with(root))).then_some(root)
+}
+
 /// Reads a leading `~` as a shell would have.
 pub fn expand_tilde(path: &Path) -> PathBuf {
     expand_home(path, env::home_dir().as_deref())

@@ -58,7 +58,7 @@ impl Calls {
     }
 
     /// All that the user would be approving, with hidden characters made visible.
-    pub fn approval(&self, ApprovalAsk { call, previews, concern }: &ApprovalAsk) -> Value {
+    pub fn approval(&self, ApprovalAsk { call, previews, concern, .. }: &ApprovalAsk) -> Value {
         let mut content = Vec::from_iter(concern.warning.iter().map(|warning| text(&revealed(warning))));
         content.extend(previews.iter().flat_map(|preview| diffs(&preview.path, &revealed(&preview.diff.hunks))));
         match &call.heading.detail {

@@ -34,9 +34,11 @@ type Button = (&'static str, String, Answer);
 pub fn pose(ask: &Ask, shows_forms: bool, updates: &mut Updates) -> Option<Dialog> {
     let (title, labels): (&str, Vec<String>) = match ask {
         Ask::Approval(ask) => return Some(approval(ask, updates)),
-        Ask::Trust { directory, changed } => {
+        Ask::Trust { directory, changed, programs } => {
+            let (reason, programs) = words::trust(*changed, programs);
+            let body = format!("{reason}\n\n{}", list(programs.into_iter()));
             let title = format!("Trust {}?", directory.display());
-            return Some(yes_or_no(&title, words::trust(*changed), words::TRUST_ANSWERS, updates));
+            return Some(yes_or_no(&title, body.trim_end(), words::TRUST_ANSWERS, updates));
         }
         Ask::Restore { files, changed_since } => return Some(restore(files, changed_since, updates)),
         Ask::Questions(questions) if shows_forms => return Some(questionnaire(questions)),
@@ -58,9 +60,12 @@ pub fn pose(ask: &Ask, shows_forms: bool, updates: &mut Updates) -> Option<Dialo
 
 fn approval(ask: &ApprovalAsk, updates: &mut Updates) -> Dialog {
     let lasting = words::lasting_approvals(&ask.concern.grants).into_iter();
-    let mut buttons = vec![(ALLOW, "Yes".into(), Answer::Allow(Lasting::Once))];
+    let (yes, leave_sandbox) = words::single_approvals(ask.sandboxing);
+    let mut buttons = vec![(ALLOW, yes.into(), Answer::Allow(Lasting::Once))];
     buttons.extend(lasting.map(|(lasting, name)| (ALLOW_ALWAYS, name, Answer::Allow(lasting))));
     buttons.push((REJECT, "No".into(), Answer::Deny(None)));
+    // It comes last, as an editor's shortcut takes the first button of each kind.
+    buttons.extend(leave_sandbox.map(|name| (ALLOW, name.into(), Answer::AllowUnsandboxed)));
     permission(updates.approval(ask), buttons, updates)
 }
 

@@ -14,7 +14,7 @@ use crystal_io::session_search::{SessionMatches, SessionSearch};
 use crystal_io::terminal::{Frame, Input, Terminal, Waker};
 use crystal_state::Time;
 use crystal_state::catalogue::NoChoice;
-use crystal_state::front_end::{Action, Event, ImageSource, Report};
+use crystal_state::front_end::{Action, Event, ImageSource, Report, StatusBar};
 use crystal_state::id::SessionId;
 use crystal_state::request::Delta;
 
@@ -199,10 +199,10 @@ impl App {
     }
 
     fn find_files(&mut self, query: String) {
-        let Some(root) = self.view.workspace() else { return };
+        let Some(StatusBar { workspace: root, denied, .. }) = self.view.status_bar() else { return };
         self.files.take_if(|files| files.root() != root);
         let post = self.post.clone();
-        let start = || FileSearch::start(root.into(), move |matches| post.send(Mail::Files(matches)));
+        let start = || FileSearch::start(root.into(), denied, move |matches| post.send(Mail::Files(matches)));
         self.files.get_or_insert_with(start).find(query);
     }
 

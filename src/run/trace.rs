@@ -139,7 +139,7 @@ impl Trace {
                     self.print(at, TraceItem::Error(reason))?;
                 }
                 self.print(at, TraceItem::Finished(&turn))?;
-                self.turn = Some(turn);
+                self.turn = Some(*turn);
             }
             Event::Closed { saved } => {
                 if self.exit() != Exit::Done {

@@ -2,7 +2,7 @@
 
 use crystal_state::approval::Grant;
 use crystal_state::dial::Dial;
-use crystal_state::front_end::{Lasting, Topic};
+use crystal_state::front_end::{Lasting, Sandboxing, Topic};
 
 use crate::printable::revealed;
 
@@ -28,12 +28,28 @@ pub fn topic(topic: Topic) -> &'static str {
     }
 }
 
-/// Why the user is asked for trust.
-pub fn trust(changed: bool) -> &'static str {
-    if changed {
-        "Its hooks, MCP servers, plugins or external tools have changed since you trusted it."
-    } else {
-        "Crystal will follow its instructions and may run its hooks, MCP servers, plugins and external tools."
+/// Why the user is asked for trust, and then a line for each of the first `programs` that it would let run.
+pub fn trust(changed: bool, programs: &[String]) -> (&'static str, Vec<String>) {
+    const MOST_NAMED: usize = 12;
+    let reason = match (changed, programs.is_empty()) {
+        (true, true) => "Its hooks, MCP servers, plugins or external tools have changed since you trusted it.",
+        (true, false) => {
+            "Its extensions have changed since you trusted it. Crystal will run these outside the sandbox:"
+        }
+        (false, true) => "Crystal will follow its instructions. It has no hooks, MCP servers or external tools to run.",
+        (false, false) => "Crystal will follow its instructions, and run these outside the sandbox:",
+    };
+    let named = programs.iter().take(MOST_NAMED).map(|program| revealed(program).to_string());
+    let more = programs.len().checked_sub(MOST_NAMED).filter(|more| *more > 0);
+    (reason, named.chain(more.map(|more| format!("and {more} more, in .crystal/ and .mcp.json"))).collect())
+}
+
+/// The label of the plain approval, and that of the choice to leave the sandbox if there is one.
+pub fn single_approvals(sandboxing: Sandboxing) -> (&'static str, Option<&'static str>) {
+    match sandboxing {
+        Sandboxing::None => ("Yes", None),
+        Sandboxing::Inside => ("Yes", Some("Run it once outside the sandbox, with access to all your files and keys")),
+        Sandboxing::Outside => ("Yes, outside the sandbox, with access to all your files and keys", None),
     }
 }
 
@@ -42,7 +58,12 @@ pub fn lasting_approvals(grants: &[Grant]) -> Vec<(Lasting, String)> {
     if grants.is_empty() {
         return Vec::new();
     }
-    let name = |grant: &Grant| if *grant == Grant::Edits { "edits".into() } else { format!("`{grant}`") };
+    let name = |grant: &Grant| match grant {
+        Grant::Command(name) | Grant::Tool(name) => format!("`{name}`"),
+        Grant::Exact(_) => "exactly this command".into(),
+        Grant::Edits => "edits".into(),
+        Grant::Reading(_) | Grant::Folder(_) | Grant::FullApproval => grant.to_string(),
+    };
     let scope = grants.iter().map(name).collect::<Vec<_>>().join(", ");
     let scope = revealed(&scope);
     vec![

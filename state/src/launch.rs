@@ -1,9 +1,11 @@
 //! All that the engine is told when it is created.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::approval::ApprovalMode;
 use crate::id::SessionId;
 use crate::mode::Mode;
 use crate::model::Model;
@@ -30,6 +32,12 @@ pub struct Launch {
     pub workspace: Workspace,
     /// Without one, a resumed session keeps its own.
     pub mode: Option<Mode>,
+    /// That of `--approval`, which wins over a `full` that is saved for the workspace.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub approval: Option<ApprovalMode>,
+    /// Those of `--add-dir`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub added_folders: Vec<PathBuf>,
     pub budgets: Budgets,
     pub opening: Opening,
 }

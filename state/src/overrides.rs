@@ -1,6 +1,8 @@
 //! What flags change for one process. None of it is ever saved.
 
-use crate::approval::ApprovalMode;
+use std::path::PathBuf;
+
+use crate::approval::{ApprovalMode, Rule};
 use crate::dial::Dial;
 use crate::model::Model;
 use crate::settings::{HelperModel, Settings};
@@ -13,6 +15,9 @@ pub struct Overrides {
     pub base_url: Option<String>,
     pub dials: Vec<(Dial, String)>,
     pub approval: Option<ApprovalMode>,
+    pub allow: Vec<Rule>,
+    pub deny: Vec<Rule>,
+    pub added_folders: Vec<PathBuf>,
     pub reviewer: HelperOverride,
     pub summariser: HelperOverride,
     pub sandbox: Option<bool>,
@@ -43,7 +48,8 @@ impl Overrides {
             (settings.provider, settings.model) = (self.provider.clone(), None);
         }
         settings.model = self.model.clone().or(settings.model.take());
-        settings.approval = self.approval.unwrap_or(settings.approval);
+        settings.allow.extend(self.allow.iter().cloned());
+        settings.deny.extend(self.deny.iter().cloned());
         settings.sandbox.enabled = self.sandbox.unwrap_or(settings.sandbox.enabled);
         settings.bash_timeout_seconds = self.bash_timeout.unwrap_or(settings.bash_timeout_seconds);
         settings.workspace_trust = self.workspace_trust.unwrap_or(settings.workspace_trust);

@@ -1,9 +1,10 @@
 //! The session's part of what is in force: the settings, the workspace, and what the user has chosen since.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::approval::{Grant, Policy};
+use crate::approval::{Anchors, ApprovalMode, Grant, Policy, RuleList, Rules, Terms};
 use crate::dial::{self, Dial};
 use crate::extension::Extensions;
 use crate::front_end::{HelperStatus, SandboxStatus, StatusBar};
@@ -29,10 +30,17 @@ pub struct Setup {
     pub saved_mode: Mode,
     /// What a flag put in its place, until the user chooses.
     pub flagged_mode: Option<Mode>,
+    /// The approval mode that a flag asked for, until the user chooses.
+    pub flagged_approval: Option<ApprovalMode>,
+    /// The folders of `--add-dir` and `/add-dir`.
+    pub added_folders: Vec<PathBuf>,
+    /// Those of the settings and the flags.
+    pub rules: Rules,
     pub budgets: Budgets,
     /// What the user has allowed for this session.
     pub grants: Vec<Grant>,
     pub learned: LearnedLimits,
+    unattended: bool,
     temporary_provider: Option<String>,
     helpers: BTreeMap<Helper, Arc<Model>>,
 }
@@ -41,6 +49,7 @@ impl Setup {
     pub fn new(launch: Launch) -> Self {
         let helpers = [(Helper::Summariser, launch.summariser), (Helper::Reviewer, launch.reviewer)];
         Self {
+            rules: launch.settings.rules(),
             system: launch.system,
             settings: launch.settings,
             workspace: launch.workspace,
@@ -48,6 +57,9 @@ impl Setup {
             model: Arc::new(launch.model),
             saved_mode: Mode::default(),
             flagged_mode: launch.mode,
+            flagged_approval: launch.approval,
+            added_folders: launch.added_folders,
+            unattended: launch.unattended,
             budgets: launch.budgets,
             grants: Vec::new(),
             learned: LearnedLimits::default(),
@@ -59,6 +71,16 @@ impl Setup {
     /// The mode that the user has selected for the lead.
     pub fn mode(&self) -> Mode {
         self.flagged_mode.unwrap_or(self.saved_mode)
+    }
+
+    /// The mode that the session resumes in. A chat that was started in Plan must not wake up able to change files.
+    pub fn mode_to_save(&self) -> Mode {
+        if self.flagged_mode == Some(Mode::Plan) && !self.unattended { Mode::Plan } else { self.saved_mode }
+    }
+
+    pub fn approval(&self) -> ApprovalMode {
+        let of_workspace = self.workspace.grants.contains(&Grant::FullApproval).then_some(ApprovalMode::Full);
+        self.flagged_approval.or(of_workspace).unwrap_or(self.settings.approval)
     }
 
     pub fn select_mode(&mut self, mode: Mode) {
@@ -99,19 +121,29 @@ impl Setup {
             thinking: dial::thinking(&self.model, self.settings.thinking_effort.as_deref()),
             tier: Dial::Tier.selected(&self.settings, &self.model),
             speed: Dial::Speed.selected(&self.settings, &self.model),
-            approval: self.settings.approval,
+            approval: self.approval(),
+            denied: self.denied_paths(),
         }
     }
 
     pub fn policy(&self, mode: Mode) -> Policy<'_> {
-        Policy {
+        Policy::new(Terms {
             mode,
-            approval: self.settings.approval,
+            approval: self.approval(),
             workspace: &self.workspace.path,
+            root: self.workspace.covered_root(),
             places: &self.workspace.places,
+            added: &self.added_folders,
             grants: [&self.grants, &self.workspace.grants],
+            rules: [&self.rules, &self.workspace.rules],
             sandbox: self.settings.sandbox.enabled,
-        }
+        })
+    }
+
+    fn denied_paths(&self) -> Vec<String> {
+        let Workspace { path, places, rules, .. } = &self.workspace;
+        let anchors = Anchors::new(path, self.workspace.covered_root(), places);
+        RuleList::new(self.rules.deny.iter().chain(&rules.deny), anchors).reading_globs()
     }
 
     /// The model that does this job, if it is not the session's.

@@ -1,11 +1,11 @@
 //! The facts about a directory that the engine needs in order to work in it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use crate::Text;
-use crate::approval::{Grant, Places};
+use crate::approval::{Grant, Places, Rules};
 
 /// A directory as it was when it was entered.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -21,6 +21,12 @@ pub struct Workspace {
     /// What the user has allowed for good here.
     pub grants: Vec<Grant>,
     pub places: Places,
+    /// Those of its own `.crystal/config.json`, which cannot allow anything.
+    #[serde(skip_serializing_if = "Rules::is_empty")]
+    pub rules: Rules,
+    /// What trust would let it run, a line each. They are only looked for while it is not trusted.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub programs: Vec<String>,
 }
 
 impl Workspace {
@@ -29,7 +35,14 @@ impl Workspace {
         self.repository.as_ref().unwrap_or(&self.path)
     }
 
-    /// The directory that checkpoints cover: the repository, unless that is the user's home folder or holds it.
+    /// Fails if `folder` cannot be added to the workspace.
+    pub fn check_addition(&self, folder: &Path) -> Result<(), String> {
+        let refusal =
+            |reason| Err(format!("{} cannot be added, as {reason}. Name a folder inside it.", folder.display()));
+        self.places.why_not_opened(folder).map_or(Ok(()), refusal)
+    }
+
+    /// The directory that checkpoints and the sandbox cover: the repository, unless that is the user's home folder or holds it.
     pub fn covered_root(&self) -> &PathBuf {
         let root = self.root();
         if self.places.fenced.iter().any(|home| home.starts_with(root)) { &self.path } else { root }

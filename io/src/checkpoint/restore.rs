@@ -59,7 +59,8 @@ fn each<'a, 's: 'a>(
 fn prepare(step: &Step, contents: &mut Kept) -> Result<(), Reason> {
     let state = state_of(&step.path);
     let is_expected = [&step.from, &step.to].into_iter().any(|expected| is_alike(&state, expected));
-    if !is_expected && !(state.is_none() && changes_kind(step)) {
+    let was_cut_short = state.is_none() && changes_kind(step);
+    if !is_expected && !was_cut_short {
         return Err(Reason::ChangedSince);
     }
     match state {

@@ -260,7 +260,10 @@ fn the_changes_of_a_killed_command_are_found_without_those_made_after_the_kill()
     scene.user("rm a; echo command >d/b; echo >>../home/checkpoints/unrecorded/s.window; sleep 0.05; echo user >own");
     scene.restart();
     assert_eq!(scene.checkpoints.unsettled().collect::<Vec<_>>(), [scene.session.clone()]);
-    let record = |changes| Ok::<_, ()>(scene.changes.push(changes));
+    let record = |changes| {
+        scene.changes.push(changes);
+        Ok::<_, ()>(())
+    };
     scene.checkpoints.recover(&scene.session, record).unwrap();
     assert_eq!((scene.undo(), scene.checkpoints.unsettled().count()), (vec![], 0));
     assert_eq!(["a", "d/b", "own"].map(|name| scene.read(name)), ["a\r\n", "b\n", "user\n"]);

@@ -18,6 +18,7 @@ use super::{Clock, Driver, Recorder, Remote, Services, Session, Storage, prompt_
 use crate::extension::check_prompt_set;
 use crate::home::Home;
 use crate::mcp::Endpoint;
+use crate::path::expand_tilde;
 use crate::provider::Providers;
 use crate::tool::Toolbox;
 
@@ -113,6 +114,12 @@ impl Launcher {
         let services = Services { home: home.clone(), providers, toolbox, given_servers: self.servers.clone() };
 
         let workspace = services.workspace(&self.workspace, notes)?;
+        let add = |folder: &PathBuf| {
+            let real = expand_tilde(folder).canonicalize().ok().filter(|real| real.is_dir() && real.to_str().is_some());
+            let real = real.with_context(|| format!("--add-dir: there is no directory {}.", folder.display()))?;
+            workspace.check_addition(&real).map(|()| real).map_err(|problem| anyhow!(problem))
+        };
+        let added_folders = overrides.added_folders.iter().map(add).collect::<Result<_>>()?;
         let model = match (&overrides.provider, &overrides.model) {
             (None, Some(model)) => services.providers.select_near(settings.provider.as_deref(), model),
             _ => services.providers.select(settings.provider.as_deref(), settings.model.as_deref()),
@@ -134,6 +141,8 @@ impl Launcher {
             model,
             workspace,
             mode: self.mode,
+            approval: overrides.approval,
+            added_folders,
             budgets: self.budgets,
             opening: self.opening.clone(),
         };

@@ -116,7 +116,8 @@ impl Runner<'_> {
     }
 
     fn output(&self) -> Output {
-        Output::new(self.secrets.clone(), self.home.session_outputs(self.session))
+        self.secrets.look_around(self.workspace);
+        Output::new(self.secrets.clone(), self.home.output_stem(self.workspace, self.session))
     }
 
     fn watch(&self, program: &Program, input: &Value, output: &mut Output) -> Result<Exit> {

@@ -3,6 +3,7 @@
 mod attributes;
 pub mod private;
 mod replace;
+mod stamp;
 
 use std::fs::{self, DirEntry, File};
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
@@ -11,6 +12,7 @@ use std::path::Path;
 
 use encoding_rs::UTF_8;
 pub use replace::{is_draft, put_back, replace, replace_private, sweep_drafts};
+pub use stamp::Stamp;
 
 /// The most bytes in a file of settings or instructions.
 const LARGEST_SMALL: u64 = 4 << 20;

@@ -3,19 +3,22 @@
 pub(crate) mod expiry;
 mod grants;
 mod json_file;
+mod programs;
 mod trust;
 mod workspace;
 
 use std::env;
+use std::fs::DirEntry;
 use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use crystal_state::id::SessionId;
 use crystal_state::settings::{Edit, Settings};
 pub(crate) use json_file::JsonFile;
+use sha2::{Digest, Sha256};
 pub(crate) use trust::{KEEP_PYTHON_TIDY, executable_configuration};
 
-use crate::file::private;
+use crate::file::{self, private};
 use crate::path::expand_tilde;
 use crate::store::Blobs;
 
@@ -103,13 +106,38 @@ impl Home {
         self.path.join("checkpoints")
     }
 
-    /// Where long command output is kept. The model may read all of it.
+    /// The folders that hold what the sessions of all projects have seen.
+    pub fn records(&self) -> [PathBuf; 3] {
+        [self.outputs(), self.sessions(), self.checkpoints()]
+    }
+
+    /// Where long command output is kept, in a folder for each workspace.
     pub fn outputs(&self) -> PathBuf {
         self.path.join("output")
     }
 
-    pub fn session_outputs(&self, session: &SessionId) -> PathBuf {
-        self.outputs().join(&*session.0)
+    /// The saved output that the model may read in this workspace.
+    pub fn outputs_of(&self, workspace: &Path) -> PathBuf {
+        let hash = format!("{:x}", Sha256::digest(workspace.as_os_str().as_encoded_bytes()));
+        self.outputs().join(&hash[..8])
+    }
+
+    /// How the paths start under which a session saves output in this workspace.
+    pub fn output_stem(&self, workspace: &Path, session: &SessionId) -> PathBuf {
+        self.outputs_of(workspace).join(format!("{session}-"))
+    }
+
+    /// All the output that these `sessions` have saved. The first release kept it in a folder for each session.
+    pub fn saved_outputs(&self, sessions: &[SessionId]) -> Vec<DirEntry> {
+        let is_theirs = |entry: &DirEntry| {
+            let name = entry.file_name();
+            sessions.iter().any(|session| name.as_encoded_bytes().starts_with(session.0.as_bytes()))
+        };
+        let mut saved = Vec::new();
+        for folder in file::entries(&self.outputs()) {
+            saved.extend(file::entries(&folder.path()).filter(|file| is_theirs(&folder) || is_theirs(file)));
+        }
+        saved
     }
 }
 

@@ -3,9 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use crystal_state::workspace::{Instructions, Workspace};
+use crystal_state::approval::{Rule, Rules};
+use crystal_state::workspace::{Instructions, Trust, Workspace};
+use serde::Deserialize;
 
-use super::{Home, SPACE, unicode};
+use super::{CONFIG, Home, JsonFile, SPACE, programs, unicode};
 use crate::file::read_markdown;
 use crate::path::expand_tilde;
 
@@ -33,7 +35,43 @@ impl Home {
                 Err(error) => notes.push(format!("Skipped {}: {error}.", file.display())),
             }
         }
-        Ok(Workspace { grants: self.grants(&path)?, path, repository, trust, instructions, ..Workspace::default() })
+        // In the user's home folder, `.crystal` is Crystal's home over again.
+        let mut own_folders = vec![root.as_path(), &path];
+        own_folders.dedup();
+        own_folders.retain(|folder| folder.join(".crystal") != self.path);
+        let rules = self.rules_of(&own_folders, notes)?;
+        let untrusted = own_folders.iter().filter(|_| trust != Trust::Trusted);
+        let programs = untrusted.flat_map(|folder| programs::named_in(folder)).collect();
+        let grants = self.grants(&path)?;
+        Ok(Workspace { path, repository, trust, instructions, grants, rules, programs, ..Workspace::default() })
+    }
+
+    /// The rules in the `.crystal/config.json` of `folders`. They need no trust, as they can only take rights away.
+    fn rules_of(&self, folders: &[&Path], notes: &mut Vec<String>) -> Result<Rules> {
+        #[derive(Default, Deserialize)]
+        #[serde(default)]
+        struct RulesFile {
+            allow: Vec<Rule>,
+            ask: Vec<Rule>,
+            deny: Vec<Rule>,
+            permissions: Rules,
+        }
+
+        let mut rules = Rules::default();
+        for folder in folders {
+            let file = JsonFile::new(&self.path, folder.join(".crystal").join(CONFIG));
+            let RulesFile { allow, ask, deny, permissions } = file.read(notes)?;
+            if !allow.is_empty() || !permissions.allow.is_empty() {
+                notes.push(format!(
+                    "{}: `allow` is ignored, as a workspace cannot allow anything. Copy it to {} if you agree with it.",
+                    file.path.display(),
+                    self.path.join(CONFIG).display()
+                ));
+            }
+            rules.ask.extend(ask.into_iter().chain(permissions.ask));
+            rules.deny.extend(deny.into_iter().chain(permissions.deny));
+        }
+        Ok(rules)
     }
 
     /// The root of a directory's repository, or else the directory itself.
@@ -54,7 +92,7 @@ impl Home {
         Ok((path, repository))
     }
 
-    pub(super) fn is_space(&self, path: &Path) -> bool {
+    pub(crate) fn is_space(&self, path: &Path) -> bool {
         self.path.join(SPACE).canonicalize().is_ok_and(|space| space == path)
     }
 }

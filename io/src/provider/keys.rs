@@ -14,6 +14,7 @@ use crate::Secrets;
 use crate::file::{private, read_text};
 use crate::home::{CREDENTIALS, Home, PROVIDERS};
 use crate::path::expand_tilde;
+use crate::secrets::{is_secret_header, is_secret_name};
 
 pub const LAUNCH_VARIABLE: &str = "CRYSTAL_API_KEY";
 
@@ -159,9 +160,16 @@ impl Seen<'_> {
 
     fn headers(&mut self, provider: &str, written: &BTreeMap<String, String>) -> Checked<HeaderMap> {
         let header = |(name, value): (&String, &String)| {
+            let known = (self.values.len(), self.variables.len(), self.files.len());
             let value = self.expand(value)?;
-            if ["auth", "key", "secret", "token"].iter().any(|word| name.to_lowercase().contains(word)) {
+            let variables = &self.variables[known.1..];
+            if is_secret_header(name, &value) {
                 self.values.extend(value.split_whitespace().last().map(String::from));
+            } else if !variables.iter().any(|variable| is_secret_name(variable)) {
+                // The name of a team or a project is no secret, wherever it comes from.
+                self.values.truncate(known.0);
+                self.variables.truncate(known.1);
+                self.files.truncate(known.2);
             }
             let header =
                 HeaderName::try_from(name).ok().zip(HeaderValue::try_from(&value).ok().filter(|_| value.is_ascii()));

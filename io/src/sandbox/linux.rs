@@ -17,7 +17,9 @@ use tempfile::TempDir;
 
 use super::rules::Rules;
 
+/// The sandbox of one workspace.
 pub struct Sandbox {
+    /// Those that `rules` were made from.
     places: Places,
     rules: Arc<Rules>,
     offline: Option<Arc<BpfProgram>>,
@@ -30,24 +32,30 @@ impl Sandbox {
         Rules::are_supported()
     }
 
-    pub fn new(places: Places, network: bool) -> io::Result<Self> {
+    pub fn new(places: &Places, network: bool) -> io::Result<Self> {
         let usual = env::temp_dir().canonicalize().ok();
         let is_split = usual.is_some_and(|usual| places.closed_to_writing().any(|closed| closed.starts_with(&usual)));
         let temporary = is_split.then(|| TempDir::with_prefix("crystal-")).transpose()?;
         let offline = (!network).then(offline_filter).transpose().map_err(io::Error::other)?.map(Arc::new);
-        Ok(Self { rules: Rules::new(&places)?.into(), places, offline, temporary })
+        Ok(Self { rules: Rules::new(places)?.into(), places: places.clone(), offline, temporary })
+    }
+
+    /// Whether the folders are still those that its rules were made for.
+    pub fn is_current(&self) -> bool {
+        self.rules.are_current()
     }
 
     /// Makes `command` enter the sandbox as it starts. If it cannot, it does not start.
-    pub fn confine(&mut self, command: &mut Command) -> io::Result<()> {
-        if !self.rules.are_current() {
-            self.rules = Rules::new(&self.places)?.into();
+    pub fn confine(&mut self, command: &mut Command, places: &Places) -> io::Result<()> {
+        if self.places != *places || !self.is_current() {
+            (self.rules, self.places) = (Rules::new(places)?.into(), places.clone());
         }
         if let Some(temporary) = &self.temporary {
             command.env("TMPDIR", temporary.path());
         }
         let (rules, offline) = (self.rules.clone(), self.offline.clone());
         let enter = move || {
+            rules.let_this_process_name_its_threads();
             drop_privileges()?;
             // SAFETY: the ruleset's descriptor is open for as long as `rules` lives.
             checked(unsafe { libc::syscall(libc::SYS_landlock_restrict_self, rules.ruleset.as_raw_fd(), 0) })?;

@@ -1,17 +1,99 @@
-//! What confines a command that no person has approved.
+//! What confines a command, unless the user lets it out.
 
+mod caches;
+mod credentials;
+mod denied;
+mod git_guard;
+mod hint;
 mod places;
+mod user;
 
 #[cfg(target_os = "linux")]
 mod linux;
 #[cfg(target_os = "linux")]
 mod rules;
 
+use std::collections::BTreeMap;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::{Arc, Mutex};
+
+use crystal_state::approval::Places;
+use crystal_state::tool::Execution;
+
+use self::git_guard::{GitGuard, GitWatch};
 #[cfg(target_os = "linux")]
-pub use linux::Sandbox;
-pub use places::PlaceFinder;
+pub use self::linux::Sandbox;
+pub use self::places::PlaceFinder;
 #[cfg(not(target_os = "linux"))]
-pub use unavailable::Sandbox;
+pub use self::unavailable::Sandbox;
+
+/// The places and the sandbox of each workspace. Each is made when it is first needed.
+pub struct Sandboxes {
+    pub finder: PlaceFinder,
+    network: bool,
+    places: Mutex<BTreeMap<PathBuf, Arc<Places>>>,
+    made: Mutex<BTreeMap<PathBuf, (Sandbox, GitGuard)>>,
+}
+
+/// What goes with one command in the sandbox, from its start to its end.
+pub struct Confinement {
+    git: Option<GitWatch>,
+    /// What the guard put back, until the model has been told.
+    put_back: Option<String>,
+    network: bool,
+}
+
+impl Sandboxes {
+    pub fn new(finder: PlaceFinder, network: bool) -> Self {
+        Self { finder, network, places: Mutex::default(), made: Mutex::default() }
+    }
+
+    pub fn places(&self, workspace: &Path) -> Arc<Places> {
+        let mut places = self.places.lock().unwrap();
+        places.entry(workspace.to_owned()).or_insert_with(|| self.finder.places(workspace).into()).clone()
+    }
+
+    /// Makes `command`, which runs `script` for `execution`, enter the sandbox as it starts.
+    pub fn confine(&self, command: &mut Command, script: &str, execution: &Execution) -> io::Result<Confinement> {
+        let Execution { workspace, root, bounds, .. } = execution;
+        let mut places = Places { added: bounds.added.clone(), ..Places::clone(&self.places(workspace)) };
+        places.secret.extend(denied::paths(bounds, &places));
+        let places = &places;
+
+        let mut made = self.made.lock().unwrap();
+        let is_current = made.get(workspace).is_some_and(|(sandbox, _)| sandbox.is_current());
+        if !is_current || caches::is_wrapper_named_in(script) {
+            self.finder.prepare(workspace, script);
+        }
+        if !made.contains_key(workspace) {
+            let guard = GitGuard::new(root, places::git_folder(root));
+            made.insert(workspace.to_owned(), (Sandbox::new(places, self.network)?, guard));
+        }
+        let (sandbox, guard) = made.get_mut(workspace).expect("it has just been made");
+        sandbox.confine(command, places)?;
+        Ok(Confinement { git: Some(guard.watch()), put_back: None, network: self.network })
+    }
+
+    /// Takes git's hooks and configuration as they are now for the user's own. It follows every call outside the
+    /// sandbox, so that the end of a job does not undo what the user approved while the job ran.
+    pub fn accept_git_changes(&self) {
+        self.made.lock().unwrap().values().for_each(|(_, guard)| guard.accept());
+    }
+}
+
+impl Confinement {
+    /// Puts back what the command, which has ended, planted in git's hooks and configuration.
+    pub fn end(&mut self) {
+        self.put_back = self.git.take().and_then(GitWatch::end);
+    }
+
+    /// What the model is to be told along with this `output` of the command.
+    pub fn notes(&mut self, output: &str) -> Vec<String> {
+        self.put_back.take().into_iter().chain(hint::for_output(output, self.network)).collect()
+    }
+}
 
 #[cfg(not(target_os = "linux"))]
 mod unavailable {
@@ -20,6 +102,7 @@ mod unavailable {
 
     use crystal_state::approval::Places;
 
+    /// Stands in for the sandbox on a system that has none.
     pub struct Sandbox;
 
     impl Sandbox {
@@ -27,37 +110,16 @@ mod unavailable {
             false
         }
 
-        pub fn new(_: Places, _network: bool) -> io::Result<Self> {
+        pub fn new(_: &Places, _network: bool) -> io::Result<Self> {
             Err(io::ErrorKind::Unsupported.into())
         }
 
-        pub fn confine(&mut self, _: &mut Command) -> io::Result<()> {
+        pub fn is_current(&self) -> bool {
+            false
+        }
+
+        pub fn confine(&mut self, _: &mut Command, _: &Places) -> io::Result<()> {
             Err(io::ErrorKind::Unsupported.into())
         }
     }
-}
-
-/// What to tell the model about a sandboxed command whose `output` suggests that it was blocked.
-pub fn hint(output: &str, failed: bool, network: bool) -> Option<String> {
-    const FILES: &[&str] =
-        &["permission denied", "operation not permitted", "eacces", "eperm", "read-only file system"];
-    const NETWORK: &[&str] = &[
-        "could not resolve",
-        "couldn't resolve",
-        "name resolution",
-        "eai_again",
-        "connect to",
-        "network is unreachable",
-    ];
-    // A pipeline can hide a failure, but then the complaint is at the very end.
-    let output = if failed { output } else { output.trim_end().lines().next_back().unwrap_or_default() }.to_lowercase();
-    let shows = |signs: &[&str]| signs.iter().any(|sign| output.contains(sign));
-    (shows(FILES) || (!network && shows(NETWORK))).then(|| {
-        format!(
-            "[The sandbox may have blocked this. It allows writes only in the workspace, $TMPDIR and build \
-             caches{}, and hides private keys and Crystal's home. If the task needs more, run it again with \
-             `unsandboxed`, which asks the user.]",
-            if network { "" } else { ", has no network" }
-        )
-    })
 }

@@ -1,98 +1,62 @@
 //! Finding the folders that a command may write to, and those that it may not see.
 
-use std::collections::BTreeMap;
 use std::ffi::OsString;
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use crystal_state::approval::Places;
+use crystal_state::settings;
 
-use super::Sandbox;
+use super::user::User;
+use super::{Sandbox, caches, credentials};
 use crate::extension::SHARED_SKILLS;
 use crate::file::{self, private};
 use crate::home::{CREDENTIALS, Home, PROVIDERS};
-use crate::path::{expand_home, resolve};
+use crate::path::{repository_root, resolve};
 
 const TEMPORARY: &[&str] = &["/tmp", "/var/tmp", "/dev/shm"];
-const PRIVATE_KEYS: &[&str] = &["~/.ssh", "~/.gnupg"];
-
-/// Where a build tool keeps what it downloads. Its programs and settings, often close by, are left out.
-struct Cache {
-    program: &'static str,
-    /// The variable that moves `folder`.
-    variable: &'static str,
-    folder: &'static str,
-    /// Folders end in a slash.
-    parts: &'static [&'static str],
-}
-
-const CACHES: &[Cache] = &[
-    Cache { program: "bash", variable: "XDG_CACHE_HOME", folder: "~/.cache", parts: &["./"] },
-    Cache {
-        program: "cargo",
-        variable: "CARGO_HOME",
-        folder: "~/.cargo",
-        parts: &["registry/", "git/", ".package-cache", ".package-cache-mutate", ".global-cache"],
-    },
-    Cache { program: "npm", variable: "npm_config_cache", folder: "~/.npm", parts: &["./"] },
-    Cache { program: "pnpm", variable: "PNPM_HOME", folder: "~/.local/share/pnpm", parts: &["store/"] },
-    Cache { program: "yarn", variable: "YARN_GLOBAL_FOLDER", folder: "~/.yarn/berry", parts: &["./"] },
-    Cache { program: "bun", variable: "BUN_INSTALL", folder: "~/.bun", parts: &["install/cache/"] },
-    Cache { program: "go", variable: "GOPATH", folder: "~/go", parts: &["pkg/"] },
-    Cache { program: "mvn", variable: "MAVEN_USER_HOME", folder: "~/.m2", parts: &["repository/", "wrapper/"] },
-    Cache {
-        program: "gradle",
-        variable: "GRADLE_USER_HOME",
-        folder: "~/.gradle",
-        parts: &["caches/", "daemon/", "native/", "wrapper/", ".tmp/"],
-    },
-    Cache { program: "dotnet", variable: "NUGET_PACKAGES", folder: "~/.nuget/packages", parts: &["./"] },
-];
 
 /// What decides a workspace's [`Places`].
 pub struct PlaceFinder {
     home: Home,
-    /// The further writable folders of the settings.
-    writable: Vec<String>,
+    settings: settings::Sandbox,
+    /// The files that providers' keys were read from.
     key_files: Vec<PathBuf>,
-    variables: BTreeMap<OsString, OsString>,
+    user: User,
 }
 
 impl PlaceFinder {
     pub fn new(
         home: Home,
-        writable: Vec<String>,
+        settings: settings::Sandbox,
         key_files: Vec<PathBuf>,
         variables: impl IntoIterator<Item = (OsString, OsString)>,
     ) -> Self {
-        Self { home, writable, key_files, variables: variables.into_iter().collect() }
+        Self { home, settings, key_files, user: User::new(variables) }
     }
 
     /// `path` with a leading `~` replaced by the user's home.
     pub fn expand(&self, path: &str) -> PathBuf {
-        expand_home(path.as_ref(), self.folder_in("HOME").as_deref())
+        self.user.expand(path)
     }
 
     pub fn places(&self, workspace: &Path) -> Places {
-        let expanded = |paths: &'static [&str]| paths.iter().map(|path| self.expand(path));
+        let named = |paths: &[String]| real(paths.iter().map(|path| workspace.join(self.expand(path))));
+        let (root, fenced) = (self.root(workspace), real(self.user.path_in("HOME")));
         let hidden = real([self.home.path().to_owned()]);
 
-        let keys = expanded(PRIVATE_KEYS).chain(self.folder_in("GNUPGHOME")).chain(self.key_files.clone());
-        // A key may be a link to a file kept somewhere else.
-        let linked_keys = file::entries(&self.expand("~/.ssh"));
-        let linked_keys = linked_keys.map(|key| key.path()).filter(|key| key.is_symlink() && !Places::is_public(key));
-        let secret =
-            real(keys.chain(linked_keys).chain([CREDENTIALS, PROVIDERS].map(|name| self.home.path().join(name))));
+        // Crystal's own keys cannot be opened, and naming the home does not open all that it holds.
+        let own_keys = [CREDENTIALS, PROVIDERS].map(|name| self.home.path().join(name));
+        let own_keys = real(own_keys.into_iter().chain(self.key_files.clone()));
+        let mut opened = named(&self.settings.readable);
+        opened.retain(|path| !fenced.iter().chain(&own_keys).any(|closed| closed.starts_with(path)));
+        let secret = [real(credentials::stores(&self.user, &root)), own_keys].concat();
 
-        let mut writable = real(
-            [workspace.to_owned()]
-                .into_iter()
-                .chain(git_folder(workspace))
-                .chain(expanded(TEMPORARY))
-                .chain(["TMPDIR", "CARGO_TARGET_DIR"].into_iter().filter_map(|name| self.folder_in(name)))
-                .chain(CACHES.iter().flat_map(|cache| self.parts(cache).map(|(path, _)| path)))
-                .chain(self.writable.iter().map(|path| workspace.join(self.expand(path)))),
-        );
+        let temporary = real(TEMPORARY.iter().map(PathBuf::from).chain(self.user.path_in("TMPDIR")));
+        let repository = [root.clone()].into_iter().chain(git_folder(&root));
+        let mut writable =
+            [real(repository.chain(caches::all(&self.user))), temporary.clone(), named(&self.settings.writable)]
+                .concat();
         writable.retain(|folder| !hidden.contains(folder) && !secret.iter().any(|secret| folder.starts_with(secret)));
 
         let plugins = file::entries(&self.home.path().join("plugins"));
@@ -100,58 +64,43 @@ impl PlaceFinder {
         let skills = roots.map(|root| root.join("skills")).chain(SHARED_SKILLS.map(|name| self.expand("~").join(name)));
 
         Places {
-            readable: real(skills.chain([self.home.outputs()])),
+            added: Vec::new(),
+            readable: real(skills.chain([self.home.outputs_of(workspace)])),
             writable,
-            fenced: real(self.folder_in("HOME")),
+            temporary,
+            fenced,
             hidden,
+            records: real(self.home.records()),
             secret,
+            opened,
             sandbox_available: Sandbox::is_available(),
         }
     }
 
-    /// Makes what a sandboxed command may use but could not make itself, such as an installed tool's first cache.
-    pub fn prepare(&self) {
-        // Whatever cannot be made stays out of the sandbox, and a command that needs it says so.
-        let _ = private::create_folder(&self.home.outputs());
-        for cache in CACHES {
-            let missing: Vec<_> = self.parts(cache).filter(|(path, _)| path.is_absolute() && !path.exists()).collect();
-            if !missing.is_empty() && self.is_installed(cache.program) {
-                for (path, is_folder) in missing {
-                    let _ = if is_folder { fs::create_dir_all(path) } else { fs::File::create_new(path).map(drop) };
-                }
-            }
-        }
+    /// Makes what `script` may use in the sandbox but could not make there, such as a tool's first cache.
+    pub fn prepare(&self, workspace: &Path, script: &str) {
+        let _ = private::create_folder(&self.home.outputs_of(workspace));
+        caches::make_missing(&self.user, &self.root(workspace), script);
     }
 
-    fn parts(&self, cache: &Cache) -> impl Iterator<Item = (PathBuf, bool)> {
-        let folder = self.folder_in(cache.variable).unwrap_or_else(|| self.expand(cache.folder));
-        cache.parts.iter().map(move |part| (folder.join(part).components().collect(), part.ends_with('/')))
-    }
-
-    fn is_installed(&self, program: &str) -> bool {
-        let path = self.variables.get(&OsString::from("PATH"));
-        path.is_some_and(|path| env::split_paths(path).any(|folder| folder.join(program).exists()))
-    }
-
-    fn folder_in(&self, variable: &str) -> Option<PathBuf> {
-        self.variables.get(&OsString::from(variable)).map(PathBuf::from).filter(|path| path.is_absolute())
+    fn root(&self, workspace: &Path) -> PathBuf {
+        let user_home = real(self.user.path_in("HOME")).pop();
+        let root = repository_root(workspace, user_home.as_deref()).filter(|_| !self.home.is_space(workspace));
+        root.unwrap_or(workspace).to_owned()
     }
 }
 
+/// The absolute ones of `paths`, with their links resolved.
 fn real(paths: impl IntoIterator<Item = PathBuf>) -> Vec<PathBuf> {
     let absolute = paths.into_iter().filter(|path| path.is_absolute());
     absolute.filter_map(|path| resolve("/".as_ref(), &path).ok()).collect()
 }
 
-/// The git directory that a commit in `workspace` writes to.
-fn git_folder(workspace: &Path) -> Option<PathBuf> {
-    let (root, marker, kind) = workspace.ancestors().find_map(|root| {
-        let marker = root.join(".git");
-        let kind = marker.symlink_metadata().ok()?.file_type();
-        Some((root, marker, kind))
-    })?;
-    if !kind.is_file() {
-        return kind.is_dir().then_some(marker);
+/// The git directory of a worktree or submodule at `root`, which lies outside it.
+pub fn git_folder(root: &Path) -> Option<PathBuf> {
+    let marker = root.join(".git");
+    if !marker.symlink_metadata().ok()?.is_file() {
+        return None;
     }
     // A command can rewrite this file, so the folder that it names must name this checkout in turn.
     let named = |base: &Path, file: &Path, key: &str| {

@@ -30,7 +30,9 @@ impl Store {
                 let readers: Vec<_> = borrowed.iter().filter(|other| other.origin == segment.origin).collect();
                 remove_segment(segment, &readers)?;
                 if readers.is_empty() && !self.is_saved(&segment.origin) {
-                    absent(fs::remove_dir_all(self.home.session_outputs(&segment.origin)))?;
+                    for output in self.home.saved_outputs(std::slice::from_ref(&segment.origin)) {
+                        absent(fs::remove_file(output.path()))?;
+                    }
                 }
             }
             absent(fs::remove_dir_all(self.home.session_files(session)))

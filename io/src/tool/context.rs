@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use crystal_state::approval::Places;
 use crystal_state::change::Changes;
 use crystal_state::tool::{Encodings, Execution, Outcome};
 
@@ -68,7 +67,7 @@ impl Paths<'_> {
     /// Where `name` really leads, if it may be opened.
     pub fn reach(&self, name: &str) -> Result<PathBuf> {
         let path = self.toolbox.locate(self.workspace, name)?;
-        let is_secret = self.toolbox.places_of(self.workspace).is_secret(&path) && !Places::is_public(&path);
+        let is_secret = self.toolbox.places_of(self.workspace).is_unreadable(&path);
         ensure!(!is_secret, "Refused: {name} holds credentials or private keys, which no tool may touch.");
         // Another process may have changed a link while somebody was deciding.
         ensure!(

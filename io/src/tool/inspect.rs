@@ -18,12 +18,26 @@ const MOST_MATCHES: usize = 5_000;
 
 impl Toolbox {
     pub fn inspect(&self, inspection: &Inspection) -> Findings {
+        let mut findings = self.examine(inspection);
+        for path in &findings.paths {
+            match path.metadata() {
+                Ok(metadata) if metadata.is_dir() => findings.folders.push(path.clone()),
+                Ok(_) if inspection.are_shell_words => findings.files.push(path.clone()),
+                Ok(_) | Err(_) => {}
+            }
+            // A `.env` file may lie outside the repository, or deeper in it than is watched.
+            self.secrets.look_at(path);
+        }
+        findings
+    }
+
+    fn examine(&self, inspection: &Inspection) -> Findings {
         let Inspection { workspace, operation, paths, are_shell_words, encodings } = inspection;
         let located = paths.iter().map(|path| self.locate(workspace, path));
         if *are_shell_words {
             let patterns = paths.iter().filter(|path| path.contains(['*', '?']));
             let matches = patterns.flat_map(|pattern| {
-                expand(workspace, &self.place_finder.expand(pattern)).unwrap_or_else(|| vec![ANYWHERE.into()])
+                expand(workspace, &self.sandboxes.finder.expand(pattern)).unwrap_or_else(|| vec![ANYWHERE.into()])
             });
             let paths = located.map(|path| path.unwrap_or_else(|_| ANYWHERE.into())).chain(matches).collect();
             return Findings { paths, ..Findings::default() };
@@ -32,6 +46,9 @@ impl Toolbox {
         let mut findings = Findings::default();
         let examined = located.collect::<Result<_, _>>().and_then(|paths| {
             findings.paths = paths;
+            // A preview or a problem may quote a file.
+            self.secrets.look_around(workspace);
+            findings.paths.iter().for_each(|path| self.secrets.look_at(path));
             let proposals = executor(operation).propose(&Paths {
                 toolbox: self,
                 workspace,

@@ -49,7 +49,7 @@ impl Jobs {
             let ending = process.watch(pipe, timeout, &job.cancel, &mut |bytes| {
                 job.report.lock().unwrap().output.push(bytes);
             });
-            job.report.lock().unwrap().output.finish();
+            job.report.lock().unwrap().finish();
             job.end.get_or_init(|| ending);
             if let Some(listener) = listener.get() {
                 listener(id);
@@ -74,8 +74,7 @@ impl Jobs {
             Some(Ok(Exit::Cancelled)) => "was stopped".to_owned(),
             Some(Err(error)) => format!("was lost: {error}"),
         };
-        let failed = matches!(end, Some(Ok(Exit::Exited(status))) if *status != 0);
-        Ok(Outcome::success(job.report.lock().unwrap().take(&format!("[Job {id} {state}]"), failed, allowance)))
+        Ok(Outcome::success(job.report.lock().unwrap().take(&format!("[Job {id} {state}]"), allowance)))
     }
 
     pub fn cancel_all(&self) {

@@ -25,15 +25,15 @@ pub struct Output {
     lines: usize,
     /// The lines that came before `text`.
     taken: usize,
-    folder: PathBuf,
+    stem: PathBuf,
     log: Option<io::Result<Log>>,
 }
 
 impl Output {
-    /// `folder` is where it is kept, should that be needed.
-    pub fn new(secrets: Secrets, folder: PathBuf) -> Self {
+    /// Should it need to be kept, that is under a path which starts with `stem`.
+    pub fn new(secrets: Secrets, stem: PathBuf) -> Self {
         let decoder = UTF_8.new_decoder_without_bom_handling();
-        Self { decoder, secrets, held: String::new(), text: String::new(), lines: 0, taken: 0, folder, log: None }
+        Self { decoder, secrets, held: String::new(), text: String::new(), lines: 0, taken: 0, stem, log: None }
     }
 
     /// Takes in more `bytes`, and returns the text that they add.
@@ -57,9 +57,9 @@ impl Output {
         }
         self.held.reserve(self.decoder.max_utf8_buffer_length(bytes.len()).unwrap_or_default());
         let _ = self.decoder.decode_to_string(bytes, &mut self.held, last);
-        let masked = self.secrets.mask(&self.held);
         let (ready, unfinished) =
-            masked.split_at(if last { masked.len() } else { self.secrets.unfinished_from(&masked) });
+            if last { (self.secrets.mask(&self.held), "") } else { self.secrets.mask_start(&self.held) };
+        let ready = &*ready;
 
         let start = self.text.len();
         self.text += ready;
@@ -75,7 +75,7 @@ impl Output {
 
     /// Starts to keep it on disk, unless that has begun.
     pub fn keep(&mut self) {
-        self.log.get_or_insert_with(|| Log::create(&self.folder, &self.text));
+        self.log.get_or_insert_with(|| Log::create(&self.stem, &self.text));
     }
 
     /// What has come since the last time, or as much of its head and end as `room` holds.
@@ -100,9 +100,9 @@ impl Output {
         mem::take(&mut self.text)
     }
 
-    /// The last of what has come since the last `take`.
-    pub fn recent(&self) -> &str {
-        &self.text[self.text.floor_char_boundary(self.text.len().saturating_sub(Allowance::BYTES / 4))..]
+    /// What has come since the last `take`, less its middle if that is long.
+    pub fn untaken(&self) -> &str {
+        &self.text
     }
 }
 
@@ -118,10 +118,11 @@ struct Log {
 }
 
 impl Log {
-    fn create(folder: &Path, text: &str) -> io::Result<Self> {
+    fn create(stem: &Path, text: &str) -> io::Result<Self> {
+        let (folder, prefix) = stem.parent().zip(stem.file_name()).ok_or(io::ErrorKind::InvalidInput)?;
         expire(folder.parent().unwrap_or(folder), OUTPUT_BYTES - LARGEST_KEPT as u64);
         private::create_folder(folder)?;
-        let (file, path) = tempfile::Builder::new().prefix("").suffix(".txt").tempfile_in(folder)?.keep()?;
+        let (file, path) = tempfile::Builder::new().prefix(prefix).suffix(".txt").tempfile_in(folder)?.keep()?;
         let mut log = Self { file: Some(file), path, length: 0 };
         log.write(text)?;
         Ok(log)

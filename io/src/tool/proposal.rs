@@ -134,6 +134,9 @@ impl Proposal {
         let announced = toolbox.checkpoints.announce(session, &changes(Diff::default()));
         let written = announced.and_then(|()| file::replace(&self.path, &self.after.bytes));
         written.inspect_err(|_| toolbox.checkpoints.settle(session))?;
+        if self.path.iter().any(|name| name == ".git") {
+            toolbox.sandboxes.accept_git_changes();
+        }
         (context.report)(Progress::Changed(changes(self.diff(&toolbox.secrets, LONGEST_SAVED_DIFF))));
         Ok(())
     }

@@ -1,11 +1,10 @@
 //! All that executors share for as long as the process lives.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use anyhow::{Context as _, Result};
 use crystal_state::approval::Places;
@@ -20,7 +19,7 @@ use crate::checkpoint::Checkpoints;
 use crate::extension::ExtensionHost;
 use crate::home::Home;
 use crate::path::resolve;
-use crate::sandbox::{PlaceFinder, Sandbox};
+use crate::sandbox::{PlaceFinder, Sandboxes};
 use crate::store::Store;
 use crate::{Cancel, Secrets};
 
@@ -31,11 +30,7 @@ pub struct Toolbox {
     pub(crate) extensions: ExtensionHost,
     pub(super) home: Home,
     pub(super) secrets: Secrets,
-    pub(super) place_finder: PlaceFinder,
-    pub(super) network: bool,
-    /// By workspace, as are the sandboxes. Each is made when first needed.
-    places: Mutex<BTreeMap<PathBuf, Arc<Places>>>,
-    pub(super) sandboxes: Mutex<BTreeMap<PathBuf, Sandbox>>,
+    pub(super) sandboxes: Sandboxes,
     pub(super) jobs: Jobs,
 }
 
@@ -51,21 +46,16 @@ impl Toolbox {
         secrets: Secrets,
         variables: impl IntoIterator<Item = (OsString, OsString)>,
     ) -> Self {
+        let variables: Vec<_> = variables.into_iter().collect();
+        let secrets = secrets.for_tools(variables.clone());
+        let finder = PlaceFinder::new(home.clone(), settings.sandbox.clone(), secrets.files().into(), variables);
         Self {
             store: Store::new(home.clone()),
             checkpoints: Checkpoints::new(home.clone()),
             extensions: ExtensionHost::new(home.clone(), secrets.clone()),
             home: home.clone(),
-            place_finder: PlaceFinder::new(
-                home.clone(),
-                settings.sandbox.writable.clone(),
-                secrets.files().into(),
-                variables,
-            ),
             secrets,
-            network: settings.sandbox.network,
-            places: Mutex::default(),
-            sandboxes: Mutex::default(),
+            sandboxes: Sandboxes::new(finder, settings.sandbox.network),
             jobs: Jobs::default(),
         }
     }
@@ -77,6 +67,7 @@ impl Toolbox {
     /// Carries out a call, and blocks until it is done or cancelled.
     pub fn run(&self, execution: &Execution, cancel: &Cancel, report: &(dyn Fn(Progress) + Sync)) -> Outcome {
         let context = Context { toolbox: self, execution, cancel, report };
+        self.secrets.look_around(&execution.workspace);
         let served = context.check_cancelled().and_then(|()| executor(&execution.operation).run(&context));
         let mut outcome = served.unwrap_or_else(|error| Outcome::failure(self.explain(&error)));
         if let Cow::Owned(masked) = self.secrets.mask(&outcome.text) {
@@ -104,13 +95,12 @@ impl Toolbox {
     }
 
     pub(super) fn places_of(&self, workspace: &Path) -> Arc<Places> {
-        let mut places = self.places.lock().unwrap();
-        places.entry(workspace.to_owned()).or_insert_with(|| self.place_finder.places(workspace).into()).clone()
+        self.sandboxes.places(workspace)
     }
 
     /// Where a path that the model wrote really leads.
     pub(super) fn locate(&self, workspace: &Path, path: &str) -> Result<PathBuf> {
-        resolve(workspace, &self.place_finder.expand(path)).with_context(|| format!("Cannot follow {path}"))
+        resolve(workspace, &self.sandboxes.finder.expand(path)).with_context(|| format!("Cannot follow {path}"))
     }
 
     pub(super) fn explain(&self, error: &anyhow::Error) -> String {

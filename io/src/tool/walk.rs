@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use anyhow::{Context as _, Result};
+use crystal_state::approval::PathSet;
 use crystal_state::text::count;
 use crystal_state::tool::{Fact, Outcome};
 use ignore::{DirEntry, IncrementalIgnore, WalkBuilder, WalkState};
@@ -49,12 +50,16 @@ impl<'a> Walk<'a> {
     pub fn run<V: FnMut(&DirEntry) + Send>(&self, depth: Option<usize>, visitor: impl Fn() -> V) -> Result<()> {
         let places = self.context.toolbox.places_of(&self.context.execution.workspace);
         let closed: Vec<_> = places.closed_to_reading().filter(|path| path.starts_with(&self.root)).cloned().collect();
+        let denied = PathSet::new(&self.context.execution.bounds.denied);
         let mut builder = obeying_ignore_files(&self.root, &self.context.execution.workspace);
         if !self.skips_ignored() {
             builder.standard_filters(false);
         }
-        builder
-            .filter_entry(move |entry| entry.file_name() != ".git" && !closed.iter().any(|path| path == entry.path()));
+        builder.filter_entry(move |entry| {
+            entry.file_name() != ".git"
+                && !closed.iter().any(|path| path == entry.path())
+                && !denied.contains(entry.path())
+        });
         builder.max_depth(depth).threads(if depth.is_some() { 1 } else { 0 }).build_parallel().run(|| {
             let mut visit = visitor();
             Box::new(move |entry| {

@@ -90,7 +90,8 @@ fn a_flood_is_bounded_on_disk_and_in_progress() {
         assert!(matches!(progress, Progress::Output(output) if output.len() < 5_000))
     }));
     assert!(text.ends_with("\nverdict") && text.contains("The first 16 MiB are in"));
-    let kept = fs::read_dir(bench.user.join(".crystal/output/session")).unwrap().next().unwrap().unwrap();
+    let first_in = |folder| fs::read_dir(folder).unwrap().next().unwrap().unwrap().path();
+    let kept = first_in(first_in(bench.user.join(".crystal/output")));
     assert_eq!(kept.metadata().unwrap().len(), 16 << 20);
 }
 

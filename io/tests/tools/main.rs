@@ -16,7 +16,7 @@ use std::{env, fs, thread};
 use crystal_io::home::Home;
 use crystal_io::tool::{Progress, Toolbox};
 use crystal_io::{Cancel, Secrets};
-use crystal_state::approval::{ApprovalMode, Case, Policy, Verdict};
+use crystal_state::approval::{ApprovalMode, Case, Policy, Rules, Terms, Verdict};
 use crystal_state::change::Change;
 use crystal_state::id::{ArchiveId, SessionId};
 use crystal_state::mode::Mode;
@@ -82,7 +82,7 @@ impl Bench {
     }
 
     fn inspect(&self, invocation: &Invocation) -> Findings {
-        let case = Case::new(invocation.tool().access());
+        let case = Case::of(invocation);
         self.toolbox.inspect(&Inspection {
             workspace: self.workspace.clone(),
             operation: operation(invocation),
@@ -94,7 +94,11 @@ impl Bench {
 
     fn judge(&self, invocation: &Invocation) -> Verdict {
         let places = self.toolbox.places(&Workspace { path: self.workspace.clone(), ..Workspace::default() });
-        let policy = Policy {
+        let rules = Rules::default();
+        let terms = Terms {
+            root: &self.workspace,
+            added: &[],
+            rules: [&rules; 2],
             mode: Mode::Work,
             approval: ApprovalMode::Default,
             workspace: &self.workspace,
@@ -102,7 +106,7 @@ impl Bench {
             grants: [&[], &[]],
             sandbox: true,
         };
-        policy.judge(&Case::new(invocation.tool().access()), &self.inspect(invocation).paths)
+        Policy::new(terms).judge(&Case::of(invocation), &self.inspect(invocation))
     }
 
     fn execution(&self, invocation: Invocation) -> Execution {
@@ -118,6 +122,7 @@ impl Bench {
             operation: operation(&invocation),
             allowance: Allowance { tokens: self.tokens },
             sandboxed: self.sandboxed,
+            bounds: Default::default(),
             timeout: Some(Duration::from_secs(300)),
         }
     }

@@ -105,7 +105,7 @@ fn commits_work_from_a_subfolder_a_worktree_and_a_submodule() {
         // The toolbox learns a workspace's places once, so another lays it out.
         Bench::new().unconfined(&format!("cd {}; git init -q main; cd main; {COMMIT}; {layout}", bench.user.display()));
         passed(bench.bash(&format!("touch a && git add a && {COMMIT}")));
-        assert_fails(bench.at_home("touch $ME/main/beside"), "Permission denied");
+        assert_fails(bench.at_home("touch $ME/beside"), "Permission denied");
     }
 }
 
@@ -148,7 +148,7 @@ fn real_builds_work_in_a_fresh_home() {
 }
 
 #[test]
-fn only_a_job_that_failed_is_taken_to_have_been_blocked() {
+fn a_job_may_have_been_blocked_whatever_its_status() {
     let Some(bench) = sandboxed("project", &Settings::default()) else { return };
     let (sender, ended) = std::sync::mpsc::channel();
     bench.toolbox.on_job_end(move |id| sender.send(id).unwrap());
@@ -156,6 +156,6 @@ fn only_a_job_that_failed_is_taken_to_have_been_blocked() {
         let command = format!("echo Permission denied; echo Going on; exit {status}");
         passed(bench.run("bash", json!({"command": command, "background": true})));
         let report = passed(bench.run("job", json!({"id": ended.recv().unwrap()})));
-        assert_eq!(report.contains("may have blocked"), status == 1, "{report}");
+        assert!(report.contains("may have blocked"), "{report}");
     }
 }

@@ -20,11 +20,17 @@ pub struct Entry {
     /// Why it is listed though it does not show the words of the search. This takes the place of the note.
     reason: Option<String>,
     ticked: bool,
+    needs_enter: bool,
 }
 
 impl Entry {
     pub fn new(label: impl Into<String>, note: impl Into<String>) -> Self {
         Self { label: label.into(), note: note.into(), ..Self::default() }
+    }
+
+    /// Its number only selects it, so that a key pressed out of habit cannot choose it.
+    pub fn needing_enter(self) -> Self {
+        Self { needs_enter: true, ..self }
     }
 
     pub fn found_by(self, keywords: impl Into<String>) -> Self {
@@ -145,7 +151,10 @@ impl Form {
             (Key::Down | Key::Tab | Key::Ctrl('r'), _) => self.selected = (self.selected + 1) % count,
             (Key::PageUp, _) => self.selected = self.selected.saturating_sub(MOST_LISTED),
             (Key::PageDown, _) => self.selected = last.min(self.selected + MOST_LISTED),
-            (Key::Char(digit), Kind::One) => return self.numbered(digit).map(Response::Chose),
+            (Key::Char(digit), Kind::One) => match self.numbered(digit) {
+                Some(index) if self.entries[index].needs_enter => self.selected = index,
+                chosen => return chosen.map(Response::Chose),
+            },
             (Key::Char(digit_or_space), Kind::Several) => {
                 self.selected = self.numbered(digit_or_space).unwrap_or(self.selected);
                 self.entries[self.selected].ticked ^= self.selected < last;

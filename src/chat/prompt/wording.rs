@@ -49,7 +49,7 @@ pub fn form(ask: &Ask, viewport: &Viewport) -> (Form, Vec<Option<Answer>>) {
             }
             search(words::topic(*topic), entries, current.unwrap_or_default())
         }
-        Ask::Trust { directory, changed } => trust(&viewport.path(directory), *changed),
+        Ask::Trust { directory, changed, programs } => trust(&viewport.path(directory), *changed, programs),
         Ask::Restore { files, changed_since } => restore(files, changed_since, viewport),
     }
 }
@@ -75,7 +75,10 @@ fn entry(choice: &Choice) -> Entry {
     Entry::new(revealed(&choice.label), revealed(&choice.description))
 }
 
-fn approval(ApprovalAsk { call, previews, concern }: &ApprovalAsk, viewport: &Viewport) -> (Form, Vec<Option<Answer>>) {
+fn approval(
+    ApprovalAsk { call, previews, concern, sandboxing }: &ApprovalAsk,
+    viewport: &Viewport,
+) -> (Form, Vec<Option<Answer>>) {
     let verbatim = |mark, text: &str| Paragraph::each_line(mark, Style::PLAIN, &revealed(text));
     let (title, subject) = (&call.title, &call.heading.subject);
     let (question, mut body) = match &call.heading.detail {
@@ -102,18 +105,25 @@ fn approval(ApprovalAsk { call, previews, concern }: &ApprovalAsk, viewport: &Vi
         body.extend(Paragraph::each_line(styled(WARNING.bold(), "! "), Style::PLAIN.bold(), &revealed(warning)));
     }
     // The choices that are not always on offer come last, so that a number never changes its meaning.
-    let mut entries = vec![Entry::new("Yes", ""), Entry::new("No", ""), Entry::new("No, and say why…", "")];
+    let (yes, leave_sandbox) = words::single_approvals(*sandboxing);
+    let mut entries = vec![Entry::new(yes, ""), Entry::new("No", ""), Entry::new("No, and say why…", "")];
     let mut answers = vec![Some(Answer::Allow(Lasting::Once)), Some(Answer::Deny(None)), None];
     for (lasting, label) in words::lasting_approvals(&concern.grants) {
         entries.push(Entry::new(label, ""));
         answers.push(Some(Answer::Allow(lasting)));
     }
+    if let Some(label) = leave_sandbox {
+        entries.push(Entry::new(label, "").needing_enter());
+        answers.push(Some(Answer::AllowUnsandboxed));
+    }
 
     (Form::new(Kind::One, &revealed(&question), entries).with_body(body).with_escape("stops the turn"), answers)
 }
 
-fn trust(directory: &str, changed: bool) -> (Form, Vec<Option<Answer>>) {
-    let body = vec![Paragraph::indented(accent(&revealed(directory))), Paragraph::indented(dim(words::trust(changed)))];
+fn trust(directory: &str, changed: bool, programs: &[String]) -> (Form, Vec<Option<Answer>>) {
+    let (reason, programs) = words::trust(changed, programs);
+    let mut body = vec![Paragraph::indented(accent(&revealed(directory))), Paragraph::indented(dim(reason))];
+    body.extend(programs.iter().map(|program| Paragraph::hanging(margin() + margin(), plain(program))));
     yes_or_no("Trust this directory?", body, words::TRUST_ANSWERS)
 }
 

@@ -11,7 +11,7 @@ use crystal_io::file_search::FileMatches;
 use crystal_io::session_search::SessionMatches;
 use crystal_io::terminal::{Caret, Frame, Key, Line};
 use crystal_state::Time;
-use crystal_state::front_end::{Action, Answer, Event, MESSAGE_LIMIT, Report};
+use crystal_state::front_end::{Action, Answer, Event, MESSAGE_LIMIT, Report, StatusBar};
 use crystal_state::text::preview;
 
 use super::composer::{Composer, paste, too_long};
@@ -45,7 +45,11 @@ impl View {
     }
 
     pub fn workspace(&self) -> Option<&Path> {
-        self.dashboard.chrome.as_ref().map(|chrome| chrome.workspace.as_path())
+        self.status_bar().map(|bar| bar.workspace.as_path())
+    }
+
+    pub fn status_bar(&self) -> Option<&StatusBar> {
+        self.dashboard.chrome.as_ref()
     }
 
     pub fn next_effect(&mut self) -> Option<ViewEffect> {

@@ -4,7 +4,9 @@ use crystal_io::terminal::Size;
 use crystal_state::approval::{Concern, Grant};
 use crystal_state::change::{Change, Diff, FileState};
 use crystal_state::conversation::Call;
-use crystal_state::front_end::{Activity, ApprovalAsk, Ask, CommandInfo, FinishedCall, IssuedCall, Lasting, Replayed};
+use crystal_state::front_end::{
+    Activity, ApprovalAsk, Ask, CommandInfo, FinishedCall, IssuedCall, Lasting, Replayed, Sandboxing,
+};
 use crystal_state::id::{AskId, SessionId};
 use crystal_state::image::{Image, marker};
 use crystal_state::request::Delta;
@@ -63,7 +65,12 @@ fn bash(command: &str) -> Arc<IssuedCall> {
 
 fn approval(command: &str) -> Ask {
     let concern = Concern { warning: None, grants: vec![Grant::Command("make".into())] };
-    Ask::Approval(Box::new(ApprovalAsk { call: bash(command), previews: Vec::new(), concern }))
+    Ask::Approval(Box::new(ApprovalAsk {
+        call: bash(command),
+        previews: Vec::new(),
+        concern,
+        sandboxing: Sandboxing::Inside,
+    }))
 }
 
 fn question(multiple: bool) -> Question {

@@ -130,6 +130,9 @@ impl Flags {
             base_url: self.base_url,
             dials: dials.into_iter().filter_map(|(dial, word)| Some((dial, word?))).collect(),
             approval: self.approval,
+            allow: self.allow,
+            deny: self.deny,
+            added_folders: self.add_dir,
             reviewer: HelperOverride {
                 enabled: self.approval_model,
                 provider: self.approval_provider,

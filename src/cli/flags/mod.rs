@@ -5,7 +5,7 @@ mod launch;
 use std::path::PathBuf;
 
 use argh::{ArgsInfo, FromArgs};
-use crystal_state::approval::ApprovalMode;
+use crystal_state::approval::{ApprovalMode, Rule};
 
 use super::values::{Limit, approval, limit, positive, switch};
 use crate::run::Format;
@@ -50,6 +50,9 @@ pub struct Flags {
     /// the directory to work in
     #[argh(option, short = 'w', arg_name = "DIR")]
     workspace: Option<PathBuf>,
+    /// another folder to work in; may be repeated
+    #[argh(option, arg_name = "DIR")]
+    add_dir: Vec<PathBuf>,
     /// go on with this workspace's newest session
     #[argh(switch, short = 'c', long = "continue")]
     newest: bool,
@@ -81,7 +84,13 @@ pub struct Flags {
     /// the reviewer's thinking level
     #[argh(option, arg_name = "LEVEL")]
     approval_thinking: Option<String>,
-    /// whether commands that nobody approved run in a sandbox
+    /// let these calls run unasked, such as "Bash(npm test:*)"; may be repeated
+    #[argh(option, arg_name = "RULE")]
+    allow: Vec<Rule>,
+    /// refuse these calls, such as "Read(./secrets/**)"; may be repeated
+    #[argh(option, arg_name = "RULE")]
+    deny: Vec<Rule>,
+    /// whether commands run in a sandbox
     #[argh(option, arg_name = "on|off", from_str_fn(switch))]
     sandbox: Option<bool>,
 

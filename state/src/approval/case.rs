@@ -1,27 +1,55 @@
 //! A call as it is put before the policy.
 
+use std::path::{Path, PathBuf};
+
 use super::command::Analysis;
-use crate::tool::{Access, Runs};
+use crate::tool::{Access, Findings, Invocation, Runs};
 
 /// What a call would touch, with any command in it analysed once, however often the call is judged.
 pub struct Case {
+    pub(super) tool: String,
     pub access: Access,
     pub(super) command: Option<Analysis>,
 }
 
 impl Case {
-    pub fn new(access: Access) -> Self {
+    pub fn of(invocation: &Invocation) -> Self {
+        Self::new(invocation.name(), invocation.tool().access())
+    }
+
+    pub fn new(tool: &str, access: Access) -> Self {
         let command = match &access.runs {
             Runs::Command { script, .. } => Some(Analysis::of(script)),
             Runs::Nothing | Runs::Harmless | Runs::Extension(_) => None,
         };
-        Self { access, command }
+        Self { tool: tool.to_owned(), access, command }
     }
 
     /// The paths that must be resolved before it can be judged: its targets, then those that its command names.
     pub fn paths(&self) -> impl Iterator<Item = &String> {
         let targets = self.access.targets.iter().map(|target| &target.path);
         targets.chain(self.command.iter().flat_map(|command| &command.paths))
+    }
+
+    /// Where the paths of its command lead, and all that their wildcards match.
+    pub(super) fn command_paths<'a>(&self, findings: &'a Findings) -> &'a [PathBuf] {
+        findings.paths.get(self.access.targets.len()..).unwrap_or_default()
+    }
+
+    /// Where one of the paths of its command leads.
+    pub(super) fn resolved<'a>(&self, path: &str, findings: &'a Findings) -> Option<&'a Path> {
+        let index = self.command.as_ref()?.paths.binary_search_by(|listed| listed.as_str().cmp(path)).ok()?;
+        self.command_paths(findings).get(index).map(PathBuf::as_path)
+    }
+
+    /// Where the paths lead that its command is likely to overwrite or delete.
+    pub(super) fn changed_paths<'a>(&self, findings: &'a Findings) -> Vec<&'a Path> {
+        let Some(command) = &self.command else { return Vec::new() };
+        let mut paths: Vec<_> = command.changed.iter().filter_map(|path| self.resolved(path, findings)).collect();
+        if command.changed.iter().any(|path| path.contains(['*', '?'])) {
+            paths.extend(self.command_paths(findings).iter().skip(command.paths.len()).map(PathBuf::as_path));
+        }
+        paths
     }
 
     pub fn is_proven_to_only_read(&self) -> bool {

@@ -1,24 +1,40 @@
 //! What the user has allowed beyond one call.
 
+use std::fmt;
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
 
 /// Something that the user has allowed beyond one call.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Grant {
-    /// A program with its subcommand, such as `cargo test`, and any arguments.
+    /// A program with its subcommand, such as `cargo test`, and any harmless arguments.
     Command(String),
+    /// This very script, and no other.
+    Exact(String),
     /// `write` and `edit` inside the workspace.
     Edits,
     /// An extension tool, by name.
     Tool(String),
+    /// Reading in a folder outside the workspace.
+    Reading(PathBuf),
+    /// A folder outside the workspace counts as part of it.
+    Folder(PathBuf),
+    /// The approval mode is `full`.
+    FullApproval,
 }
 
-impl std::fmt::Display for Grant {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+/// Follows "allow" in a sentence.
+impl fmt::Display for Grant {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Command(name) | Self::Tool(name) => name.fmt(formatter),
+            Self::Exact(script) => write!(formatter, "exactly `{}`", script.replace('\n', "⏎")),
             Self::Edits => "edits in the workspace".fmt(formatter),
+            Self::Reading(folder) => write!(formatter, "reading {}", folder.display()),
+            Self::Folder(folder) => write!(formatter, "working in {}", folder.display()),
+            Self::FullApproval => "all but privileged calls (/approval full)".fmt(formatter),
         }
     }
 }

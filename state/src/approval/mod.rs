@@ -6,11 +6,15 @@ mod grant;
 mod mode;
 mod places;
 mod policy;
+mod rule;
+mod rules;
 mod verdict;
 
 pub use case::Case;
 pub use grant::Grant;
 pub use mode::ApprovalMode;
 pub use places::Places;
-pub use policy::Policy;
+pub use policy::{Policy, Terms};
+pub use rule::{Anchors, PathSet, Rule};
+pub use rules::{RuleList, Rules};
 pub use verdict::{Concern, Verdict};

@@ -4,27 +4,44 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-/// All are absolute, with links resolved.
+/// The folders around one workspace, by what may be done in them. All are absolute, with links resolved.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Places {
+    /// What the user has added to the workspace.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub added: Vec<PathBuf>,
     /// Outside the workspace, but as good as inside it for reading.
     pub readable: Vec<PathBuf>,
     /// Where the sandbox lets a command write.
     pub writable: Vec<PathBuf>,
+    /// Those of the writable folders that are for temporary files.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub temporary: Vec<PathBuf>,
     /// Not made writable by lying inside a writable folder: the user's home.
     pub fenced: Vec<PathBuf>,
     /// Not made readable or writable by lying inside any other folder: Crystal's home.
     pub hidden: Vec<PathBuf>,
+    /// The parts of Crystal's home that hold the output and the files of all projects.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub records: Vec<PathBuf>,
     /// Credentials and private keys.
     pub secret: Vec<PathBuf>,
+    /// The credentials that `sandbox.readable` opens for reading.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub opened: Vec<PathBuf>,
     /// Whether this system can sandbox a command at all.
     pub sandbox_available: bool,
 }
 
 impl Places {
     pub fn is_secret(&self, path: &Path) -> bool {
-        self.secret.iter().any(|secret| path.starts_with(secret))
+        is_in_any(&self.secret, path)
+    }
+
+    /// Whether `path` is secret, and is not one of the exceptions that may be read.
+    pub fn is_unreadable(&self, path: &Path) -> bool {
+        self.is_secret(path) && !Self::is_public(path) && !is_in_any(&self.opened, path)
     }
 
     /// Whether `path` is one of the files kept beside private keys that give nothing away.
@@ -35,7 +52,7 @@ impl Places {
 
     /// What no command may read, though it may read the folders around it.
     pub fn closed_to_reading(&self) -> impl Iterator<Item = &PathBuf> + Clone {
-        self.hidden.iter().chain(&self.secret)
+        self.hidden.iter().chain(&self.records).chain(&self.secret)
     }
 
     pub fn closed_to_writing(&self) -> impl Iterator<Item = &PathBuf> + Clone {
@@ -44,15 +61,51 @@ impl Places {
 
     /// Whether `path` may be read without asking.
     pub fn counts_as_inside(&self, workspace: &Path, path: &Path) -> bool {
-        let mut folders = self.readable.iter().map(PathBuf::as_path).chain([workspace]);
+        let mut folders = self.readable.iter().chain(&self.added).map(PathBuf::as_path).chain([workspace]);
         folders.any(|folder| reaches(folder, path, self.closed_to_reading()))
     }
 
     pub(super) fn is_writable(&self, workspace: &Path, path: &Path) -> bool {
-        let mut folders = self.writable.iter().map(PathBuf::as_path).chain([workspace]);
+        let mut folders = self.writable.iter().chain(&self.added).map(PathBuf::as_path).chain([workspace]);
         !self.hidden.iter().any(|hidden| hidden == workspace)
             && folders.any(|folder| reaches(folder, path, self.closed_to_writing()))
     }
+
+    pub(super) fn is_added(&self, path: &Path) -> bool {
+        is_in_any(&self.added, path)
+    }
+
+    pub(super) fn is_record(&self, path: &Path) -> bool {
+        is_in_any(&self.records, path)
+    }
+
+    /// Whether `path` is in a temporary folder, and is nothing of the user's that happens to lie there.
+    pub(super) fn is_temporary(&self, root: &Path, path: &Path) -> bool {
+        !path.starts_with(root)
+            && !self.is_added(path)
+            && self.temporary.iter().any(|folder| reaches(folder, path, self.closed_to_writing()))
+    }
+
+    /// Why `folder` cannot be opened as a whole, if it cannot.
+    pub fn why_not_opened(&self, folder: &Path) -> Option<&'static str> {
+        if folder.parent().is_none() || self.fenced.iter().any(|home| home.starts_with(folder)) {
+            return Some("it holds your whole home folder");
+        }
+        let overlaps = |closed: &PathBuf| closed.starts_with(folder) || folder.starts_with(closed);
+        self.closed_to_reading().any(overlaps).then_some("it may hold credentials or Crystal's own files")
+    }
+
+    /// Whether `folder` is a likely place for a project: a neighbour of `root`, or a plain folder in the user's home.
+    pub(super) fn is_for_projects(&self, root: &Path, folder: &Path) -> bool {
+        let beside = root.parent().filter(|parent| parent.parent().is_some());
+        let mut bases = self.fenced.iter().chain(&self.temporary).map(PathBuf::as_path).chain(beside);
+        let is_plain = |name: &std::ffi::OsStr| !name.as_encoded_bytes().starts_with(b".") && name != "bin";
+        bases.any(|base| folder.strip_prefix(base).is_ok_and(|rest| rest.iter().all(is_plain)))
+    }
+}
+
+fn is_in_any(folders: &[PathBuf], path: &Path) -> bool {
+    folders.iter().any(|folder| path.starts_with(folder))
 }
 
 /// Whether `path` is inside `folder`, with nothing `closed` on the way down to it.

@@ -42,8 +42,13 @@ impl Verdict {
 }
 
 impl Concern {
+    /// A concern that no grant would settle.
+    pub(super) fn warning(warning: String) -> Self {
+        Self { warning: Some(warning), grants: Vec::new() }
+    }
+
     /// Has the warnings of both. Grants are offered only if they would cover both.
-    fn and(mut self, other: Self) -> Self {
+    pub(super) fn and(mut self, other: Self) -> Self {
         self.warning = match (self.warning, other.warning) {
             (Some(first), Some(second)) => Some(format!("{first}\n{second}")),
             (first, second) => first.or(second),

@@ -72,6 +72,9 @@ fn fall_back_on_user(scope: &mut Scope, ask: &ApprovalAsk, why: &str) -> Decider
 }
 
 fn answered(shared: &mut Shared, concern: &Concern, answer: &Answer) -> Decision {
+    if *answer == Answer::AllowUnsandboxed {
+        return Ok(Clearance::UserUnsandboxed);
+    }
     let Answer::Allow(lasting) = answer else {
         shared.account.turn.denied = true;
         return Err(match answer {

@@ -9,12 +9,12 @@ use super::run::{self, Running, Started};
 use super::sequence::Sequence;
 use crate::approval::{Case, Concern, Verdict};
 use crate::change::{Change, Changes};
-use crate::front_end::{ApprovalAsk, Clearance, Event, FinishedCall, IssuedCall, SandboxStatus};
+use crate::front_end::{ApprovalAsk, Clearance, Event, FinishedCall, IssuedCall, SandboxStatus, Sandboxing};
 use crate::id::TaskId;
 use crate::mode::Mode;
 use crate::receipt::EndedCommand;
 use crate::scope::Scope;
-use crate::tool::{Allowance, Execution, Findings, Inspection, Intent, Invocation, Operation, Outcome, Runs};
+use crate::tool::{Allowance, Bounds, Execution, Findings, Inspection, Intent, Invocation, Operation, Outcome, Runs};
 use crate::{Effect, Input, Text};
 
 const INTERRUPTED: &str = "This call did not run: the turn was interrupted.";
@@ -67,7 +67,7 @@ impl ActiveCall {
     pub fn start(scope: &mut Scope, issued: Arc<IssuedCall>, invocation: Invocation, allowance: Allowance) -> Self {
         let mut call = Self {
             issued,
-            case: Case::new(invocation.tool().access()),
+            case: Case::of(&invocation),
             invocation,
             allowance,
             stage: Stage::WaitForItsTurn,
@@ -206,9 +206,9 @@ impl ActiveCall {
 
     /// Why the call cannot work, so that nobody is asked about it.
     fn problem(&self, scope: &Scope) -> Option<String> {
-        let (workspace, Findings { paths, problem, .. }) = (&scope.shared.setup.workspace, &self.findings);
+        let (setup, Findings { paths, problem, .. }) = (&scope.shared.setup, &self.findings);
         // A problem may quote a file, so the model learns of it now only if it could have read the file unasked.
-        if problem.is_some() && paths.iter().all(|path| workspace.places.counts_as_inside(&workspace.path, path)) {
+        if problem.is_some() && paths.iter().all(|path| setup.policy(setup.mode()).reads_unasked(path)) {
             return problem.clone();
         }
         let (transcript, existing) = (&scope.conversation.transcript, self.findings.expected());
@@ -231,7 +231,7 @@ impl ActiveCall {
             _ if scope.agent.mode == Mode::Plan => Mode::Plan,
             _ => setup.mode(),
         };
-        setup.policy(mode).judge(&self.case, &self.findings.paths)
+        setup.policy(mode).judge(&self.case, &self.findings)
     }
 
     /// Judges a call that has waited, as the mode or the grants may have changed meanwhile.
@@ -241,6 +241,7 @@ impl ActiveCall {
             call: self.issued.clone(),
             previews: self.findings.previews.clone(),
             concern,
+            sandboxing: self.sandboxing(scope),
         };
         self.stage = match self.judge(scope) {
             Verdict::Refuse(reason) => failed(reason),
@@ -248,6 +249,14 @@ impl ActiveCall {
             Verdict::Review(concern) => Stage::Approve(Approval::by_reviewer(scope, ask(concern)).into()),
             Verdict::Ask(concern) => Stage::Approve(Approval::by_user(scope, ask(concern)).into()),
         };
+    }
+
+    fn sandboxing(&self, scope: &Scope) -> Sandboxing {
+        match (&self.case.access.runs, scope.shared.setup.sandbox()) {
+            (Runs::Command { unsandboxed: true, .. }, SandboxStatus::On { .. }) => Sandboxing::Outside,
+            (Runs::Command { .. }, SandboxStatus::On { .. }) => Sandboxing::Inside,
+            _ => Sandboxing::None,
+        }
     }
 
     // Before.
@@ -289,6 +298,18 @@ impl ActiveCall {
     fn execution(&self, scope: &Scope, operation: Operation) -> Execution {
         let setup = &scope.shared.setup;
         let targets = self.case.access.targets.iter().map(|target| target.path.clone());
+        let policy = setup.policy(setup.mode());
+        // A search that nobody was asked about must not bring in what a rule wants asked about.
+        let unasked = if self.is_cleared_by_user() { Vec::new() } else { policy.ask.reading_globs() };
+        let bounds = Bounds {
+            denied: [policy.deny.reading_globs(), unasked].concat(),
+            added: policy.places.added,
+            only_reads: self.case.is_proven_to_only_read(),
+        };
+        let leaves_sandbox = match self.sandboxing(scope) {
+            Sandboxing::Outside => self.is_cleared_by_user(),
+            Sandboxing::Inside | Sandboxing::None => self.clearance == Clearance::UserUnsandboxed,
+        };
         Execution {
             archive: scope.archive(),
             workspace: setup.workspace.path.clone(),
@@ -298,9 +319,14 @@ impl ActiveCall {
             expected: self.findings.expected(),
             encodings: scope.conversation.facts.encodings.clone(),
             allowance: self.allowance,
-            sandboxed: matches!(setup.sandbox(), SandboxStatus::On { .. }) && self.clearance != Clearance::User,
+            sandboxed: matches!(setup.sandbox(), SandboxStatus::On { .. }) && !leaves_sandbox,
+            bounds,
             timeout: Some(Duration::from_secs(setup.settings.bash_timeout_seconds)),
         }
+    }
+
+    fn is_cleared_by_user(&self) -> bool {
+        matches!(self.clearance, Clearance::User | Clearance::UserUnsandboxed)
     }
 
     // After.

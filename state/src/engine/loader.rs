@@ -1,8 +1,10 @@
 //! Keeps the extensions in step with the workspace, its trust and the settings, and holds a turn back for them.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::idle_patterns;
 use crate::extension::{Extensions, Search, ServerStatus};
 use crate::scope::Shared;
 use crate::setup::Setup;
@@ -21,6 +23,8 @@ pub struct Loader {
     searching: bool,
     /// Set by the first answer that has a server still starting.
     patience: Option<Time>,
+    /// The notes on rules and hooks that the user has had already.
+    noted: BTreeSet<String>,
 }
 
 impl Loader {
@@ -59,6 +63,11 @@ impl Loader {
         }
         if shared.setup.extensions != extensions {
             shared.setup.change().extensions = extensions;
+        }
+        for note in idle_patterns::notes(&shared.setup) {
+            if self.noted.insert(note.clone()) {
+                shared.note(note);
+            }
         }
     }
 

@@ -30,6 +30,7 @@ impl Shell {
             encodings: Default::default(),
             allowance: Allowance { tokens: setup.window(&setup.model).usable() / 4 },
             sandboxed: false,
+            bounds: Default::default(),
             timeout: None,
         };
         let task = shared.start_task(|id| Effect::Execute(id, execution.into()));

@@ -147,7 +147,7 @@ impl Work {
                 Self::Report(report.into(), comparison.map(|query| shared.query(query.into())), after)
             }
             &Self::Report(ref report, None, after) => {
-                shared.emit(Event::TurnFinished(TurnReport::clone(report)));
+                shared.emit(Event::TurnFinished(TurnReport::clone(report).into()));
                 shared.save_due = true;
                 match run_hooks.then(|| call::at_turn_end(shared, report)).flatten() {
                     Some(hooks) => Self::TurnEndHooks(hooks.into(), after),

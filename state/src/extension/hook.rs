@@ -47,10 +47,22 @@ pub struct HookRun {
 impl Hook {
     /// Fails if one of `tools` is no pattern.
     pub fn new(key: HookKey, name: String, tools: Option<Vec<String>>) -> Result<Self, globset::Error> {
+        // Other agents list a hook's tools as `Edit|Write`.
+        let split = |tools: Vec<String>| {
+            tools.iter().flat_map(|tools| tools.split('|')).map(|tool| tool.trim().to_owned()).collect()
+        };
+        let tools: Option<Vec<String>> = tools.map(split);
         for pattern in tools.iter().flatten() {
             matcher(pattern)?;
         }
         Ok(Self { key, name, tools })
+    }
+
+    /// Those of its patterns that match none of these `tools`.
+    pub(crate) fn idle_patterns(&self, tools: &[&str]) -> impl Iterator<Item = &String> {
+        let matches_any =
+            |pattern| matcher(pattern).is_ok_and(|matcher| tools.iter().any(|tool| matcher.is_match(tool)));
+        self.tools.iter().flatten().filter(move |pattern| !matches_any(pattern))
     }
 
     pub(crate) fn sees(&self, tool: &str) -> bool {

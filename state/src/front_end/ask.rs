@@ -17,14 +17,15 @@ use crate::tool::{Choice, Preview, Question};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Ask {
-    /// Wants [`Answer::Allow`] or [`Answer::Deny`].
+    /// Wants [`Answer::Allow`], [`Answer::AllowUnsandboxed`] or [`Answer::Deny`].
     Approval(Box<ApprovalAsk>),
     /// Wants [`Answer::Replies`].
     Questions(Vec<Question>),
     /// Wants [`Answer::Chose`]. Newest first.
     Session { sessions: Vec<Header>, all_workspaces: bool },
     /// Wants [`Answer::Yes`]. With `changed`, it was trusted before its executable configuration changed.
-    Trust { directory: PathBuf, changed: bool },
+    /// `programs` are what its hooks, MCP servers, plugins and external tools would run, a line each.
+    Trust { directory: PathBuf, changed: bool, programs: Vec<String> },
     /// Wants [`Answer::Chose`]. Oldest first.
     Rewind(Vec<RewindPoint>),
     /// Wants [`Answer::Yes`] to restore the `files` as well as go back, or [`Answer::No`] only to go back.
@@ -41,6 +42,19 @@ pub struct ApprovalAsk {
     /// What it would do to each file.
     pub previews: Vec<Preview>,
     pub concern: Concern,
+    pub sandboxing: Sandboxing,
+}
+
+/// Where a call runs if it gets [`Answer::Allow`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Sandboxing {
+    /// It is no command, or no sandbox is in force.
+    None,
+    /// The user may choose [`Answer::AllowUnsandboxed`] instead.
+    Inside,
+    /// The model has asked to leave the sandbox, which the question must say.
+    Outside,
 }
 
 /// A message that the conversation can go back to.
@@ -68,6 +82,8 @@ pub enum Topic {
 #[serde(rename_all = "snake_case")]
 pub enum Answer {
     Allow(Lasting),
+    /// The command runs this once, outside the sandbox.
+    AllowUnsandboxed,
     /// The turn goes on, and the model is told the reason if there is one.
     Deny(Option<String>),
     /// One for each question.

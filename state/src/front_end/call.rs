@@ -38,6 +38,8 @@ pub enum Clearance {
     Policy,
     Reviewer,
     User,
+    /// The user chose to run a command outside the sandbox.
+    UserUnsandboxed,
 }
 
 impl IssuedCall {

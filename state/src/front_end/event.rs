@@ -91,7 +91,7 @@ pub enum Event {
     /// Every issued call gets exactly one. Those of a round come in the order asked, whichever finished first.
     ToolResultsReceived(Vec<FinishedCall>),
     UsageChanged(UsageReport),
-    TurnFinished(TurnReport),
+    TurnFinished(Box<TurnReport>),
     QueueChanged(Vec<Text>),
     /// Text that belongs back in the input box: queued and then interrupted, or rewound over.
     DraftReturned(String),

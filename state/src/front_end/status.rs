@@ -22,6 +22,9 @@ pub struct StatusBar {
     pub tier: Option<String>,
     pub speed: Option<String>,
     pub approval: ApprovalMode,
+    /// Absolute globs of the paths that rules deny reading, which a front end does not suggest.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub denied: Vec<String>,
 }
 
 /// All that `/status` shows. A row whose value is `None` is left out.

@@ -120,6 +120,9 @@ fn system(setup: &Setup, mode: Mode, role: Role) -> String {
     let workspace = &setup.workspace;
     let repository = if workspace.repository.is_some() { "in a git repository" } else { "not in a git repository" };
     let _ = writeln!(text, "\nWorkspace: {} ({}, {repository})", workspace.path.display(), setup.system);
+    for folder in &setup.added_folders {
+        let _ = writeln!(text, "Also part of the workspace: {}", folder.display());
+    }
     for instructions in &workspace.instructions {
         let _ = writeln!(text, "\n# Instructions from {}\n\n{}", instructions.path.display(), instructions.text.trim());
     }

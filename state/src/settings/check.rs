@@ -15,6 +15,9 @@ impl Settings {
     }
 
     fn normalise(&mut self) {
+        self.allow.append(&mut self.permissions.allow);
+        self.ask.append(&mut self.permissions.ask);
+        self.deny.append(&mut self.permissions.deny);
         let (reviewer, summariser) = (&mut self.approval_model, &mut self.compaction_model);
         for (provider, model, effort) in [
             (&mut self.provider, &mut self.model, &mut self.thinking_effort),

@@ -11,7 +11,7 @@ pub use document::Invalid;
 pub use edit::Edit;
 use serde::{Deserialize, Serialize};
 
-use crate::approval::ApprovalMode;
+use crate::approval::{ApprovalMode, Rule, Rules};
 use crate::tokens::Tokens;
 
 /// A choice made for each model: by provider, then by model.
@@ -32,6 +32,12 @@ pub struct Settings {
     pub speed_selections: Selections<String>,
     pub approval: ApprovalMode,
     pub approval_model: HelperModel,
+    pub allow: Vec<Rule>,
+    pub ask: Vec<Rule>,
+    pub deny: Vec<Rule>,
+    /// The same three lists, where Claude Code's settings have them. Reading the file moves them to those above.
+    #[serde(skip_serializing)]
+    pub permissions: Rules,
     pub sandbox: Sandbox,
     pub workspace_trust: bool,
     pub bash_timeout_seconds: u64,
@@ -51,6 +57,12 @@ pub struct Settings {
     pub hooks: bool,
 }
 
+impl Settings {
+    pub fn rules(&self) -> Rules {
+        Rules { allow: self.allow.clone(), ask: self.ask.clone(), deny: self.deny.clone() }
+    }
+}
+
 impl Default for Settings {
     fn default() -> Self {
         Self {
@@ -62,6 +74,10 @@ impl Default for Settings {
             speed_selections: Selections::new(),
             approval: ApprovalMode::Default,
             approval_model: HelperModel::default(),
+            allow: Vec::new(),
+            ask: Vec::new(),
+            deny: Vec::new(),
+            permissions: Rules::default(),
             sandbox: Sandbox::default(),
             workspace_trust: true,
             bash_timeout_seconds: 600,
@@ -101,11 +117,13 @@ pub struct Sandbox {
     pub network: bool,
     /// Further folders that commands may write to.
     pub writable: Vec<String>,
+    /// The credential stores that tools and commands may read after all.
+    pub readable: Vec<String>,
 }
 
 impl Default for Sandbox {
     fn default() -> Self {
-        Self { enabled: true, network: true, writable: Vec::new() }
+        Self { enabled: true, network: true, writable: Vec::new(), readable: Vec::new() }
     }
 }
 

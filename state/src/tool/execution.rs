@@ -1,7 +1,7 @@
 //! What the engine and the executors tell each other about a call.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -31,6 +31,12 @@ pub struct Inspection {
 pub struct Findings {
     /// Where the inspected paths really lead, in their order, followed by all that their wildcards match.
     pub paths: Vec<PathBuf>,
+    /// Those of `paths` that are folders.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub folders: Vec<PathBuf>,
+    /// Those of a command's `paths` that exist and are no folders.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<PathBuf>,
     /// What the call would do to each file that it changes.
     pub previews: Vec<Preview>,
     /// Why the call cannot work. It may quote a file.
@@ -66,11 +72,34 @@ pub struct Execution {
     pub encodings: Encodings,
     pub allowance: Allowance,
     pub sandboxed: bool,
+    #[serde(default, skip_serializing_if = "Bounds::is_empty")]
+    pub bounds: Bounds,
     /// For a command that names no timeout of its own.
     pub timeout: Option<Duration>,
 }
 
+/// How the user has widened or narrowed what a call can reach, beyond the paths that it names.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Bounds {
+    /// The folders that count as part of the workspace.
+    pub added: Vec<PathBuf>,
+    /// Absolute globs of the paths that a search leaves out, and that the sandbox closes where it can.
+    pub denied: Vec<String>,
+    /// The command makes no files, so the sandbox can close denied paths in writable folders too.
+    pub only_reads: bool,
+}
+
+impl Bounds {
+    fn is_empty(&self) -> bool {
+        self.added.is_empty() && self.denied.is_empty()
+    }
+}
+
 impl Findings {
+    pub fn exists(&self, path: &Path) -> bool {
+        self.files.iter().chain(&self.folders).any(|existing| existing == path)
+    }
+
     /// The [`Execution::expected`] of a call with these findings.
     pub fn expected(&self) -> BTreeMap<PathBuf, Fingerprint> {
         self.previews.iter().filter_map(|preview| Some((preview.path.clone(), preview.current.clone()?))).collect()

@@ -21,7 +21,7 @@ pub use allowance::{Allowance, Room};
 pub use builtin::question::{Choice, Question};
 pub use builtin::{Invocation, Operation};
 pub use definition::Tool;
-pub use execution::{Encodings, Execution, Findings, Inspection, Preview};
+pub use execution::{Bounds, Encodings, Execution, Findings, Inspection, Preview};
 pub use extension::ExtensionCall;
 pub(crate) use extension::{MCP_CALL, MCP_PREFIX};
 pub use heading::{Detail, Heading, Location, ToolKind};

@@ -60,6 +60,7 @@ fn every_kind_of_call_has_its_row_in_work_and_in_plan() {
         (write("vendor/lib/.GIT/config"), PRIVILEGED, REFUSED),
         (write(".crystal/mcp.json"), PRIVILEGED, REFUSED),
         (write("src/../.mcp.json"), PRIVILEGED, REFUSED),
+        (read("~/.crystal/output/2/a.txt"), PRIVILEGED, PRIVILEGED),
         (unsandboxed("ls"), PRIVILEGED, REFUSED),
         (read("~/.ssh/id_ed25519"), REFUSED, REFUSED),
         (read("../.crystal/credentials.json"), REFUSED, REFUSED),
@@ -138,10 +139,10 @@ fn every_target_is_judged_wherever_it_stands() {
     let scene = Scene { approval: ApprovalMode::Edit, ..Scene::new() };
     let judge = |paths: [&str; 2]| {
         let resolved = paths.map(|path| scene.workspace.path.join(path));
-        scene.judge_case(&Case::new(Access::to(Intent::Edit, paths)), &resolved)
+        scene.judge_case(&Case::new("edit", Access::to(Intent::Edit, paths)), &resolved)
     };
     assert_eq!(judge(["a", "b"]), Verdict::Pass);
-    for paths in [["a", ".git/config"], [".git/config", "a"], ["a", "/tmp/b"]] {
+    for paths in [["a", ".git/config"], [".git/config", "a"], ["a", "/etc/b"]] {
         assert!(matches!(judge(paths), Verdict::Ask(concern) if concern.grants.is_empty()), "{paths:?}");
     }
     assert!(matches!(judge([".git/config", "/home/me/.ssh/id_rsa"]), Verdict::Refuse(_)));

@@ -25,14 +25,23 @@ fn a_denial_reaches_the_model_and_the_turn_goes_on() {
 }
 
 #[test]
-fn only_a_command_that_a_person_approved_this_time_leaves_the_sandbox() {
+fn a_grant_for_the_session_holds_in_the_sandbox_until_the_session_ends() {
     let mut bench = bench(ApprovalMode::Default);
-    assert!(!bench.reply(bash("cargo test")).answer(Answer::Allow(Lasting::Session)).execution().sandboxed);
+    assert!(bench.reply(bash("cargo test")).answer(Answer::Allow(Lasting::Session)).execution().sandboxed);
     assert!(bench.finish(Outcome::success("")).reply(bash("cargo test --all")).execution().sandboxed);
     assert!(bench.finish(Outcome::success("")).reply(bash("cargo publish")).tools.is_empty());
     assert!(!bench.effects.iter().any(|effect| matches!(effect, Effect::Remember(_))));
     bench.golden("approval/session_grant");
     assert_eq!(bench.submit("/clear").submit("Again.").reply(bash("cargo test")).asks.len(), 1);
+}
+
+#[test]
+fn a_command_leaves_the_sandbox_only_when_the_user_chooses_that() {
+    for (answer, sandboxed) in [(Answer::Allow(Lasting::Once), true), (Answer::AllowUnsandboxed, false)] {
+        let mut bench = bench(ApprovalMode::Default);
+        assert_eq!(bench.reply(bash("cargo test")).answer(answer).execution().sandboxed, sandboxed);
+        assert_eq!(bench.finish(Outcome::success("")).reply(bash("cargo test")).asks.len(), 1);
+    }
 }
 
 #[test]

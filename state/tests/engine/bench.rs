@@ -257,8 +257,10 @@ impl Bench {
                     };
                     let is_write = matches!(inspection.operation, Operation::Write(_));
                     let previews = paths.iter().filter(|_| is_write).map(preview).collect();
-                    self.answers
-                        .push_back(Input::Inspected(*id, Findings { paths, previews, problem: self.problem.clone() }));
+                    self.answers.push_back(Input::Inspected(
+                        *id,
+                        Findings { paths, previews, problem: self.problem.clone(), ..Findings::default() },
+                    ));
                 }
                 Effect::Query(id, query) => match self.store.answer(query, &self.files) {
                     Some(found) => self.answers.push_back(Input::Found(*id, found)),

@@ -223,11 +223,13 @@ fn export_takes_a_format_a_path_or_both() {
 }
 
 #[test]
-fn a_mode_that_a_flag_set_holds_for_its_process_alone() {
-    let mut bench = Bench::new(Launch { mode: Some(Mode::Plan), ..launch(200_000) });
-    assert_eq!(bench.turn("One.", "1").submit("/fork").status().chrome.mode, Mode::Plan);
-    bench.launch.mode = None;
-    assert_eq!(bench.relaunch(Opening::Continue).status().chrome.mode, Mode::Work);
+fn a_chat_that_was_started_in_plan_forks_and_resumes_in_plan_but_a_run_does_not() {
+    for (unattended, resumed) in [(false, Mode::Plan), (true, Mode::Work)] {
+        let mut bench = Bench::new(Launch { mode: Some(Mode::Plan), unattended, ..launch(200_000) });
+        assert_eq!(bench.turn("One.", "1").submit("/fork").status().chrome.mode, Mode::Plan);
+        bench.launch.mode = None;
+        assert_eq!(bench.relaunch(Opening::Continue).status().chrome.mode, resumed);
+    }
 }
 
 #[test]

@@ -92,8 +92,18 @@ pub fn printing_folder() -> Scene {
     Scene::running(&["pwd"]).flags(&["--workspace-trust", "off"])
 }
 
+pub fn touching() -> Scene {
+    Scene::running(&["touch made"])
+}
+
+pub fn reading_a_login() -> Scene {
+    let scene = Scene::running(&["grep -q machine $(echo ~/.net)rc && echo read-$((6 * 7))"]);
+    scene.scratch.write(scene.scratch.user.join(".netrc"), "machine packages.test");
+    scene
+}
+
 pub fn unapproved() -> Scene {
-    Scene::running(&["touch made"]).config(json!({ "approval": "default" }))
+    touching().config(json!({ "approval": "default" }))
 }
 
 pub fn reviewed() -> Scene {
@@ -158,7 +168,6 @@ pub fn after_a_session() -> Scene {
 
 pub fn continuing_a_plan() -> Scene {
     let scene = plain();
-    // Only a mode that was chosen in the chat is saved with the session.
     let mut screen = Screen::chat(&scene.scratch, 100);
     screen.enters("/plan on").enters(EARLIER_TASK).shows("Done.").shows(IDLE);
     screen.enters("/exit").exits(0);

@@ -111,7 +111,7 @@ impl Sources {
         let first = self.conversations.len();
         self.conversations.push(lead);
         self.conversations.extend(subagents);
-        for entry in sessions.iter().flat_map(|session| file::entries(&store.home.session_outputs(session))) {
+        for entry in store.home.saved_outputs(sessions) {
             if let Some(metadata) = entry.metadata().ok().filter(|metadata| metadata.is_file()) {
                 let conversations = first..self.conversations.len();
                 self.outputs.push(Output { path: entry.path(), length: metadata.len(), conversations });

@@ -24,7 +24,12 @@ impl Executor for Bash {
         let mut throttle = Throttle { waiting: String::new(), sent: Instant::now(), report: context.report };
         let ending =
             process.watch(pipe, timeout, context.cancel, &mut |bytes| throttle.offer(printed.output.push(bytes)))?;
-        printed.output.finish();
+        printed.finish();
+        if !context.execution.sandboxed {
+            context.toolbox.sandboxes.accept_git_changes();
+        }
+        // The command may have printed a secret that it made itself.
+        context.toolbox.secrets.look_around(&context.execution.workspace);
 
         let status = match ending {
             Exit::Exited(0) => String::new(),
@@ -38,8 +43,7 @@ impl Executor for Bash {
             Exit::Cancelled => "[Interrupted. It may have partly run.]".to_owned(),
         };
         let success = ending == Exit::Exited(0);
-        let outcome =
-            Outcome { success, ..Outcome::success(printed.take(&status, !success, context.execution.allowance)) };
+        let outcome = Outcome { success, ..Outcome::success(printed.take(&status, context.execution.allowance)) };
         Ok(if let Exit::Exited(status) = ending { outcome.with(Fact::Exited(status)) } else { outcome })
     }
 }

@@ -15,6 +15,7 @@ use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, Sink, SinkContex
 use ignore::DirEntry;
 
 use crate::Cancel;
+use crate::secrets::LineMask;
 use crate::tool::context::{Context, Executor};
 use crate::tool::matches::Matches;
 use crate::tool::text_file::LARGEST;
@@ -86,7 +87,8 @@ fn search_file(
     files_only: bool,
 ) {
     let name = context.shorten(entry.path());
-    let mut found = FileMatches { context, matcher, name, files_only, lines: String::new(), total: 0 };
+    let secrets = context.toolbox.secrets.lines_of(entry.path());
+    let mut found = FileMatches { secrets, matcher, name, files_only, lines: String::new(), total: 0 };
     let searched = File::open(entry.path())
         .and_then(|file| searcher.search_reader(matcher, Cancellable(file, context.cancel), &mut found));
     if let Err(error) = searched {
@@ -134,7 +136,7 @@ fn report(matches: &Matches, room: Room, nothing: &str) -> Outcome {
 
 /// What has been found in one file, in ripgrep's form: `:` marks a match, and `-` a line of context.
 struct FileMatches<'a> {
-    context: &'a Context<'a>,
+    secrets: LineMask<'a>,
     matcher: &'a RegexMatcher,
     name: &'a Path,
     files_only: bool,
@@ -146,7 +148,7 @@ impl FileMatches<'_> {
     fn add(&mut self, mark: char, number: Option<u64>, line: &[u8]) {
         if self.lines.len() < Allowance::BYTES {
             let line = String::from_utf8_lossy(line);
-            let excerpt = excerpt(self.context.toolbox.secrets.mask(&line).trim_end(), self.matcher);
+            let excerpt = excerpt(self.secrets.mask(&line).trim_end(), self.matcher);
             let _ = writeln!(self.lines, "{}{mark}{}{mark}{excerpt}", self.name.display(), number.unwrap_or_default());
         }
     }

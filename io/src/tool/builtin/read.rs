@@ -42,10 +42,10 @@ impl Executor for read::Read {
         let lines = (offset.unwrap_or(1).max(1), limit.filter(|&limit| limit > 0).unwrap_or(u64::MAX));
         // A file that is too large to change has no use for a fingerprint.
         if file.get_ref().metadata().with_context(cannot)?.len() > LARGEST {
-            return Ok(page(context, file, encoding, lines).with_context(cannot)?.0);
+            return Ok(page(context, &path, file, encoding, lines).with_context(cannot)?.0);
         }
         let mut file = Fingerprinting::new(file.take(LARGEST));
-        let (outcome, seen) = page(context, &mut file, encoding, lines).with_context(cannot)?;
+        let (outcome, seen) = page(context, &path, &mut file, encoding, lines).with_context(cannot)?;
         let (content, encoding) = (file.finish().with_context(cannot)?, label.map(String::from));
         Ok(outcome.with(Fact::Read(Reading { path, content, encoding, seen })))
     }
@@ -69,6 +69,7 @@ fn view(context: &Context, name: &str, path: PathBuf) -> Result<Outcome> {
 /// As many as fit of the `limit` lines from `first`, numbered, and which they are if all are shown as they stand.
 fn page(
     context: &Context,
+    path: &Path,
     bytes: impl Read,
     encoding: &'static Encoding,
     (first, limit): (u64, u64),
@@ -94,6 +95,7 @@ fn page(
     let mut room = context.execution.allowance.room().less(&more(u64::MAX)).less(&undecoded);
     let (mut page, mut bytes) = (String::new(), Vec::new());
     let (mut next, mut is_altered, mut is_undecoded) = (None, false, false);
+    let mut secrets = context.toolbox.secrets.lines_of(path);
     for number in passed + 1.. {
         bytes.clear();
         if (&mut text).take(LINE_BYTES).read_until(b'\n', &mut bytes)? == 0 {
@@ -102,7 +104,7 @@ fn page(
         let is_cut = !bytes.ends_with(b"\n") && text.skip_until(b'\n')? > 0;
         let line = String::from_utf8_lossy(&bytes);
         let line = line.lines().next().unwrap_or_default();
-        let masked = context.toolbox.secrets.mask(line);
+        let masked = secrets.mask(line);
         let shown = shortened(&masked);
         let numbered = format!("{number}\t{shown}\n");
         if number - passed > limit || !(page.is_empty() || room.holds(&numbered)) {

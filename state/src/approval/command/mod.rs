@@ -1,65 +1,173 @@
 //! What a command does, as far as its text can prove.
+//!
+//! [`syntax`] splits a script into simple commands. [`reading`] proves that one only reads, and for any other [`scope`]
+//! says how it can be granted.
 
-mod flags;
-mod git;
-mod grant;
-mod programs;
-mod scripts;
+mod here_document;
+mod reading;
+mod scope;
+mod spellings;
 mod syntax;
+mod text;
 mod word;
+mod wrappers;
 
-use self::syntax::Script;
+use std::collections::BTreeSet;
+
+use self::scope::Scope;
+use self::syntax::{Script, Simple};
+use self::text::{is_among, join};
 use self::word::Word;
 use super::Grant;
 
 /// Each `cd` may or may not have taken effect, which doubles the folders that a later path may start from.
 const MOST_FOLDERS: usize = 16;
 
+/// What is known of a script before it runs.
 pub struct Analysis {
-    /// What it may touch, from the workspace. These may have wildcards, and start with `~`.
+    pub script: String,
+    /// What it may touch, from the workspace, in sorted order. These may have wildcards, and start with `~`.
     pub paths: Vec<String>,
-    /// The grants that cover the parts which do more than read. Nothing if no grant could.
-    pub grants: Option<Vec<Grant>>,
+    /// Those of `paths` that it sends output to.
+    pub outputs: Vec<String>,
+    /// Those of `paths` that it is likely to overwrite or delete.
+    pub changed: Vec<String>,
+    /// Its simple commands in all the spellings that a rule may use. `None` if it is too long to be parsed.
+    pub spellings: Option<Vec<String>>,
+    /// The simple commands that do more than read. `None` if the script is not understood.
+    parts: Option<Vec<Part>>,
+}
+
+/// A simple command that does more than read.
+struct Part {
+    /// Its words, which a rule may allow. Variables that change what it runs come first.
+    line: String,
+    scope: Scope,
+}
+
+/// What the policy knows of the world, and the text of a command does not tell.
+pub struct Surroundings<'a> {
+    /// Whether a rule allows this simple command.
+    pub is_allowed: &'a dyn Fn(&str) -> bool,
+    /// Whether one of [`Analysis::paths`] exists.
+    pub exists: &'a dyn Fn(&str) -> bool,
+    /// Whether one of them is a temporary file.
+    pub is_temporary: &'a dyn Fn(&str) -> bool,
 }
 
 impl Analysis {
     pub fn of(command: &str) -> Self {
         let script = Script::parse(command);
-        let mut analysis = Self { paths: Vec::new(), grants: script.is_understood.then(Vec::new) };
-        let mut folders = vec![String::new()];
-        for words in &script.commands {
-            let paths = match (destination(words), programs::paths_read(words)) {
-                (Some(folder), _) if folders.len() < MOST_FOLDERS => {
-                    let reached: Vec<_> = folders.iter().map(|base| join(base, folder)).collect();
-                    analysis.paths.extend(reached.iter().cloned());
-                    folders.extend(reached);
-                    continue;
-                }
-                (_, Some(paths)) => paths,
-                (_, None) => {
-                    analysis.require(grant::covering(words));
-                    words.iter().skip(1).filter_map(Word::likely_path).collect()
-                }
-            };
-            analysis.paths.extend(paths.iter().flat_map(|path| folders.iter().map(|base| join(base, path))));
+        let spellings = Script::is_within_limits(command).then(|| spellings::of(&script));
+        let mut walk = Walk { folders: vec![String::new()], ..Walk::default() };
+        for simple in script.commands {
+            walk.add(wrappers::unwrap(simple));
         }
-        analysis.paths.extend(script.files.iter().flat_map(|file| folders.iter().map(|base| join(base, &file.text))));
-        analysis.paths.sort();
-        analysis.paths.dedup();
-        analysis
+        walk.touch(script.inputs.iter().map(|file| &file.text));
+        let redirected = walk.touch(script.outputs.iter().map(|file| &file.text));
+        let outputs = [walk.outputs, redirected].concat();
+        Self {
+            script: command.trim().to_owned(),
+            paths: walk.paths.into_iter().collect(),
+            changed: [&outputs[..], &walk.changed].concat(),
+            outputs,
+            spellings,
+            parts: script.is_understood.then_some(walk.parts),
+        }
     }
 
     pub fn only_reads(&self) -> bool {
-        self.grants.as_ref().is_some_and(Vec::is_empty)
+        self.outputs.is_empty() && self.parts.as_ref().is_some_and(Vec::is_empty)
     }
 
-    fn require(&mut self, grant: Option<Grant>) {
-        match (&mut self.grants, grant) {
-            (Some(grants), Some(grant)) if !grants.contains(&grant) => grants.push(grant),
-            (_, Some(_)) => {}
-            (_, None) => self.grants = None,
+    /// The grants that it takes to run unasked. There are none if rules allow it all, and `None` if no grant could.
+    pub fn grants(&self, surroundings: &Surroundings) -> Option<Vec<Grant>> {
+        let parts = self.parts.as_ref()?;
+        let is_temporary = surroundings.is_temporary;
+        // Where output goes is no more than a detail only beside a command that is granted, and only if it is temporary.
+        let mut is_exact = self.outputs.iter().any(|file| parts.is_empty() || !is_temporary(file));
+        let mut grants = Vec::new();
+        for part in parts.iter().filter(|part| !(surroundings.is_allowed)(&part.line)) {
+            match &part.scope {
+                Scope::Never => return None,
+                Scope::Exact => is_exact = true,
+                Scope::Named { name, overwrites } => {
+                    is_exact |= overwrites.iter().any(|path| (surroundings.exists)(path) && !is_temporary(path));
+                    if !grants.contains(&Grant::Command(name.clone())) {
+                        grants.push(Grant::Command(name.clone()));
+                    }
+                }
+            }
         }
+        // The whole script is named, as a `cd` or a pipe before the dangerous part changes what that does.
+        Some(if is_exact { vec![Grant::Exact(self.script.clone())] } else { grants })
     }
+}
+
+/// Goes through a script's simple commands in order.
+#[derive(Default)]
+struct Walk {
+    /// Those that the script may be in by now.
+    folders: Vec<String>,
+    paths: BTreeSet<String>,
+    /// The files of `tee`, which are as good as redirections.
+    outputs: Vec<String>,
+    changed: Vec<String>,
+    parts: Vec<Part>,
+}
+
+impl Walk {
+    fn add(&mut self, Simple { assignments, words }: Simple) {
+        let variables = || assignments.iter().filter_map(Word::assignment).map(|(name, _)| name);
+        if variables().all(scope::changes_only_wording) {
+            if let Some(folder) = destination(&words).filter(|_| self.folders.len() < MOST_FOLDERS) {
+                let reached = self.touch([folder]);
+                return self.folders.extend(reached);
+            }
+            if let Some(paths) = reading::paths_read(&words) {
+                self.touch(paths);
+                return;
+            }
+        }
+        let is_potent = variables().any(scope::changes_what_runs);
+        self.touch(assignments.iter().flat_map(Word::possible_paths));
+        let named = self.touch(path_arguments(&words).flat_map(Word::possible_paths));
+        let scope = match scope::of(&words) {
+            _ if words.is_empty() && !is_potent => Scope::Named { name: "export".into(), overwrites: Vec::new() },
+            Scope::Named { .. } if is_potent => Scope::Exact,
+            Scope::Named { name, overwrites } => Scope::Named { name, overwrites: self.touch(overwrites) },
+            scope => scope,
+        };
+        match &scope {
+            Scope::Named { name, .. } if name == "tee" => self.outputs.extend(named),
+            Scope::Named { name, .. } if name == "mv" || name == "touch" => self.changed.extend(named),
+            Scope::Named { overwrites, .. } => self.changed.extend(overwrites.iter().cloned()),
+            Scope::Exact | Scope::Never => self.changed.extend(named),
+        }
+        let shown = assignments.iter().filter(|_| is_potent).chain(&words);
+        self.parts.push(Part { line: shown.map(|word| word.text.as_str()).collect::<Vec<_>>().join(" "), scope });
+    }
+
+    /// Notes that the script may touch `paths`, and returns them as spelled from the workspace.
+    fn touch(&mut self, paths: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<String> {
+        let mut spelled = Vec::new();
+        for path in paths {
+            spelled.extend(self.folders.iter().map(|folder| join(folder, path.as_ref())));
+        }
+        self.paths.extend(spelled.iter().cloned());
+        spelled
+    }
+}
+
+/// The arguments that may name files. A message for git or GitHub does not, and neither does a target of Bazel.
+fn path_arguments(words: &[Word]) -> impl Iterator<Item = &Word> {
+    let program = words.first().map_or("", |word| scope::program_name(&word.text));
+    let is_text = move |before: &Word, word: &Word| match program {
+        "git" | "gh" => is_among("-m -am --message --body --title", &before.text),
+        "bazel" | "bazelisk" => word.text.starts_with("//"),
+        _ => false,
+    };
+    words.windows(2).filter(move |pair| !is_text(&pair[0], &pair[1])).map(|pair| &pair[1])
 }
 
 /// Where a plain `cd` goes. Not through `..`, which bash and the kernel follow differently after a link.
@@ -68,11 +176,6 @@ fn destination(words: &[Word]) -> Option<&str> {
     let folder =
         folder.literal().filter(|folder| !folder.starts_with('-') && !folder.split('/').any(|part| part == ".."));
     folder.filter(|_| program.literal() == Some("cd"))
-}
-
-fn join(base: &str, path: &str) -> String {
-    let stands_alone = base.is_empty() || path.starts_with('/') || path == "~" || path.starts_with("~/");
-    if stands_alone { path.to_owned() } else { format!("{base}/{path}") }
 }
 
 #[cfg(test)]

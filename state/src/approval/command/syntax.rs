@@ -5,6 +5,7 @@
 
 use tree_sitter::{Node, Parser};
 
+use super::here_document;
 use super::word::{Kind, Word};
 
 const LONGEST: usize = 16 * 1024;
@@ -14,25 +15,40 @@ const DEEPEST: usize = 64;
 
 const GROUPS: &[&str] = &["program", "list", "pipeline", "subshell", "negated_command", "redirected_statement"];
 const OPERATORS: &[&str] = &["&&", "||", "|", "|&", ";", "!", "(", ")"];
-const WORDS: &[&str] = &["command_name", "word", "number", "string", "raw_string", "concatenation"];
-/// Variables that change how a program words its output, and not what it runs.
-const HARMLESS_VARIABLES: &[&str] = &["CI", "LANG", "LC_ALL", "NO_COLOR", "RUST_BACKTRACE", "RUST_LOG"];
+const WORDS: &[&str] = &["command_name", "export", "word", "number", "string", "raw_string", "concatenation"];
 
+/// What a script is made of.
 #[derive(Default)]
 pub struct Script {
-    /// In the order of the text, however deeply they are nested. None is empty.
-    pub commands: Vec<Vec<Word>>,
-    /// What it redirects from or to.
-    pub files: Vec<Word>,
-    /// It does nothing but run `commands` and read `files`.
+    /// In the order of the text, however deeply they are nested.
+    pub commands: Vec<Simple>,
+    /// The files that it redirects from.
+    pub inputs: Vec<Word>,
+    /// The files that it redirects to.
+    pub outputs: Vec<Word>,
+    /// It does nothing but run `commands` with those redirections.
     pub is_understood: bool,
 }
 
+/// One program with its arguments, or an `export`.
+#[derive(Default)]
+pub struct Simple {
+    /// The `NAME=value` words before the program.
+    pub assignments: Vec<Word>,
+    /// Empty for an `export`, whose assignments hold for all later commands.
+    pub words: Vec<Word>,
+}
+
 impl Script {
+    /// Whether `source` is parsed at all.
+    pub fn is_within_limits(source: &str) -> bool {
+        source.len() <= LONGEST && source.matches('|').count() <= MOST_PIPES
+    }
+
     pub fn parse(source: &str) -> Self {
         let mut parser = Parser::new();
-        let is_modest = source.len() <= LONGEST && source.matches('|').count() <= MOST_PIPES;
-        let is_ready = is_modest && parser.set_language(&tree_sitter_bash::LANGUAGE.into()).is_ok();
+        let is_ready =
+            Self::is_within_limits(source) && parser.set_language(&tree_sitter_bash::LANGUAGE.into()).is_ok();
         let Some(tree) = is_ready.then(|| parser.parse(source, None)).flatten() else { return Self::default() };
         let root = tree.root_node();
         let is_plain = source.chars().all(|character| !character.is_control() || "\n\t".contains(character));
@@ -44,6 +60,7 @@ impl Script {
     }
 }
 
+/// Walks the syntax tree, and checks that no text is passed over.
 struct Reader<'a> {
     source: &'a str,
     /// The end of the last token read.
@@ -57,20 +74,36 @@ impl<'a> Reader<'a> {
         self.script.is_understood &= holds;
     }
 
+    fn text(&self, node: Node) -> Option<&'a str> {
+        self.source.get(node.byte_range())
+    }
+
     /// Reads `node` as one token, and returns its text and the gap before it.
     fn token(&mut self, node: Node) -> (&'a str, &'a str) {
         let gap = self.source.get(self.position..node.start_byte()).unwrap_or_default();
         self.expect(is_blank(gap, true));
         self.position = node.end_byte();
         self.after_operator = OPERATORS.contains(&node.kind());
-        (self.source.get(node.byte_range()).unwrap_or_default(), gap)
+        (self.text(node).unwrap_or_default(), gap)
     }
 
     fn statement(&mut self, node: Node, depth: usize) {
         match node.kind() {
             _ if depth > DEEPEST => self.expect(false),
             "command" => self.command(node, depth),
+            "declaration_command" => self.export(node, depth),
             "file_redirect" => self.redirect(node, depth),
+            "heredoc_redirect" if self.text(node).is_some_and(|text| here_document::body(text).is_some()) => {
+                // The parser drops a lone `-` before a here-document, as in `git commit -F - <<EOF`.
+                if self.source.get(self.position..node.start_byte()) == Some(" - ") {
+                    self.position += " -".len();
+                    self.script.commands.last_mut().into_iter().for_each(|last| last.words.push(Word::of_text("-")));
+                }
+                let (_, gap) = self.token(node);
+                self.expect(is_blank(gap, false));
+                // The line after the delimiter starts a new command.
+                self.expect(self.source[self.position..].chars().next().is_none_or(|next| next == '\n'));
+            }
             "comment" => {
                 let (_, gap) = self.token(node);
                 self.expect(!gap.is_empty() || node.start_byte() == 0);
@@ -94,11 +127,24 @@ impl<'a> Reader<'a> {
     }
 
     fn command(&mut self, node: Node, depth: usize) {
+        let command = self.simple(node, depth);
+        self.expect(!command.words.is_empty());
+        self.script.commands.push(command);
+    }
+
+    /// Understands `export NAME=value`, and no other declaration.
+    fn export(&mut self, node: Node, depth: usize) {
+        let Simple { assignments, words } = self.simple(node, depth);
+        self.expect(words == [Word::of_text("export")] && !assignments.is_empty());
+        self.script.commands.push(Simple { assignments, words: Vec::new() });
+    }
+
+    fn simple(&mut self, node: Node, depth: usize) -> Simple {
         // Without a separator, bash would take this command for more arguments of the last.
         let gap = self.source.get(self.position..node.start_byte()).unwrap_or_default();
         self.expect(self.after_operator || !is_blank(gap, false));
 
-        let mut words = Vec::new();
+        let mut simple = Simple::default();
         for (index, child) in node.children(&mut node.walk()).enumerate() {
             if child.kind() == "file_redirect" {
                 self.redirect(child, depth);
@@ -107,21 +153,19 @@ impl<'a> Reader<'a> {
             let (word, gap) = self.word(child, depth);
             self.expect(index == 0 || (!gap.is_empty() && is_blank(gap, false)));
             if child.kind() == "variable_assignment" {
-                let name = word.literal().and_then(|assignment| assignment.split('=').next());
-                self.expect(name.is_some_and(|name| HARMLESS_VARIABLES.contains(&name)));
+                self.expect(word.assignment().is_some());
+                simple.assignments.push(word);
             } else {
                 self.expect(WORDS.contains(&child.kind()));
-                words.push(word);
+                simple.words.push(word);
             }
         }
-        if !words.is_empty() {
-            self.script.commands.push(words);
-        }
+        simple
     }
 
     fn word(&mut self, node: Node, depth: usize) -> (Word, &'a str) {
         let (text, gap) = self.token(node);
-        let word = Word::parse(text);
+        let word = here_document::substituted(text).map_or_else(|| Word::parse(text), Word::of_text);
         if word.kind == Kind::Unknown {
             self.expect(false);
             // The commands inside it may still name a secret.
@@ -131,13 +175,19 @@ impl<'a> Reader<'a> {
         (word, gap)
     }
 
-    /// Understands reading from a file, joining two outputs, and throwing one away.
+    /// Understands reading from a file, writing to one, and joining two outputs.
     fn redirect(&mut self, node: Node, depth: usize) {
         let children: Vec<_> = node.children(&mut node.walk()).collect();
         let (descriptor, rest) =
             children.split_at(usize::from(children.first().is_some_and(|first| first.kind() == "file_descriptor")));
         // The parser takes any further arguments of the command for more destinations.
-        let [operator, target] = rest else { return self.expect(false) };
+        let [operator, target] = rest else {
+            let mut words: Vec<_> = rest.iter().skip(1).filter_map(|node| self.text(*node)).map(Word::parse).collect();
+            let arguments = words.split_off(words.len().min(1));
+            self.script.outputs.extend(words);
+            self.script.commands.last_mut().into_iter().for_each(|last| last.words.extend_from_slice(&arguments));
+            return self.expect(false);
+        };
         for (index, part) in descriptor.iter().chain([operator]).enumerate() {
             let (text, gap) = self.token(*part);
             self.expect(gap.is_empty() == (index > 0) && is_blank(gap, false));
@@ -147,9 +197,13 @@ impl<'a> Reader<'a> {
         self.expect(is_blank(gap, false));
         match (operator.kind(), target.literal()) {
             (">" | ">>" | "&>" | "<", Some("/dev/null")) | (">&", Some("1" | "2")) => {}
+            ("<", path) => {
+                self.expect(path.is_some());
+                self.script.inputs.push(target);
+            }
             (operator, path) => {
-                self.expect(operator == "<" && path.is_some());
-                self.script.files.push(target);
+                self.expect([">", ">>", "&>", "&>>"].contains(&operator) && path.is_some());
+                self.script.outputs.push(target);
             }
         }
     }

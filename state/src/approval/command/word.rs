@@ -1,5 +1,6 @@
 //! One word of a command, as bash would pass it on.
 
+/// A word with its quotes and escapes undone.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Word {
     /// Without its quotes. The user's home is `~`.
@@ -7,6 +8,7 @@ pub struct Word {
     pub kind: Kind,
 }
 
+/// How much of a word is known before it runs, from the most to the least.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
     Literal,
@@ -73,6 +75,10 @@ impl Word {
         word
     }
 
+    pub fn of_text(text: &str) -> Self {
+        Self { text: text.to_owned(), kind: Kind::Literal }
+    }
+
     fn add(&mut self, kind: Kind, character: char) {
         self.kind = self.kind.max(kind);
         self.text.push(character);
@@ -82,12 +88,30 @@ impl Word {
         (self.kind == Kind::Literal).then_some(&self.text)
     }
 
-    /// The word, or the value of a `--flag=` in it, if that looks like a path.
-    pub fn likely_path(&self) -> Option<String> {
-        let value =
-            self.text.split_once('=').filter(|(name, _)| !name.contains('/')).map_or(&*self.text, |(_, value)| value);
-        let is_path = value.contains('/') || value == ".." || value == "~";
-        (is_path && !value.contains('\n') && value.len() < 255 && value != "/dev/null").then(|| value.to_owned())
+    /// The name and the value, if the word is a plain `NAME=value`.
+    pub fn assignment(&self) -> Option<(&str, &str)> {
+        let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        self.text.split_once('=').filter(|(name, _)| self.kind <= Kind::Wildcard && is_name(name))
+    }
+
+    /// Every part of the word that an unknown program might take for a path: all of it, what is joined to a short
+    /// flag, and what stands between separators, as in `--out=x`, `@x` and `x:y`.
+    pub fn possible_paths(&self) -> Vec<String> {
+        const LONGEST_PATH: usize = 4_096;
+        const LONGEST_NAME: usize = 255;
+        let text = self.text.replace("file://", "");
+        if text.contains("://") || text.contains('\n') || text.len() > LONGEST_PATH {
+            return Vec::new();
+        }
+        let mut paths: Vec<&str> = text.split(['=', '@', ':', ',']).chain([&*text]).collect();
+        if let Some(cluster) = text.strip_prefix('-').filter(|cluster| !cluster.starts_with('-')) {
+            // The value starts after the first letter, or after all of them.
+            paths.extend(cluster.get(1..));
+            paths.push(cluster.trim_start_matches(char::is_alphabetic));
+        }
+        paths.retain(|path| !path.is_empty() && !path.starts_with('-') && *path != "/dev/null");
+        paths.retain(|path| path.split('/').all(|name| name.len() < LONGEST_NAME));
+        paths.into_iter().map(String::from).collect()
     }
 }
 

@@ -16,7 +16,7 @@ pub fn approval(engine: &mut Engine, argument: &str) -> Done {
             let modes = ApprovalMode::ALL;
             let options =
                 modes.iter().map(|mode| Choice { label: mode.to_string(), description: mode.summary().into() });
-            let current = modes.iter().position(|mode| *mode == engine.shared.setup.settings.approval);
+            let current = modes.iter().position(|mode| *mode == engine.shared.setup.approval());
             engine.choose(
                 Ask::Choice { topic: Topic::Approval, options: options.collect(), current },
                 modes.to_vec(),
@@ -29,7 +29,21 @@ pub fn approval(engine: &mut Engine, argument: &str) -> Done {
     }
 }
 
+/// `full` is saved for this workspace alone, and any other mode for all.
 fn set(engine: &mut Engine, mode: ApprovalMode) -> Done {
+    let (is_full, grant) = (mode == ApprovalMode::Full, Grant::FullApproval);
+    let setup = engine.shared.setup.change();
+    setup.flagged_approval = None;
+    if setup.workspace.grants.contains(&grant) != is_full {
+        setup.workspace.grants.retain(|held| *held != grant);
+        setup.workspace.grants.extend(is_full.then_some(grant.clone()));
+        let workspace = setup.workspace.path.clone();
+        engine.shared.remember(Preference::Grant { workspace, grant, granted: is_full });
+    }
+    if is_full {
+        engine.shared.note(format!("Approval: {mode}, in this workspace only. {}", mode.summary()));
+        return Ok(());
+    }
     engine.shared.setup.change().settings.approval = mode;
     engine.save_setting(&["approval"], Some(mode.to_string()));
     engine.shared.note(format!("Approval: {mode}. {}", mode.summary()));

@@ -35,6 +35,7 @@ pub const COMMANDS: &[Command] = {
         command(&["todos"], "", "Show the model's todos", Runs, report::todos),
         command(&["verbose"], "[on|off]", "Show thinking and whole tool output", Runs, control::verbose).unlisted_in_editors(),
         command(&["cd"], "PATH", "Work in another directory", Refused, session::change_directory).unlisted_in_editors(),
+        command(&["add-dir"], "[path]", "Let the model work in another folder too", Runs, session::add_directory),
         command(&["space"], "", "Work in Crystal's scratch directory", Refused, session::enter_space).unlisted_in_editors(),
         command(&["promptset"], "[name]", "Choose the prompts that the model is given", Runs, extension::prompt_set),
         command(&["promptattach"], "[name]", "Turn an addition to the prompts on or off", Runs, extension::prompt_attachment),

@@ -25,15 +25,18 @@ pub fn with_trust(
         return then(engine, workspace);
     }
     let (directory, changed) = (workspace.root().clone(), workspace.trust == Trust::Changed);
-    engine.ask(Ask::Trust { directory: directory.clone(), changed }, move |engine, answer| {
-        if answer == Answer::Yes {
-            workspace.trust = Trust::Trusted;
-            engine.shared.remember(Preference::Trust { directory: workspace.path.clone(), trusted: true });
-        } else if !changed {
-            return Err(format!("{} is not trusted. To trust it, run `crystal trust` there.", directory.display()));
-        }
-        then(engine, workspace)
-    })
+    engine.ask(
+        Ask::Trust { directory: directory.clone(), changed, programs: workspace.programs.clone() },
+        move |engine, answer| {
+            if answer == Answer::Yes {
+                workspace.trust = Trust::Trusted;
+                engine.shared.remember(Preference::Trust { directory: workspace.path.clone(), trusted: true });
+            } else if !changed {
+                return Err(format!("{} is not trusted. To trust it, run `crystal trust` there.", directory.display()));
+            }
+            then(engine, workspace)
+        },
+    )
 }
 
 pub fn move_to(engine: &mut Engine, workspace: Workspace) {
@@ -61,6 +64,26 @@ pub fn change_directory(engine: &mut Engine, path: &str) -> Done {
     }
     engine.query(query::MatchName { word: word.clone(), base }, move |engine, matches: NameMatches| {
         enter(engine, query::OpenWorkspace { path: matches.directory.ok_or(format!("There is no directory {word}."))? })
+    })
+}
+
+/// `/add-dir` lists the folders that count as part of the workspace, or adds one for as long as the process lives.
+pub fn add_directory(engine: &mut Engine, path: &str) -> Done {
+    let (word, base) = (unquoted(path).to_owned(), here(engine));
+    if word.is_empty() {
+        let added = engine.shared.setup.added_folders.iter().map(|folder| folder.display().to_string());
+        let added = added.reduce(|list, folder| format!("{list}, {folder}")).ok_or("Name a folder: /add-dir PATH")?;
+        engine.shared.note(format!("Also working in {added}"));
+        return Ok(());
+    }
+    engine.query(query::MatchName { word: word.clone(), base }, move |engine, matches: NameMatches| {
+        let folder = matches.directory.ok_or(format!("There is no directory {word}."))?;
+        engine.shared.setup.workspace.check_addition(&folder)?;
+        engine.shared.note(format!("Also working in {}", folder.display()));
+        if !engine.shared.setup.added_folders.contains(&folder) {
+            engine.shared.setup.change().added_folders.push(folder);
+        }
+        Ok(())
     })
 }
 

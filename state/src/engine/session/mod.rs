@@ -8,7 +8,7 @@ mod resume;
 mod rewind;
 mod switch;
 
-pub use directory::{change_directory, enter_space, trust, with_trust};
+pub use directory::{add_directory, change_directory, enter_space, trust, with_trust};
 pub use export::export;
 pub use fork::fork;
 pub use resume::{list, resume, resume_newest};

@@ -33,7 +33,7 @@ pub fn save(Engine { shared, conversation, .. }: &mut Engine) {
         turns: conversation.facts.turns,
     };
     let (mode, system, total) =
-        (shared.setup.saved_mode, shared.setup.lead().prompt.system.clone(), shared.account.total);
+        (shared.setup.mode_to_save(), shared.setup.lead().prompt.system.clone(), shared.account.total);
     shared.effect(Effect::Save(Box::new(Snapshot { header, mode, system, conversation: conversation.clone(), total })));
 }
 

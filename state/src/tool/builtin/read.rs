@@ -12,7 +12,7 @@ pub(crate) const BUILTIN: Builtin = Builtin {
         required("path", Shape::Text, "Absolute, or relative to the workspace"),
         optional("offset", Shape::Count, "First line, from 1"),
         optional("limit", Shape::Count, "Number of lines"),
-optional("encoding", Shape::Text, "Only if not UTF-8"),
+        optional("encoding", Shape::Text, "Only if not UTF-8"),
     ],
 };
 

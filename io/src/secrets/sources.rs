@@ -1,0 +1,184 @@
+//! Where the user's secrets are kept: the environment, `.env` files and the settings of package managers.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use super::assignments::{self, Assignment};
+use super::scanner::Known;
+use super::values::{is_secret_name, named_secret, unnamed_secret, url_secrets};
+use crate::file::{self, Stamp};
+use crate::path::repository_root;
+
+/// The settings that tools need, and which stay readable although they may hold a password.
+const USER_SETTINGS: &[&str] = &[
+    ".bundle/config",
+    ".bunfig.toml",
+    ".cache/huggingface/stored_tokens",
+    ".cargo/config.toml",
+    ".composer/auth.json",
+    ".condarc",
+    ".config/composer/auth.json",
+    ".config/git/config",
+    ".config/go/env",
+    ".config/pip/pip.conf",
+    ".config/pnpm/rc",
+    ".config/pypoetry/auth.toml",
+    ".config/uv/uv.toml",
+    ".gemrc",
+    ".gitconfig",
+    ".gradle/gradle.properties",
+    ".m2/settings.xml",
+    ".npmrc",
+    ".nuget/NuGet/NuGet.Config",
+    ".pip/pip.conf",
+    ".yarnrc",
+    ".yarnrc.yml",
+];
+/// The variables that name further files of that kind.
+const SETTINGS_VARIABLES: &[&str] = &["NPM_CONFIG_USERCONFIG", "npm_config_userconfig", "PIP_CONFIG_FILE"];
+/// The names of such files in a project, in lower case.
+const PROJECT_SETTINGS: &[&str] = &[
+    ".netrc",
+    ".npmrc",
+    ".pypirc",
+    ".yarnrc",
+    ".yarnrc.yml",
+    "bunfig.toml",
+    "gradle.properties",
+    "nuget.config",
+    "pip.conf",
+    "uv.toml",
+];
+/// A `.env` file with one of these in its name holds only placeholders.
+const TEMPLATES: &[&str] = &["dist", "example", "sample", "template"];
+
+/// How many of a repository's folders are watched for such files, the shallowest first. Deeper files are learned
+/// when a call names them or a search finds them.
+const MOST_FOLDERS: usize = 500;
+/// These hold what others wrote or what a build made.
+const SKIPPED_FOLDERS: &[&str] = &["__pycache__", "build", "dist", "node_modules", "target", "vendor", "venv"];
+
+/// How a file holds secrets.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Dotenv,
+    Settings,
+}
+
+impl Kind {
+    pub fn of(file: &Path) -> Option<Self> {
+        let name = file.file_name()?.to_str()?.to_ascii_lowercase();
+        let is_dotenv = [".env.", ".env-", ".env_"].iter().any(|start| name.starts_with(start))
+            || [".env", ".envrc", ".dev.vars"].iter().any(|end| name.ends_with(end));
+        if is_dotenv {
+            return (!name.split(['.', '-', '_']).any(|part| TEMPLATES.contains(&part))).then_some(Self::Dotenv);
+        }
+        PROJECT_SETTINGS.contains(&name.as_str()).then_some(Self::Settings)
+    }
+
+    fn secrets_in(self, text: &str) -> Vec<Known> {
+        let mut secrets = url_secrets(text);
+        let assignments: Vec<_> = match self {
+            Self::Dotenv => assignments::of_dotenv(text).collect(),
+            Self::Settings => assignments::of_settings(text).collect(),
+        };
+        for Assignment { name, value, lead } in assignments {
+            let leads = [lead, &format!("{name}=")];
+            if is_secret_name(name) {
+                secrets.extend(named_secret(value, &leads));
+            } else if self == Self::Dotenv && url_secrets(value).is_empty() {
+                secrets.extend(unnamed_secret(value, &leads));
+            }
+        }
+        secrets
+    }
+}
+
+/// What has been looked at so far, so that only what changes is read again.
+pub struct Sources {
+    /// It is emptied by the first look.
+    environment: Vec<(OsString, OsString)>,
+    home: Option<PathBuf>,
+    files: BTreeMap<PathBuf, (Kind, Option<Stamp>)>,
+    /// Each folder that was listed, with its subfolders at that time.
+    folders: BTreeMap<PathBuf, (Option<Stamp>, Vec<PathBuf>)>,
+}
+
+impl Sources {
+    pub fn new(environment: impl IntoIterator<Item = (OsString, OsString)>) -> Self {
+        let environment = environment.into_iter().collect();
+        Self { environment, home: None, files: BTreeMap::new(), folders: BTreeMap::new() }
+    }
+
+    /// The secrets that are new since the last look.
+    pub fn look_around(&mut self, workspace: &Path) -> Vec<Known> {
+        let mut secrets = self.read_environment();
+        let root = repository_root(workspace, self.home.as_deref()).unwrap_or(workspace);
+        self.watch(root.join(".git/config"), Kind::Settings);
+        let mut waiting: VecDeque<_> =
+            workspace.ancestors().take_while(|folder| folder.starts_with(root)).map(PathBuf::from).collect();
+        for _ in 0..MOST_FOLDERS {
+            let Some(folder) = waiting.pop_front() else { break };
+            // The folders on the way to the workspace were first in line.
+            waiting.extend(self.list(folder).iter().filter(|folder| !workspace.starts_with(folder)).cloned());
+        }
+        secrets.extend(self.files.iter_mut().flat_map(|(file, (kind, seen))| read_if_changed(file, *kind, seen)));
+        secrets
+    }
+
+    pub fn look_at(&mut self, file: &Path) -> Vec<Known> {
+        let Some(kind) = Kind::of(file) else { return Vec::new() };
+        let (kind, seen) = self.files.entry(file.to_owned()).or_insert((kind, None));
+        read_if_changed(file, *kind, seen)
+    }
+
+    fn read_environment(&mut self) -> Vec<Known> {
+        let mut secrets = Vec::new();
+        for (name, value) in std::mem::take(&mut self.environment) {
+            let (Some(name), Some(value)) = (name.to_str(), value.to_str()) else { continue };
+            secrets.extend(url_secrets(value));
+            if is_secret_name(name) && name != "PWD" {
+                secrets.extend(named_secret(value.trim(), &[&format!("{name}="), &format!("{name}=\"")]));
+            } else if SETTINGS_VARIABLES.contains(&name) {
+                self.watch(value.into(), Kind::Settings);
+            } else if name == "HOME" {
+                USER_SETTINGS.iter().for_each(|file| self.watch(Path::new(value).join(file), Kind::Settings));
+                self.home = Path::new(value).canonicalize().ok();
+            }
+        }
+        secrets
+    }
+
+    fn watch(&mut self, file: PathBuf, kind: Kind) {
+        self.files.entry(file).or_insert((kind, None));
+    }
+
+    /// Watches the files in `folder` that hold secrets, and returns its subfolders.
+    fn list(&mut self, folder: PathBuf) -> &[PathBuf] {
+        let stamp = Stamp::of_target(&folder);
+        if self.folders.get(&folder).is_none_or(|(seen, _)| *seen != stamp) {
+            let mut subfolders = Vec::new();
+            for entry in file::entries(&folder) {
+                let name = entry.file_name().to_string_lossy().into_owned();
+                if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                    Kind::of(name.as_ref()).into_iter().for_each(|kind| self.watch(entry.path(), kind));
+                } else if !name.starts_with('.') && !SKIPPED_FOLDERS.contains(&name.as_str()) {
+                    subfolders.push(entry.path());
+                }
+            }
+            subfolders.truncate(MOST_FOLDERS);
+            self.folders.insert(folder.clone(), (stamp, subfolders));
+        }
+        &self.folders[&folder].1
+    }
+}
+
+fn read_if_changed(file: &Path, kind: Kind, seen: &mut Option<Stamp>) -> Vec<Known> {
+    let stamp = Stamp::of_target(file);
+    if std::mem::replace(seen, stamp) == stamp {
+        return Vec::new();
+    }
+    // What cannot be read here cannot be read by a tool either.
+    file::read_text(file).ok().flatten().map(|text| kind.secrets_in(&text)).unwrap_or_default()
+}

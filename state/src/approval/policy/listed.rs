@@ -1,0 +1,61 @@
+//! The row that the user's `deny` and `ask` lists add.
+
+use std::path::{Component, Path, PathBuf};
+
+use super::{Policy, Row};
+use crate::approval::rule::Subject;
+use crate::approval::{Case, Concern, Rule, RuleList};
+use crate::tool::{Findings, Intent};
+
+impl Policy<'_> {
+    pub(super) fn row_of_rules(&self, case: &Case, findings: &Findings) -> Option<Row> {
+        if let Some(rule) = self.rule_on(&self.deny, case, findings) {
+            let reason =
+                format!("Refused: the user's rule `{rule}` denies this. Do not look for another way to do it.");
+            return Some(Row::Refused(reason));
+        }
+        if let Some(rule) = self.rule_on(&self.ask, case, findings) {
+            return Some(Row::Privileged(Concern::warning(format!("The rule {rule} asks about this"))));
+        }
+        let is_unread = case.command.as_ref().is_some_and(|command| command.spellings.is_none());
+        let could_apply = |list: &RuleList| list.find(|rule| !matches!(rule.subject(), Subject::Tools(_))).is_some();
+        (is_unread && (could_apply(&self.deny) || could_apply(&self.ask)))
+            .then(|| Row::Privileged(Concern::warning("It is too long to be checked against your rules".into())))
+    }
+
+    /// The first rule of `list` that is about any part of the call.
+    fn rule_on<'l>(&self, list: &RuleList<'l>, case: &Case, findings: &Findings) -> Option<&'l Rule> {
+        // Without rules, a call costs nothing here.
+        list.find(|_| true)?;
+        let on_command = |rule: &Rule| {
+            case.command.as_ref().is_some_and(|command| {
+                let mut spellings = command.spellings.iter().flatten();
+                rule.names_script(&command.script) || spellings.any(|line| rule.matches_command(line))
+            })
+        };
+        // A rule holds for a path as it is spelled, and for where its links lead.
+        let spelled: Vec<_> = case.paths().map(|path| self.without_links(path)).collect();
+        let mut touched = spelled.iter().chain(&findings.paths);
+
+        let targets = case.access.targets.iter().zip(spelled.iter().zip(&findings.paths));
+        let changed_targets = targets.filter(|(target, _)| target.intent != Intent::Read);
+        let changed_targets = changed_targets.flat_map(|(_, (spelled, real))| [spelled.as_path(), real]);
+        let mut changed = changed_targets.chain(case.changed_paths(findings));
+
+        list.find(|rule| rule.matches_tool(&case.tool) || on_command(rule))
+            .or_else(|| touched.find_map(|path| list.on_reading(path)))
+            .or_else(|| changed.find_map(|path| list.on_changing(path)))
+    }
+
+    /// Where `path` would lead if nothing on the way were a link.
+    fn without_links(&self, path: &str) -> PathBuf {
+        let mut absolute = self.workspace.to_owned();
+        for part in Path::new(path).components() {
+            match part {
+                Component::ParentDir => _ = absolute.pop(),
+                part => absolute.push(part),
+            }
+        }
+        absolute.components().collect()
+    }
+}
