@@ -324,7 +324,7 @@ def going_back() -> None:
     for command, picking in {"/undo": [], "/rewind": ["which message?"]}.items():
         costs: dict[str, list[Cost]] = {"chat": [], "acp": []}
         for scale in SCALES:
-            restored = f"Restored {scale} file"
+            restored = "Removed 0.rs"
             with history(scale) as (on, session), chat(on, "--resume", session) as screen:
                 shown = [*picking, "Yes, restore", restored]
                 keys = [f"{command}\r", *"\r" * (len(shown) - 1)]

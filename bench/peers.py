@@ -3,11 +3,13 @@
 
 import json
 import statistics
+import subprocess
 import time
 from collections.abc import Callable
 from itertools import pairwise
 
 from agents import Kind, choose, shell_call
+from checkpoints import plant
 from marathon import TASK, Marathon
 from model import Model
 from processes import Footprint, footprint, loopback_only
@@ -65,6 +67,25 @@ def rounds(kind: Kind, count: int = 100) -> Figures:
     }
 
 
+def repository(kind: Kind, count: int = 20) -> Figures:
+    """Commands that each change one file, in a repository of 10,000. Of the peers, only opencode can undo them."""
+
+    def script(request: Request) -> Reply:
+        done = len(request.results)
+        return Reply(calls=[shell_call(request, f"sed -i s/line/LINE/ {done}/0.txt")]) if done < count else Reply("done")
+
+    with Model(script) as model, kind(model) as agent:
+        plant(agent.workspace, 10_000)
+        commit = "git add -A && git -c user.name=a -c user.email=a@a.test -c gc.auto=0 commit -qm all"
+        subprocess.run(commit, shell=True, cwd=agent.workspace, check=True)
+        began = time.monotonic()
+        status, output = agent.finish(agent.task("Run every round."), timeout=300)
+        seconds = time.monotonic() - began
+        assert status == 0 and "LINE" in (agent.workspace / f"{count - 1}/0.txt").read_text(), output[-500:]
+    gaps = [(b.arrived - a.answered) * 1000 for a, b in pairwise(model.requests)]
+    return {"10,000 files, gap ms": statistics.median(gaps), "10,000 files, 20 rounds s": seconds}
+
+
 def stream(kind: Kind) -> Figures:
     """One reply of 50,000 four-character deltas."""
     reply = Reply("All work and no play.\n\n" * 8695 + "END", piece=4)
@@ -115,7 +136,9 @@ def chat(kind: Kind) -> Figures:
     }
 
 
-WORKLOADS: dict[str, Callable[[Kind], Figures]] = {it.__name__: it for it in (start, rounds, stream, marathon, chat)}
+WORKLOADS: dict[str, Callable[[Kind], Figures]] = {
+    it.__name__: it for it in (start, rounds, repository, stream, marathon, chat)
+}
 
 
 def main() -> None:

@@ -1,16 +1,18 @@
 //! Undo where sessions and checkpoints meet: after a kill, and for a script that has no engine.
 
-use std::array;
 use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
+use std::{array, env};
 
 use anyhow::{Context, Result, bail};
 use crystal_state::id::SessionId;
+use crystal_state::query::Saved;
 use crystal_state::undo::{self, Restoration};
 
 use crate::checkpoint::Checkpoints;
 use crate::driver::Clock;
 use crate::home::Home;
+use crate::path::repository_root;
 use crate::store::Store;
 
 /// Adds to each killed session's archive the changes that it made and never recorded.
@@ -36,6 +38,12 @@ pub(crate) fn finish_interrupted(checkpoints: &Checkpoints, root: &Path) -> impl
     })
 }
 
+/// The root that an engine in `workspace` has. A command may have deleted the workspace, so it is not opened.
+fn covered_root(home: &Home, workspace: &Path) -> PathBuf {
+    let user_home = env::home_dir().and_then(|folder| folder.canonicalize().ok());
+    repository_root(workspace, user_home.as_deref()).filter(|_| !home.is_space(workspace)).unwrap_or(workspace).into()
+}
+
 /// A saved session that this process holds in order to take back its last turn, or an undo.
 pub struct SavedSession {
     store: Store,
@@ -53,9 +61,7 @@ impl SavedSession {
         let (store, checkpoints) = (Store::new(home.clone()), Checkpoints::new(home.clone()));
         recover(&store, &checkpoints);
         let workspace = store.open(&id)?.snapshot.header.workspace;
-        // A command may have deleted the workspace itself.
-        let root =
-            home.workspace(&workspace, &mut Vec::new()).map_or(workspace.clone(), |it| it.covered_root().clone());
+        let root = covered_root(home, &workspace);
         let notes = finish_interrupted(&checkpoints, &root).collect();
         Ok(Self { store, checkpoints, id, root, workspace, notes })
     }
@@ -75,17 +81,26 @@ impl SavedSession {
         let random = RandomState::new();
         let branch = SessionId::new(now, &array::from_fn(|index| random.hash_one(index) as u8));
         let mut snapshot = store.branch(id, &branch, Some(message))?.snapshot;
+        // The files go first: once their undo is noted, the next start finishes it whatever becomes of this process.
+        let restoration = checkpoints.undo(root, id, &branch, plan)?;
+        snapshot.renew_header(now);
         let has_turns = snapshot.header.turns > 0;
         if has_turns {
-            snapshot.header.updated = now;
             store.begin_save(snapshot)?.write()?;
         }
         store.release(&branch);
-        Ok((checkpoints.undo(root, id, &branch, plan)?, Some(branch).filter(|_| has_turns)))
+        Ok((restoration, Some(branch).filter(|_| has_turns)))
     }
 
     /// Takes back the newest undo that left or made this session, and returns the session that it left.
     pub fn redo(&self) -> Result<(Restoration, SessionId)> {
-        self.checkpoints.redo(&self.root, &self.id, false)
+        let (restoration, whole) = self.checkpoints.redo(&self.root, &self.id, false)?;
+        // It becomes the newest session, so that `--continue` goes on with the conversation that fits the files.
+        self.store.release(&self.id);
+        if let Ok(Saved { mut snapshot, .. }) = self.store.open(&whole) {
+            snapshot.renew_header(Clock::default().now());
+            self.store.begin_save(snapshot)?.write()?;
+        }
+        Ok((restoration, whole))
     }
 }

@@ -1,9 +1,10 @@
 //! The engine's asks, as a permission request or, where the editor shows them, a form.
 
-use std::path::PathBuf;
+use std::path::Path;
 
 use crystal_state::front_end::{Answer, ApprovalAsk, Ask, Lasting};
 use crystal_state::tool::{Choice, Question};
+use crystal_state::undo::{Left, Listed, left_sentences};
 use serde_json::{Map, Value, json};
 
 use super::calls::text;
@@ -40,7 +41,7 @@ pub fn pose(ask: &Ask, shows_forms: bool, updates: &mut Updates) -> Option<Dialo
             let title = format!("Trust {}?", directory.display());
             return Some(yes_or_no(&title, body.trim_end(), words::TRUST_ANSWERS, updates));
         }
-        Ask::Restore { files, changed_since } => return Some(restore(files, changed_since, updates)),
+        Ask::Restore { workspace, files, left } => return Some(restore(workspace, files, left, updates)),
         Ask::Questions(questions) if shows_forms => return Some(questionnaire(questions)),
         Ask::Questions(questions) => return question(questions, updates),
         Ask::Session { sessions, .. } => {
@@ -69,10 +70,10 @@ fn approval(ask: &ApprovalAsk, updates: &mut Updates) -> Dialog {
     permission(updates.approval(ask), buttons, updates)
 }
 
-fn restore(files: &[PathBuf], changed_since: &[PathBuf], updates: &mut Updates) -> Dialog {
-    let restored = files.iter().map(|path| format!("`{}`", path.display()));
-    let left = changed_since.iter().map(|path| format!("`{}`: {}", path.display(), words::LEFT_ALONE));
-    let body = format!("{}\n\n{}", list(restored.chain(left)), words::NOT_COVERED);
+fn restore(workspace: &Path, files: &[Listed], left: &[Left], updates: &mut Updates) -> Dialog {
+    let files = list(files.iter().map(|file| format!("`{}`: {}", file.name(workspace), file.fate())));
+    let body =
+        [vec![files], left_sentences(left, workspace), vec![words::RESTORE_IS_SAFE.into()]].concat().join("\n\n");
     yes_or_no(words::RESTORE, &body, words::RESTORE_ANSWERS, updates)
 }
 

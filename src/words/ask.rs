@@ -10,8 +10,8 @@ pub const RESUME: &str = "Resume a session";
 pub const REWIND: &str = "Go back to before which message?";
 pub const RESTORE: &str = "Restore these files too?";
 pub const RESTORE_ANSWERS: [&str; 2] = ["Yes, restore them", "No, only go back in the conversation"];
-pub const LEFT_ALONE: &str = "changed since, so left alone";
-pub const NOT_COVERED: &str = "Changes made by commands are not covered.";
+pub const RESTORE_IS_SAFE: &str =
+    "An edit of yours during a command counts as the command's. /redo brings all this back.";
 pub const TRUST_ANSWERS: [&str; 2] = ["Yes, trust it", "No"];
 
 pub fn topic(topic: Topic) -> &'static str {

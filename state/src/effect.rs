@@ -34,10 +34,12 @@ pub enum Effect {
     Execute(TaskId, Box<Execution>),
     /// Answered by `Finished`.
     RunHook(TaskId, HookRun),
-    /// Notes how the files under this root stand, before a program runs. Answered by `Finished`.
-    BeginCheckpoint(TaskId, PathBuf),
-    /// Answered by `Changed`, if any file under this root has changed since the checkpoint began, then `Finished`.
-    EndCheckpoint(TaskId, PathBuf),
+    /// A program may soon run, so the slow first scan of these roots can start.
+    PrepareCheckpoint(Vec<PathBuf>),
+    /// Notes how the files under these roots stand, before a program runs. Answered by `Finished`.
+    BeginCheckpoint(TaskId, Vec<PathBuf>),
+    /// Answered by `Changed` for each root under which a file has changed since the checkpoint began, then `Finished`.
+    EndCheckpoint(TaskId, Vec<PathBuf>),
     /// The task still answers, so that what it did meanwhile is known.
     CancelTask(TaskId),
     StopJobs,

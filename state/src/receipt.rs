@@ -10,13 +10,24 @@ use crate::change::{Change, Changes, Diff, Gap};
 /// The facts of one turn, its subagents' work included.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Receipt {
-    /// The net change to each file, with its counts of lines but no hunks.
+    /// The net change to each file in the order of their paths, with its counts of lines but no hunks.
     pub files: Vec<Change>,
     /// What may have changed as well, and cannot be undone.
     pub gaps: Vec<Gap>,
     /// The last command, unless a later call has changed a file.
     pub command: Option<EndedCommand>,
     pub duration: Duration,
+}
+
+impl Receipt {
+    /// Takes the counts of some of its files from a comparison of their contents.
+    pub(crate) fn recount(&mut self, compared: &[Change]) {
+        for change in compared {
+            if let Ok(index) = self.files.binary_search_by(|file| file.path.cmp(&change.path)) {
+                self.files[index].diff.clone_from(&change.diff);
+            }
+        }
+    }
 }
 
 /// A command that the model ran in the foreground.
@@ -44,9 +55,10 @@ impl Tally {
         self.changes.gaps.extend(changes.gaps.iter().cloned());
     }
 
-    /// Whether a file has changed more than once, so that only comparing its contents gives its counts of lines.
-    pub fn has_repeats(&self) -> bool {
-        self.changes.by_path().len() < self.changes.files.len()
+    /// Those of the net `files` that changed more than once, so that only comparing their contents gives their counts.
+    pub fn repeated(&self, files: &[Change]) -> Vec<Change> {
+        let histories = self.changes.by_path();
+        files.iter().filter(|file| histories[file.path.as_path()].len() > 1).cloned().collect()
     }
 
     pub fn receipt(&self, duration: Duration) -> Receipt {

@@ -46,6 +46,12 @@ impl Snapshot {
         self.conversation.last
     }
 
+    /// Makes the header agree with the conversation, which may have caught up or gone back, and dates it `now`.
+    pub fn renew_header(&mut self, now: Time) {
+        let (header, facts) = (&mut self.header, &self.conversation.facts);
+        (header.updated, header.latest, header.turns) = (now, facts.latest(), facts.turns);
+    }
+
     /// Catches up with an item that was archived after it was taken.
     pub fn apply(&mut self, record: &Record) {
         self.conversation.apply(record);

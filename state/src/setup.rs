@@ -113,6 +113,17 @@ impl Setup {
         }
     }
 
+    /// The folders that checkpoints cover: the workspace's root, and then those that the user has added outside it.
+    pub fn covered_roots(&self) -> Vec<PathBuf> {
+        let mut roots = vec![self.workspace.covered_root().clone()];
+        for folder in self.policy(self.mode()).places.added {
+            if !roots.iter().any(|root| folder.starts_with(root)) {
+                roots.push(folder);
+            }
+        }
+        roots
+    }
+
     pub fn status_bar(&self) -> StatusBar {
         StatusBar {
             workspace: self.workspace.path.clone(),

@@ -128,7 +128,8 @@ impl Packs {
     }
 
     fn append(&mut self, hash: Hash, record: &[u8], in_pieces: bool) -> io::Result<()> {
-        if self.writer.as_ref().is_some_and(|writer| writer.length >= FULL_PACK) {
+        if self.writer.as_ref().is_none_or(|writer| writer.length >= FULL_PACK) {
+            // Taking a pack makes others expire, which must not be those that a scan has just counted on.
             self.flush()?;
             self.writer = None;
         }

@@ -72,9 +72,10 @@ fn change(difference: &Difference, covered: &HashSet<u64>, since: SystemTime) ->
         && let Ok(file) = fs::symlink_metadata(path)
     {
         change.linked = file.nlink() > 1;
-        // Undo would delete the only copy of an ignored or outside file that was moved here.
+        // Undo would delete the only copy of an ignored or outside file that was moved here. But if that file took
+        // the place of another, the other is the one to bring back, and a redo still has this one.
         let is_old = file.created().is_ok_and(|created| created < since - CLOCK_LAG);
-        if is_old && !change.linked && !covered.contains(&stamp.inode) {
+        if is_old && before.is_none() && !change.linked && !covered.contains(&stamp.inode) {
             return Err("moved from a place that checkpoints do not cover");
         }
     }

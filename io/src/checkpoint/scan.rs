@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs::{self, Metadata};
 use std::io::{self, ErrorKind};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use super::packs::Packs;
@@ -35,19 +35,20 @@ impl Limits {
         largest_file: 32 << 20,
     };
 
-    pub fn exceeded(&self) -> String {
-        format!(
-            "the workspace has over {} files or {} MiB that git does not ignore",
-            self.paths,
-            self.small_bytes >> 20
-        )
+    pub fn exceeded(&self, root: &Path) -> String {
+        let (root, mebibytes) = (root.display(), self.small_bytes >> 20);
+        format!("{root} has over {} files or {mebibytes} MiB that git does not ignore", self.paths)
     }
 }
 
 /// Which ignore rules a scan goes by.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Judge {
-    ByPresentRules,
+pub(super) enum Judge<'a> {
+    /// The present rules hold for every path.
+    Afresh,
+    /// A path that was covered stays so, lest a command hide a file from undo by having git ignore it. Only the
+    /// folders that programs have `made`, such as `node_modules`, are let go.
+    ByPresentRules { made: &'a BTreeSet<PathBuf> },
     /// The rules of the last tree hold, so that a change of rules looks like no creation or deletion.
     ByEarlierRules,
 }
@@ -57,7 +58,7 @@ pub(super) struct Scan<'a> {
     /// Crystal's home, which may be inside the workspace.
     home: &'a Path,
     limits: Limits,
-    judge: Judge,
+    judge: Judge<'a>,
     started: i64,
     paths: usize,
     small_bytes: u64,
@@ -69,18 +70,19 @@ pub(super) struct Scan<'a> {
 struct Above<'a> {
     scope: Option<&'a Scope<'a>>,
     rules_changed: bool,
+    ignored: bool,
     depth: usize,
 }
 
 impl<'a> Scan<'a> {
-    pub fn new(home: &'a Path, limits: Limits, judge: Judge) -> Self {
+    pub fn new(home: &'a Path, limits: Limits, judge: Judge<'a>) -> Self {
         let started = nanoseconds(SystemTime::now());
         Self { home, limits, judge, started, paths: 0, small_bytes: 0, large_bytes: 0 }
     }
 
     /// The tree at `root`, with the files that may have changed still unread. `None` if `root` is gone.
     pub fn look(&mut self, root: &Path, earlier: Option<&Node>) -> Option<Node> {
-        self.entry(root, earlier, Above::default())
+        self.entry(root, earlier, Above { rules_changed: self.judge == Judge::Afresh, ..Above::default() })
     }
 
     /// Whether the workspace is past the limits. New paths are then missing from the tree.
@@ -94,22 +96,47 @@ impl<'a> Scan<'a> {
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return None,
             Err(_) => {
                 let stamp = Stamp { changed: 0, ..earlier?.stamp };
-                return Some(Node { stamp, settled: false, kind: Kind::Uncovered(Obstacle::Unreadable) });
+                return Some(Node {
+                    stamp,
+                    settled: false,
+                    ignored: earlier?.ignored,
+                    kind: Kind::Uncovered(Obstacle::Unreadable),
+                });
             }
         };
-        let is_judged = earlier.is_none() || above.rules_changed;
-        if is_judged && above.scope.is_some_and(|scope| path == self.home || scope.ignores(path, metadata.is_dir())) {
-            return None;
+        let stamp = Stamp::of(&metadata);
+        let ignored = match earlier {
+            // A rule may be for folders alone, so a new kind of path is judged anew.
+            Some(earlier) if !above.rules_changed && earlier.stamp.mode == stamp.mode => earlier.ignored,
+            _ => {
+                above.ignored || above.scope.is_some_and(|it| path == self.home || it.ignores(path, metadata.is_dir()))
+            }
+        };
+        if ignored && !(earlier.is_some_and(|earlier| !earlier.is_left_out()) && self.holds_on_to(path)) {
+            return Some(Node { stamp, settled: false, ignored, kind: Kind::Uncovered(Obstacle::Ignored) });
         }
         self.paths += 1;
-        let stamp = Stamp::of(&metadata);
         let unchanged = earlier.filter(|earlier| earlier.settled && earlier.stamp == stamp);
         let kind = if metadata.is_dir() {
-            self.folder(path, earlier.and_then(Node::folder), unchanged.and_then(Node::folder).is_some(), above)
+            self.folder(
+                path,
+                earlier.and_then(Node::folder),
+                unchanged.and_then(Node::folder).is_some(),
+                Above { ignored, ..above },
+            )
         } else {
             self.leaf(path, &metadata, unchanged)
         };
-        Some(Node { stamp, settled: stamp.is_settled(self.started), kind })
+        Some(Node { stamp, settled: stamp.is_settled(self.started), ignored, kind })
+    }
+
+    /// Whether a path that was covered stays so now that git ignores it.
+    fn holds_on_to(&self, path: &Path) -> bool {
+        match self.judge {
+            Judge::Afresh => false,
+            Judge::ByPresentRules { made } => !made.contains(path),
+            Judge::ByEarlierRules => true,
+        }
     }
 
     fn leaf(&mut self, path: &Path, metadata: &Metadata, unchanged: Option<&Node>) -> Kind {
@@ -138,7 +165,7 @@ impl<'a> Scan<'a> {
         };
         let rules_changed = above.rules_changed || earlier.is_some_and(|earlier| earlier.rules != rules);
         let scope = Scope::new(path, &rules, above.scope);
-        let inside = Above { scope: Some(&scope), rules_changed, depth: above.depth + 1 };
+        let inside = Above { scope: Some(&scope), rules_changed, depth: above.depth + 1, ..above };
 
         let mut entries = Vec::with_capacity(earlier.map_or(0, |earlier| earlier.entries.len()));
         let mut add = |name: OsString, earlier: Option<&Node>| {

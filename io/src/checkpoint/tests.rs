@@ -157,6 +157,37 @@ fn a_file_that_a_command_comes_to_ignore_is_still_restored() {
 }
 
 #[test]
+fn a_file_stays_covered_once_git_ignores_it_unless_it_is_in_a_folder_that_a_command_made() {
+    let mut scene = Scene::new(FILES);
+    let before = scene.tree();
+    scene.agent("mkdir built; echo 1 >built/out; printf 'a\\nd/\\nbuilt\\n' >.gitignore");
+    assert!(scene.agent("echo 2 >built/out; echo 2 >d/new").is_empty());
+    scene.user("echo 1 >built/out; rm d/new");
+    scene.agent("rm -r a d");
+    assert_eq!((scene.undo(), scene.tree()), (vec![], before));
+
+    scene.agent("echo a >.gitignore");
+    scene.agent("true");
+    scene.restart();
+    assert!(scene.agent("echo other >a").is_empty(), "a new process goes by the rules as they are");
+}
+
+#[test]
+fn the_loss_of_an_ignored_file_is_told_but_not_what_a_build_makes() {
+    let mut scene = Scene::new("printf '.env\\nout/\\n' >.gitignore; echo secret >.env");
+    assert!(scene.agent("mkdir out; echo 1 >out/a").is_empty());
+    scene.agent("echo 2 >out/a; rm .env");
+    assert_eq!(scene.undo(), [(".env".into(), Reason::NotCovered("ignored by git, so no copy was kept".into()))]);
+}
+
+#[test]
+fn a_file_that_one_from_elsewhere_was_moved_over_comes_back() {
+    let mut scene = Scene::new("echo mine >a; echo draft >../draft; sleep 0.05");
+    scene.agent("mv ../draft a");
+    assert_eq!((scene.undo(), scene.read("a")), (vec![], "mine\n".into()));
+}
+
+#[test]
 fn what_git_changed_in_moving_head_is_left() {
     let history = "git init -qb main; mkdir d; echo 1 | tee a b d/c; git add .; git commit -qm 1
         git checkout -qb other; echo 2 >a; git rm -qr d; echo 2 >new; git add .; git commit -qm 2; git checkout -q main";
@@ -185,7 +216,7 @@ fn what_is_past_a_limit_is_named() {
     scene.checkpoints.limits = Limits { paths: 5, largest_small_file: 100, largest_file: 1000, ..Limits::USUAL };
     let (path, reason) = (scene.root.join("large"), "too large to keep a copy of".into());
     assert_eq!(scene.agent("echo >>large").gaps, [Gap::File { path, reason }]);
-    let too_many = [Gap::Workspace { reason: scene.checkpoints.limits.exceeded() }];
+    let too_many = [Gap::Workspace { reason: scene.checkpoints.limits.exceeded(&scene.root) }];
     assert_eq!(scene.agent("touch 1 2 3 4 5 6; echo other >small").gaps, too_many);
     assert_eq!(scene.agent("true").gaps, too_many);
     scene.undo();
@@ -257,7 +288,7 @@ fn versions_of_a_large_file_share_their_bytes() {
 fn the_changes_of_a_killed_command_are_found_without_those_made_after_the_kill() {
     let mut scene = Scene::new(FILES);
     scene.begin();
-    scene.user("rm a; echo command >d/b; echo >>../home/checkpoints/unrecorded/s.window; sleep 0.05; echo user >own");
+    scene.user("rm a; echo command >d/b; echo | tee -a ../home/checkpoints/*/*.window; sleep 0.05; echo user >own");
     scene.restart();
     assert_eq!(scene.checkpoints.unsettled().collect::<Vec<_>>(), [scene.session.clone()]);
     let record = |changes| {

@@ -1,5 +1,6 @@
 //! One workspace's checkpoints: its last tree, its store, and the programs that are running in it.
 
+use std::collections::BTreeSet;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -12,8 +13,8 @@ use super::hash::Hash;
 use super::packs::Packs;
 use super::scan::{Judge, Limits, Scan};
 use super::tree::Node;
-use super::unrecorded::{Interrupted, Start, Unrecorded, read_tree};
-use super::{git, report};
+use super::unrecorded::{Interrupted, Start, Unrecorded, WindowNotes, read_tree};
+use super::{Checkpoints, git, report};
 use crate::Cancel;
 use crate::home::Home;
 
@@ -21,6 +22,7 @@ use crate::home::Home;
 const LONGEST_WAIT: Duration = Duration::from_secs(30);
 /// The file in the store that has a recent tree, which spares a new process from reading every file.
 const CACHE: &str = "tree";
+const LOST: &str = "its checkpoint was lost";
 
 pub(super) struct Tracker {
     root: PathBuf,
@@ -30,13 +32,15 @@ pub(super) struct Tracker {
     // These are locked in the order that they stand in.
     window: Mutex<Option<Window>>,
     baseline: Mutex<Baseline>,
+    /// The folders that programs have made.
+    made: Mutex<BTreeSet<PathBuf>>,
     packs: Mutex<Packs>,
 }
 
 /// The time in which one or more programs run.
 struct Window {
     programs: usize,
-    notes: Unrecorded,
+    notes: WindowNotes,
     /// The error says why their changes cannot be known.
     start: Result<Start, String>,
 }
@@ -51,6 +55,21 @@ enum Baseline {
     TooLarge,
 }
 
+impl Checkpoints {
+    /// Takes a root's first baseline in the background, so that a program need not wait for all of it.
+    pub fn prepare(&self, root: &Path) {
+        let tracker = self.tracker(root);
+        thread::spawn(move || {
+            if let Ok(mut baseline) = tracker.baseline.try_lock()
+                && matches!(*baseline, Baseline::Unknown)
+            {
+                // The program's own checkpoint meets the same trouble, and reports it.
+                let _ = tracker.catch_up(&mut baseline);
+            }
+        });
+    }
+}
+
 impl Tracker {
     pub fn new(home: &Home, root: &Path, limits: Limits) -> Self {
         let name = Hash::of(root.as_os_str().as_bytes()).fingerprint().0;
@@ -63,6 +82,7 @@ impl Tracker {
             limits,
             window: Mutex::default(),
             baseline: Mutex::default(),
+            made: Mutex::default(),
         }
     }
 
@@ -73,6 +93,7 @@ impl Tracker {
     }
 
     pub fn begin(self: Arc<Self>, notes: Unrecorded, cancel: &Cancel) {
+        let notes = notes.window(&self.store);
         let mut window = self.window.lock().unwrap();
         match &mut *window {
             Some(window) => window.programs += 1,
@@ -80,18 +101,18 @@ impl Tracker {
         }
     }
 
-    fn start(self: Arc<Self>, notes: &Unrecorded, cancel: &Cancel) -> Result<Start, String> {
+    fn start(self: Arc<Self>, notes: &WindowNotes, cancel: &Cancel) -> Result<Start, String> {
         let (sender, receiver) = crossbeam_channel::unbounded();
         let (tracker, cancelled) = (self.clone(), sender.clone());
         thread::spawn(move || sender.send(tracker.catch_up(&mut tracker.baseline.lock().unwrap())));
         cancel.on_cancel(move || drop(cancelled.send(Err("its checkpoint was interrupted".into()))));
         receiver.recv_timeout(LONGEST_WAIT).map_err(|_| "its checkpoint was not ready in time")??;
 
-        let start =
-            Start { root: self.root.clone(), at: SystemTime::now(), git_log_length: git::log_length(&self.root) };
-        if let Baseline::Known(tree) = &*self.baseline.lock().unwrap() {
-            notes.open_window(&start, tree).map_err(not_stored)?;
-        }
+        let Baseline::Known(tree) = &*self.baseline.lock().unwrap() else { return Err(LOST.into()) };
+        let git_logs = tree.repositories(&self.root).into_iter().filter(|root| root.to_str().is_some());
+        let git_logs = git_logs.map(|root| (root.clone(), git::log_length(&root))).collect();
+        let start = Start { root: self.root.clone(), at: SystemTime::now(), git_logs };
+        notes.open(&start, tree).map_err(not_stored)?;
         Ok(start)
     }
 
@@ -101,12 +122,13 @@ impl Tracker {
         if self.root.parent().is_none() || user_home.is_some_and(|home| home.starts_with(&self.root)) {
             return Err("checkpoints are off in your home folder and above it".into());
         }
-        let earlier = match std::mem::take(baseline) {
-            Baseline::Known(tree) => Some(tree),
-            Baseline::Unknown => read_tree(&self.store.join(CACHE)),
+        let made = self.made.lock().unwrap();
+        let (earlier, judge) = match std::mem::take(baseline) {
+            Baseline::Known(tree) => (Some(tree), Judge::ByPresentRules { made: &made }),
+            Baseline::Unknown => (read_tree(&self.store.join(CACHE)), Judge::Afresh),
             Baseline::TooLarge => return Err(self.give_up(baseline)),
         };
-        let mut scan = Scan::new(&self.home, self.limits, Judge::ByPresentRules);
+        let mut scan = Scan::new(&self.home, self.limits, judge);
         let mut tree = scan.look(&self.root, earlier.as_ref()).ok_or("the workspace is gone")?;
         drop(earlier);
         if scan.is_full() {
@@ -119,7 +141,7 @@ impl Tracker {
 
     fn give_up(&self, baseline: &mut Baseline) -> String {
         *baseline = Baseline::TooLarge;
-        self.limits.exceeded()
+        self.limits.exceeded(&self.root)
     }
 
     /// Hands the changes to `note` while the notes of the window still stand in for them.
@@ -129,7 +151,7 @@ impl Tracker {
         let changes = window.start.clone().and_then(|start| {
             let mut baseline = self.baseline.lock().unwrap();
             let Baseline::Known(before) = std::mem::take(&mut *baseline) else {
-                return Err("its checkpoint was lost".into());
+                return Err(LOST.into());
             };
             let (changes, after) = self.changes(&start, &before, None)?;
             *baseline = after.map_or(Baseline::Unknown, Baseline::Known);
@@ -137,9 +159,11 @@ impl Tracker {
         });
         let changes = changes.unwrap_or_else(uncovered);
         note(&changes);
+        let made = changes.files.iter().filter(|change| change.before.is_none() && change.is_folder());
+        self.made.lock().unwrap().extend(made.map(|change| change.path.clone()));
         window.programs -= 1;
         if let Some(window) = slot.take_if(|window| window.programs == 0) {
-            window.notes.close_window(&self.store.join(CACHE));
+            window.notes.close(&self.store.join(CACHE));
         }
         changes
     }
@@ -165,10 +189,15 @@ impl Tracker {
         if !changes.files.is_empty() {
             let packs = self.packs.lock().unwrap();
             report::count_lines(&mut changes.files, &packs);
-            git::attribute(&self.root, start.git_log_length, &mut changes.files, &packs);
+            for (repository, log_length) in &start.git_logs {
+                // The changes are in the order of their paths, so those in one folder stand together.
+                let first = changes.files.partition_point(|change| change.path <= *repository);
+                let count = changes.files[first..].partition_point(|change| change.path.starts_with(repository));
+                git::attribute(repository, *log_length, &mut changes.files[first..][..count], &packs);
+            }
         }
         if scan.is_full() {
-            changes.gaps.push(Gap::Workspace { reason: self.limits.exceeded() });
+            changes.gaps.push(Gap::Workspace { reason: self.limits.exceeded(&self.root) });
         }
         Ok((changes, after.filter(|_| !scan.is_full())))
     }

@@ -1,4 +1,4 @@
-//! What a scan found: every path that is not ignored, with the stamps that show whether it has changed since.
+//! What a scan found: every path outside ignored folders, with the stamps that show whether it has changed since.
 
 use std::ffi::{OsStr, OsString};
 use std::fs::Metadata;
@@ -19,6 +19,8 @@ pub(super) struct Node {
     pub stamp: Stamp,
     /// The stamp was old when it was taken, so any later change gives another.
     pub settled: bool,
+    /// Git ignores the path. It is covered all the same if it was before the rule came.
+    pub ignored: bool,
     pub kind: Kind,
 }
 
@@ -36,6 +38,7 @@ pub(super) enum Kind {
 /// Why no copy of a path is kept.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) enum Obstacle {
+    Ignored,
     TooLarge,
     TooDeep,
     Unreadable,
@@ -45,6 +48,7 @@ pub(super) enum Obstacle {
 impl Obstacle {
     pub fn reason(self) -> &'static str {
         match self {
+            Self::Ignored => "ignored by git, so no copy was kept",
             Self::TooLarge => "too large to keep a copy of",
             Self::TooDeep => "nested too deeply",
             Self::Unreadable => "not readable",
@@ -111,6 +115,19 @@ impl Node {
         }
     }
 
+    /// Whether the scan went no further than to see that git ignores the path.
+    pub fn is_left_out(&self) -> bool {
+        matches!(self.kind, Kind::Uncovered(Obstacle::Ignored))
+    }
+
+    /// The roots of the repositories at `path`, which is this node's, and below it. An inner one follows the outer.
+    pub fn repositories(&self, path: &Path) -> Vec<PathBuf> {
+        let Some(folder) = self.folder() else { return Vec::new() };
+        let folders = folder.entries.iter().filter(|(_, node)| node.folder().is_some());
+        let inner = folders.flat_map(|(name, node)| node.repositories(&path.join(name)));
+        folder.rules.is_repository.then(|| path.to_owned()).into_iter().chain(inner).collect()
+    }
+
     pub fn state(&self) -> Result<FileState, Obstacle> {
         let mode = permissions(self.stamp.mode);
         match &self.kind {
@@ -147,6 +164,10 @@ pub(super) fn compare<'a>(
     after: Option<&'a Node>,
     found: &mut Vec<Difference<'a>>,
 ) {
+    // Builds make and alter ignored files all the time. Only the loss of one is worth telling.
+    if after.is_some_and(Node::is_left_out) {
+        return;
+    }
     if !before.zip(after).is_some_and(|(before, after)| before.is_like(after)) {
         found.push(Difference { path: path.into(), before, after });
     }

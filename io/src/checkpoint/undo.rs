@@ -61,8 +61,10 @@ impl Checkpoints {
             steps = steps.into_iter().map(Step::reversed).collect();
         }
         let restoration = self.with_contents(root, &entry.undo.session, |kept| restore::carry_out(&steps, kept));
+        // A redo that failed in part can be tried again, as nothing else leads to what the undo overwrote.
+        let is_spent = entry.stage == Stage::Redoing && !restoration.has_failures();
         // An entry that cannot be moved on is carried out again at the next start, which changes nothing.
-        let _ = if entry.stage == Stage::Redoing { entry.remove() } else { entry.move_to(Stage::Undone) };
+        let _ = if is_spent { entry.remove() } else { entry.move_to(Stage::Undone) };
         restoration
     }
 

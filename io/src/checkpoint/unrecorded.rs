@@ -1,9 +1,10 @@
 //! Changes that a session's archive does not hold yet, noted so that a kill cannot hide them from undo.
 //!
-//! A session has up to three files in `checkpoints/unrecorded/`, each only for as long as it is needed:
+//! A session has these files in `checkpoints/unrecorded/`, each only for as long as it is needed:
 //!
-//! - `ID.window` says that a program is running. The supervisor adds a line break to it if Crystal dies.
-//! - `ID.tree` is the workspace as it was before that program.
+//! - `ID.STORE.window` says that a program is running in that store's root. The supervisor adds a line break to it if
+//!   Crystal dies.
+//! - `ID.STORE.tree` is that root as it was before that program.
 //! - `ID.changes` has a line for each set of changes that is on its way to the archive.
 
 use std::collections::BTreeSet;
@@ -26,7 +27,8 @@ use crate::process;
 pub(super) struct Start {
     pub root: PathBuf,
     pub at: SystemTime,
-    pub git_log_length: u64,
+    /// For each repository under `root`, how long the log of its HEAD was.
+    pub git_logs: Vec<(PathBuf, u64)>,
 }
 
 /// A program that was running when Crystal was killed.
@@ -38,11 +40,16 @@ pub(super) struct Interrupted {
 }
 
 /// One session's notes.
-#[derive(Clone)]
 pub(super) struct Unrecorded {
+    folder: PathBuf,
+    session: SessionId,
+    changes: PathBuf,
+}
+
+/// Those of a session's notes that stand while programs run under one root.
+pub(super) struct WindowNotes {
     window: PathBuf,
     tree: PathBuf,
-    changes: PathBuf,
 }
 
 fn folder(home: &Home) -> PathBuf {
@@ -51,45 +58,32 @@ fn folder(home: &Home) -> PathBuf {
 
 /// The sessions that have notes, be they running or killed.
 pub(super) fn sessions(home: &Home) -> BTreeSet<SessionId> {
-    file::entries(&folder(home))
-        .filter_map(|entry| Some(SessionId(entry.path().file_stem()?.to_str()?.into())))
-        .collect()
+    file::entries(&folder(home)).filter_map(|entry| session_of(&entry.path())).collect()
+}
+
+fn session_of(note: &Path) -> Option<SessionId> {
+    Some(SessionId(note.file_prefix()?.to_str()?.into()))
 }
 
 impl Unrecorded {
     pub fn of(home: &Home, session: &SessionId) -> Self {
-        let [window, tree, changes] =
-            ["window", "tree", "changes"].map(|kind| folder(home).join(format!("{session}.{kind}")));
-        Self { window, tree, changes }
+        let folder = folder(home);
+        Self { changes: folder.join(format!("{session}.changes")), folder, session: session.clone() }
     }
 
-    pub fn open_window(&self, start: &Start, tree: &Node) -> io::Result<()> {
-        let mut file = BufWriter::with_capacity(64 << 10, create(&self.tree, false)?);
-        postcard::to_io(tree, &mut file).map_err(io::Error::other)?;
-        file.flush()?;
-        create(&self.window, false)?.write_all(&serde_json::to_vec(start)?)?;
-        process::note_death_in(&self.window)
+    pub fn window(&self, store: &Path) -> WindowNotes {
+        let store = store.file_name().unwrap_or_default().display();
+        WindowNotes::at(self.folder.join(format!("{}.{store}.window", self.session)))
     }
 
-    /// The tree moves to `cache`, where it spares the next process from reading every file.
-    pub fn close_window(&self, cache: &Path) {
-        // What cannot be removed now is swept with the notes of killed sessions.
-        let _ = fs::remove_file(&self.window);
-        // Renaming over an old file would make some file systems write the new one out at once.
-        let _ = fs::remove_file(cache);
-        let _ = fs::rename(&self.tree, cache).or_else(|_| fs::remove_file(&self.tree));
+    pub fn interrupted(&self) -> impl Iterator<Item = Interrupted> {
+        let windows = self.files().filter(|path| path.extension().is_some_and(|extension| extension == "window"));
+        windows.filter_map(|window| WindowNotes::at(window).interrupted())
     }
 
-    pub fn interrupted(&self) -> Option<Interrupted> {
-        let note = fs::read(&self.window).ok()?;
-        Some(Interrupted {
-            start: serde_json::from_slice(&note).ok()?,
-            tree: read_tree(&self.tree)?,
-            killed_at: fs::metadata(&self.window)
-                .and_then(|file| file.modified())
-                .ok()
-                .filter(|_| note.ends_with(b"\n")),
-        })
+    fn files(&self) -> impl Iterator<Item = PathBuf> {
+        let paths = file::entries(&self.folder).map(|entry| entry.path());
+        paths.filter(|path| session_of(path).as_ref() == Some(&self.session))
     }
 
     pub fn add(&self, changes: &Changes) -> io::Result<()> {
@@ -108,9 +102,42 @@ impl Unrecorded {
     }
 
     pub fn forget_all(&self) {
-        for path in [&self.window, &self.tree, &self.changes] {
+        for path in self.files() {
             let _ = fs::remove_file(path);
         }
+    }
+}
+
+impl WindowNotes {
+    fn at(window: PathBuf) -> Self {
+        Self { tree: window.with_extension("tree"), window }
+    }
+
+    pub fn open(&self, start: &Start, tree: &Node) -> io::Result<()> {
+        let mut file = BufWriter::with_capacity(64 << 10, create(&self.tree, false)?);
+        postcard::to_io(tree, &mut file).map_err(io::Error::other)?;
+        file.flush()?;
+        create(&self.window, false)?.write_all(&serde_json::to_vec(start)?)?;
+        process::note_death_in(&self.window)
+    }
+
+    /// The tree moves to `cache`, where it spares the next process from reading every file.
+    pub fn close(&self, cache: &Path) {
+        // What cannot be removed now is swept with the notes of killed sessions.
+        let _ = fs::remove_file(&self.window);
+        // Renaming over an old file would make some file systems write the new one out at once.
+        let _ = fs::remove_file(cache);
+        let _ = fs::rename(&self.tree, cache).or_else(|_| fs::remove_file(&self.tree));
+    }
+
+    fn interrupted(&self) -> Option<Interrupted> {
+        let note = fs::read(&self.window).ok()?;
+        let written = fs::metadata(&self.window).and_then(|file| file.modified()).ok();
+        Some(Interrupted {
+            start: serde_json::from_slice(&note).ok()?,
+            tree: read_tree(&self.tree)?,
+            killed_at: written.filter(|_| note.ends_with(b"\n")),
+        })
     }
 }
 

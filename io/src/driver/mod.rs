@@ -135,20 +135,21 @@ impl Driver {
                 Effect::RunHook(id, run) => {
                     self.start_task(id, move |toolbox, cancel, _| toolbox.extensions.run_hook(&run, cancel));
                 }
-                Effect::BeginCheckpoint(id, root) => {
+                Effect::PrepareCheckpoint(roots) => {
+                    roots.iter().for_each(|root| self.services.toolbox.checkpoints.prepare(root))
+                }
+                Effect::BeginCheckpoint(id, roots) => {
                     let session = self.session.clone().expect("programs run only in a session");
                     self.start_task(id, move |toolbox, cancel, _| {
-                        toolbox.checkpoints.begin(&root, &session, cancel);
+                        roots.iter().for_each(|root| toolbox.checkpoints.begin(root, &session, cancel));
                         Outcome::success("")
                     });
                 }
-                Effect::EndCheckpoint(id, root) => {
+                Effect::EndCheckpoint(id, roots) => {
                     let session = self.session.clone().expect("programs run only in a session");
                     self.start_task(id, move |toolbox, _, report| {
-                        let changes = toolbox.checkpoints.end(&root, &session);
-                        if !changes.is_empty() {
-                            report(Progress::Changed(changes));
-                        }
+                        let changes = roots.iter().map(|root| toolbox.checkpoints.end(root, &session));
+                        changes.filter(|changes| !changes.is_empty()).map(Progress::Changed).for_each(report);
                         Outcome::success("")
                     });
                 }

@@ -26,8 +26,9 @@ pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     replace_or_create(path, bytes, SHARED)
 }
 
-/// As [`replace`], but a new file is for this user alone.
+/// As [`replace`], for a file of the home. A new one is for this user alone, and drafts that a kill left are swept.
 pub fn replace_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    path.parent().into_iter().for_each(sweep_drafts);
     replace_or_create(path, bytes, private::MODE)
 }
 

@@ -1,10 +1,11 @@
 //! The form that puts each of the engine's asks to the user.
 
-use std::path::PathBuf;
+use std::path::Path;
 
 use crystal_io::terminal::Style;
 use crystal_state::front_end::{Answer, ApprovalAsk, Ask, Lasting};
 use crystal_state::tool::{Choice, Detail, Question};
+use crystal_state::undo::{Left, Listed, left_sentences};
 
 use super::form::{Entry, Form, Kind};
 use crate::chat::feed::diff;
@@ -50,7 +51,7 @@ pub fn form(ask: &Ask, viewport: &Viewport) -> (Form, Vec<Option<Answer>>) {
             search(words::topic(*topic), entries, current.unwrap_or_default())
         }
         Ask::Trust { directory, changed, programs } => trust(&viewport.path(directory), *changed, programs),
-        Ask::Restore { files, changed_since } => restore(files, changed_since, viewport),
+        Ask::Restore { workspace, files, left } => restore(workspace, files, left),
     }
 }
 
@@ -127,14 +128,15 @@ fn trust(directory: &str, changed: bool, programs: &[String]) -> (Form, Vec<Opti
     yes_or_no("Trust this directory?", body, words::TRUST_ANSWERS)
 }
 
-fn restore(files: &[PathBuf], changed_since: &[PathBuf], viewport: &Viewport) -> (Form, Vec<Option<Answer>>) {
-    let listed = |path: &PathBuf, note: &str| {
-        Paragraph::hanging(margin() + margin(), plain(&revealed(&viewport.path(path))) + dim(note))
-    };
-    let restored = files.iter().map(|path| listed(path, ""));
-    let left = changed_since.iter().map(|path| listed(path, &format!(" · {}", words::LEFT_ALONE)));
-    let caveat = Paragraph::indented(dim(words::NOT_COVERED));
-    yes_or_no(words::RESTORE, restored.chain(left).chain([caveat]).collect(), words::RESTORE_ANSWERS)
+fn restore(workspace: &Path, files: &[Listed], left: &[Left]) -> (Form, Vec<Option<Answer>>) {
+    let listed = files.iter().map(|file| {
+        let line = plain(&revealed(&file.name(workspace))) + dim(&format!(" · {}", file.fate()));
+        Paragraph::hanging(margin() + margin(), line)
+    });
+    let left = left_sentences(left, workspace);
+    let left = left.iter().map(|sentence| Paragraph::indented(styled(WARNING, &revealed(sentence))));
+    let body = listed.chain(left).chain([Paragraph::indented(dim(words::RESTORE_IS_SAFE))]);
+    yes_or_no(words::RESTORE, body.collect(), words::RESTORE_ANSWERS)
 }
 
 fn yes_or_no(title: &str, body: Vec<Paragraph>, labels: [&str; 2]) -> (Form, Vec<Option<Answer>>) {

@@ -1,6 +1,7 @@
 //! Which hooks see a call or the end of a turn, what they are told, and what comes of what they say.
 
 use std::borrow::Cow;
+use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
@@ -18,8 +19,8 @@ const NOTE: Allowance = Allowance { tokens: 300 };
 pub struct Around {
     guards: Vec<Hook>,
     followers: Vec<Hook>,
-    /// A program will run, so a checkpoint spans both stages.
-    has_checkpoint: bool,
+    /// If a program will run, the roots of the checkpoint that spans both stages.
+    checkpoint: Option<Vec<PathBuf>>,
     /// What every hook is told of the call.
     input: Value,
 }
@@ -40,16 +41,16 @@ impl Around {
         let seeing = |hooks: &[Hook]| Vec::from_iter(hooks.iter().filter(|hook| hook.sees(invocation.name())).cloned());
         let (guards, followers) = (seeing(&hooks.before_call), seeing(&hooks.after_call));
         if guards.is_empty() && followers.is_empty() {
-            return Ok(Self { has_checkpoint: may_change_files, ..Self::default() });
+            return Ok(Self { checkpoint: may_change_files.then(|| shared.setup.covered_roots()), ..Self::default() });
         }
         let mut input = event("beforeCall", shared);
         input["tool"] = invocation.name().into();
         input["arguments"] = invocation.arguments();
-        Ok(Self { guards, followers, has_checkpoint: true, input })
+        Ok(Self { guards, followers, checkpoint: Some(shared.setup.covered_roots()), input })
     }
 
     pub fn before(&self, shared: &mut Shared, allowance: Allowance) -> Sequence {
-        let begin = self.has_checkpoint.then_some(Task::BeginCheckpoint);
+        let begin = self.checkpoint.clone().map(Task::BeginCheckpoint);
         let tasks = begin.into_iter().chain(self.guards.iter().cloned().map(Task::Guard));
         Sequence::start(shared, tasks, self.input.clone(), share(allowance))
     }
@@ -63,7 +64,7 @@ impl Around {
             input["output"] = (*outcome.text).into();
             tasks.extend(self.followers.iter().cloned().map(Task::Hook));
         }
-        tasks.extend(self.has_checkpoint.then_some(Task::EndCheckpoint));
+        tasks.extend(self.checkpoint.clone().map(Task::EndCheckpoint));
         Sequence::start(shared, tasks, input, share(allowance))
     }
 }
@@ -96,8 +97,9 @@ pub fn at_turn_end(shared: &mut Shared, turn: &TurnReport) -> Option<Sequence> {
     let mut input = event("turnEnd", shared);
     input["ending"] = json!(turn.ending);
     input["answer"] = (*turn.answer).into();
-    let tasks = [Task::BeginCheckpoint].into_iter().chain(hooks.into_iter().map(Task::Hook));
-    Some(Sequence::start(shared, tasks.chain([Task::EndCheckpoint]), input, NOTE))
+    let roots = shared.setup.covered_roots();
+    let tasks = [Task::BeginCheckpoint(roots.clone())].into_iter().chain(hooks.into_iter().map(Task::Hook));
+    Some(Sequence::start(shared, tasks.chain([Task::EndCheckpoint(roots)]), input, NOTE))
 }
 
 /// A note for the user about each hook that failed at the end of a turn.

@@ -8,13 +8,15 @@ use super::hooks::{self, Around};
 use super::run::{self, Running, Started};
 use super::sequence::Sequence;
 use crate::approval::{Case, Concern, Verdict};
-use crate::change::{Change, Changes};
+use crate::change::{Change, Changes, Gap};
 use crate::front_end::{ApprovalAsk, Clearance, Event, FinishedCall, IssuedCall, SandboxStatus, Sandboxing};
 use crate::id::TaskId;
 use crate::mode::Mode;
 use crate::receipt::EndedCommand;
 use crate::scope::Scope;
-use crate::tool::{Allowance, Bounds, Execution, Findings, Inspection, Intent, Invocation, Operation, Outcome, Runs};
+use crate::tool::{
+    Allowance, Bounds, Execution, Fact, Findings, Inspection, Intent, Invocation, Operation, Outcome, Runs,
+};
 use crate::{Effect, Input, Text};
 
 const INTERRUPTED: &str = "This call did not run: the turn was interrupted.";
@@ -128,6 +130,7 @@ impl ActiveCall {
             Stage::Run(running) => match running.handle(scope, self.issued.id(), self.allowance, input) {
                 Some(outcome) => {
                     self.has_run = true;
+                    self.note_job(scope, &outcome);
                     self.after(scope, outcome, !self.is_cancelled)
                 }
                 None => return,
@@ -249,6 +252,9 @@ impl ActiveCall {
             Verdict::Review(concern) => Stage::Approve(Approval::by_reviewer(scope, ask(concern)).into()),
             Verdict::Ask(concern) => Stage::Approve(Approval::by_user(scope, ask(concern)).into()),
         };
+        if matches!(self.stage, Stage::Approve(_)) && self.may_change_files() {
+            scope.shared.effect(Effect::PrepareCheckpoint(scope.shared.setup.covered_roots()));
+        }
     }
 
     fn sandboxing(&self, scope: &Scope) -> Sandboxing {
@@ -268,13 +274,17 @@ impl ActiveCall {
         }
         self.clearance = clearance;
         scope.emit(Event::CallStarted { call: self.issued.id().clone(), clearance });
-        let may_change_files = self.case.access.runs_a_program() && !self.case.is_proven_to_only_read();
-        self.around = match Around::plan(scope.shared, &self.invocation, may_change_files) {
+        self.around = match Around::plan(scope.shared, &self.invocation, self.may_change_files()) {
             Ok(around) => around,
             Err(refusal) => return Stage::Record(refusal),
         };
         let sequence = self.around.before(scope.shared, self.allowance);
         if sequence.is_done() { self.run(scope, None) } else { Stage::Before(sequence) }
+    }
+
+    /// Whether the call may change files that it does not name, which only a checkpoint can find.
+    fn may_change_files(&self) -> bool {
+        self.case.access.runs_a_program() && !self.case.is_proven_to_only_read()
     }
 
     // Run.
@@ -334,6 +344,14 @@ impl ActiveCall {
     fn after(&self, scope: &mut Scope, outcome: Outcome, tell_hooks: bool) -> Stage {
         let sequence = self.around.after(scope.shared, tell_hooks.then_some(&outcome), self.allowance);
         if sequence.is_done() { Stage::Record(outcome) } else { Stage::After(sequence, outcome) }
+    }
+
+    /// What a job does between calls cannot be told from the user's own work, so undo leaves it, and must say so.
+    fn note_job(&self, scope: &mut Scope, outcome: &Outcome) {
+        if self.may_change_files() && outcome.facts.iter().any(|fact| matches!(fact, Fact::JobStarted { .. })) {
+            let gaps = vec![Gap::Workspace { reason: "it went on as a background job".into() }];
+            scope.record_changes(Some(self.issued.id().clone()), &Changes { files: Vec::new(), gaps });
+        }
     }
 
     /// Changes go to the archive as they are reported, so that a crash before the result loses none.

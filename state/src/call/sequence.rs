@@ -1,6 +1,7 @@
 //! Tasks that run one after another around a tool, or at the end of a turn: hooks, and the ends of a checkpoint.
 
 use std::collections::VecDeque;
+use std::path::PathBuf;
 
 use serde_json::Value;
 
@@ -12,11 +13,12 @@ use crate::{Effect, Input};
 
 /// One task of a [`Sequence`].
 pub enum Task {
-    BeginCheckpoint,
+    /// Of these roots, which its end must name too.
+    BeginCheckpoint(Vec<PathBuf>),
     /// If it fails, no hook after it runs.
     Guard(Hook),
     Hook(Hook),
-    EndCheckpoint,
+    EndCheckpoint(Vec<PathBuf>),
 }
 
 /// Runs its tasks in order. A checkpoint that has begun is always ended, whatever becomes of the hooks.
@@ -64,7 +66,7 @@ impl Sequence {
                 self.outcomes.push((hook, outcome.clone()));
             }
             Some((_, Task::Hook(hook))) => self.outcomes.push((hook, outcome.clone())),
-            Some((_, Task::BeginCheckpoint | Task::EndCheckpoint)) | None => {}
+            Some((_, Task::BeginCheckpoint(_) | Task::EndCheckpoint(_))) | None => {}
         }
         self.start_next(shared);
     }
@@ -73,21 +75,21 @@ impl Sequence {
     pub fn cancel(&mut self, shared: &mut Shared) {
         self.was_cancelled = true;
         self.drop_hooks();
-        if let Some((id, Task::BeginCheckpoint | Task::Guard(_) | Task::Hook(_))) = self.running {
+        if let Some((id, Task::BeginCheckpoint(_) | Task::Guard(_) | Task::Hook(_))) = self.running {
             shared.effect(Effect::CancelTask(id));
         }
     }
 
     fn drop_hooks(&mut self) {
-        self.waiting.retain(|task| matches!(task, Task::EndCheckpoint));
+        self.waiting.retain(|task| matches!(task, Task::EndCheckpoint(_)));
     }
 
     fn start_next(&mut self, shared: &mut Shared) {
         let Some(task) = self.waiting.pop_front() else { return };
-        let (id, root) = (shared.new_task_id(), shared.setup.workspace.covered_root().clone());
+        let id = shared.new_task_id();
         shared.effect(match &task {
-            Task::BeginCheckpoint => Effect::BeginCheckpoint(id, root),
-            Task::EndCheckpoint => Effect::EndCheckpoint(id, root),
+            Task::BeginCheckpoint(roots) => Effect::BeginCheckpoint(id, roots.clone()),
+            Task::EndCheckpoint(roots) => Effect::EndCheckpoint(id, roots.clone()),
             Task::Guard(hook) | Task::Hook(hook) => {
                 let (session, input) = (shared.session.clone(), self.input.clone());
                 Effect::RunHook(id, HookRun { session, hook: hook.key.clone(), input, allowance: self.allowance })

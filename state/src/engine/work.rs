@@ -82,7 +82,7 @@ impl Work {
                     && query.take_if(|query| query == id).is_some()
                     && let Ok(Found::Compare(files)) = found
                 {
-                    report.receipt.files.clone_from(files);
+                    report.receipt.recount(files);
                 }
                 false
             }
@@ -134,10 +134,11 @@ impl Work {
                 let usage = self.usage(shared, conversation);
                 let TurnAccount { started, tally, .. } = &shared.account.turn;
                 let receipt = tally.receipt(shared.now.since(*started));
-                let comparison = tally.has_repeats().then(|| Compare {
+                let files = tally.repeated(&receipt.files);
+                let comparison = (!files.is_empty()).then(|| Compare {
                     session: shared.session.clone(),
                     root: shared.setup.workspace.covered_root().clone(),
-                    files: receipt.files.clone(),
+                    files,
                     with_hunks: false,
                 });
                 let report = TurnReport { ending, reason, answer, denied, model_calls, tool_calls, usage, receipt };

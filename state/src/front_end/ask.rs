@@ -12,6 +12,7 @@ use crate::dial::Dial;
 use crate::id::ItemNumber;
 use crate::session::Header;
 use crate::tool::{Choice, Preview, Question};
+use crate::undo::{Left, Listed};
 
 /// Something that the user must decide. Any of these may be answered with [`Answer::Dismissed`], which is always the safe answer.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -29,8 +30,8 @@ pub enum Ask {
     /// Wants [`Answer::Chose`]. Oldest first.
     Rewind(Vec<RewindPoint>),
     /// Wants [`Answer::Yes`] to restore the `files` as well as go back, or [`Answer::No`] only to go back.
-    /// The files that have `changed_since` are left alone either way. What commands changed is never covered.
-    Restore { files: Vec<PathBuf>, changed_since: Vec<PathBuf> },
+    /// What is `left` stays as it is either way.
+    Restore { workspace: PathBuf, files: Vec<Listed>, left: Vec<Left> },
     /// Wants [`Answer::Chose`].
     Choice { topic: Topic, options: Vec<Choice>, current: Option<usize> },
 }

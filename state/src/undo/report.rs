@@ -32,6 +32,26 @@ pub enum Action {
     Remove,
 }
 
+impl Listed {
+    /// Its path from `base`, which ends in a slash if it is a folder's.
+    pub fn name(&self, base: &Path) -> String {
+        name(&self.path, base) + if self.holds.is_some() { "/" } else { "" }
+    }
+
+    /// What will become of it, in a few words.
+    pub fn fate(&self) -> String {
+        let verb = match self.action {
+            Action::Restore => "restore",
+            Action::BringBack => "bring back",
+            Action::Remove => "remove",
+        };
+        match self.holds {
+            Some(files @ 1..) => format!("{verb}, with {}", count(files, "file")),
+            _ => verb.into(),
+        }
+    }
+}
+
 impl Step {
     pub fn action(&self) -> Action {
         match (&self.from, &self.to) {
@@ -78,12 +98,11 @@ impl Restoration {
     /// What was restored and removed, and then what was left. Paths are shown from `base`.
     pub fn sentences(&self, base: &Path) -> Vec<String> {
         let (mut restored, mut removed) = (Vec::new(), Vec::new());
-        for Listed { path, action, holds } in listed(&self.done) {
-            let names = if action == Action::Remove { &mut removed } else { &mut restored };
-            names.push(match holds {
-                None => name(&path, base),
-                Some(0) => format!("{}/", name(&path, base)),
-                Some(files) => format!("{}/ ({})", name(&path, base), count(files, "file")),
+        for file in listed(&self.done) {
+            let names = if file.action == Action::Remove { &mut removed } else { &mut restored };
+            names.push(match file.holds {
+                Some(files @ 1..) => format!("{} ({})", file.name(base), count(files, "file")),
+                _ => file.name(base),
             });
         }
         let done = [("Restored", restored), ("Removed", removed)].into_iter().filter(|(_, names)| !names.is_empty());

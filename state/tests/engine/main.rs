@@ -17,5 +17,6 @@ mod pruning;
 mod sessions;
 mod subagents;
 mod turns;
+mod undoing;
 mod usage;
 mod writing;

@@ -46,7 +46,7 @@ fn undo_names_the_files_that_it_leaves_alone() {
     scratch.write("a.txt", "my own");
     let id = editor.begin("/undo");
     let offer = editor.choose("Yes")["content"].to_string();
-    assert!(offer.contains("b.txt`\\n") && offer.contains("a.txt`: changed since, so left alone"), "{offer}");
+    assert!(offer.contains("b.txt`: remove") && offer.contains("a.txt: changed since"), "{offer}");
     editor.ending(&id);
     assert!(scratch.read("a.txt") == "my own" && !scratch.exists("b.txt"));
 }

@@ -73,10 +73,39 @@ fn rewinding_offers_to_restore_files_and_returns_the_message() {
     screen.enters("First").shows("One.").shows(IDLE);
     screen.enters("Second").shows("Two.").shows(IDLE);
     screen.enters("/rewind").shows("› Second");
-    screen.answers("\r").shows("Changes made by commands are not covered.");
+    screen.answers("\r").shows("new.txt · remove");
     screen.answers("1").shows("Removed new.txt.").until("it is back", |screen| screen.cursor_row() == "┃ Second");
     screen.types(" try\r").shows("Three.");
     assert!(!scratch.exists("new.txt") && mock.last().texts(Kind::User) == ["First", "Second try"]);
+}
+
+#[test]
+fn a_turn_has_a_receipt_and_a_diff_and_is_undone_in_sight_and_redone() {
+    let long = Reply::text("A paragraph.\n\n".repeat(40) + "The end.");
+    let edit = Reply::call("edit", json!({ "path": "a.py", "old_string": "1", "new_string": "2  " }));
+    let format = Reply::bash("sed -i 's/ *$//' a.py b.py; rm c.py; exit 3");
+    let mock = Mock::replying([long, edit, format, Reply::text("Formatted.")]);
+    let scratch = Scratch::with(&mock).trusted().config(json!({ "approval": "full" }));
+    for name in ["a.py", "b.py", "c.py"] {
+        scratch.write(name, "x = 1\ny \n");
+    }
+    let mut screen = Screen::chat(&scratch, 200);
+    screen.enters("First").shows("The end.").shows(IDLE);
+    screen.enters("Second").shows("a.py +2 -2, b.py +1 -1, c.py deleted -2").shows("exit 3 (exit 3)").shows(IDLE);
+    screen.enters("/diff").shows("c.py deleted").shows("b.py changed");
+
+    scratch.write("b.py", "my own");
+    screen.enters("/undo").shows("c.py · bring back");
+    screen.answers("1");
+    let is_in_sight = |screen: &Screen| screen.visible().contains("Restored a.py, c.py.\n  Left b.py: changed since.");
+    screen
+        .until("what it did is in sight", is_in_sight)
+        .until("it is back", |screen| screen.cursor_row() == "┃ Second");
+    assert_eq!(["a.py", "b.py", "c.py"].map(|name| scratch.read(name)), ["x = 1\ny \n", "my own", "x = 1\ny \n"]);
+
+    screen.types("\x15").enters("/redo").shows("Took back the undo.").shows("Removed c.py.");
+    assert!(scratch.read("a.py") == "x = 2\ny\n" && screen.visible().contains("Formatted."));
+    screen.enters("/redo").shows("There is no undo to take back.");
 }
 
 #[test]

@@ -163,6 +163,7 @@ fn a_full_disk_costs_one_message_and_leaves_the_last_good_files_whole() {
         command.current_dir(&scratch.workspace).env_clear().envs(scratch.environment.clone()).output().unwrap();
     let stderr = String::from_utf8(output.stderr).unwrap();
     assert!(output.status.success() && stderr.lines().count() == 1 && stderr.contains("Cannot write"), "{stderr}");
+    assert!(!String::from_utf8(output.stdout).unwrap().contains("[Session]"), "it must not pass for saved");
     assert_eq!(fs::read(file(&scratch, &id, "json")).unwrap(), before);
     assert_eq!(files_under(&scratch.home.join("sessions")).len(), 2);
     scratch.task(&["--continue"]).exits(0).never_says("could not be read");

@@ -5,6 +5,7 @@ mod files;
 mod memory;
 mod recall;
 mod undo;
+mod undo_property;
 mod words;
 
 use std::fs;

@@ -3,6 +3,7 @@
 mod approval;
 mod compact;
 mod control;
+mod diff;
 mod dispatch;
 mod extension;
 mod helper;

@@ -1,6 +1,6 @@
 //! The one declaration of each slash command. Help, completion and dispatch all read it.
 
-use super::{approval, compact, control, extension, model, report};
+use super::{approval, compact, control, diff, extension, model, report};
 use crate::dial::Dial;
 use crate::engine::session;
 use crate::engine::state::{Done, Engine};
@@ -28,7 +28,9 @@ pub const COMMANDS: &[Command] = {
         command(&["resume"], "[id|path|all]", "Go on with a saved session", Refused, session::resume).unlisted_in_editors(),
         command(&["sessions"], "[all]", "List saved sessions", Runs, session::list).unlisted_in_editors(),
         command(&["fork"], "[id]", "Go on in a copy of this or a saved session", Interrupts, session::fork).unlisted_in_editors(),
-        command(&["undo"], "", "Take back the last turn", Refused, session::undo),
+        command(&["diff"], "[turn]", "Show what the session, or its last turn, did to files", Runs, diff::diff),
+        command(&["undo"], "", "Take back the last turn, and what it did to files", Refused, session::undo),
+        command(&["redo"], "", "Reverse the last undo or rewind", Refused, session::redo),
         command(&["rewind"], "", "Go back to an earlier message", Refused, session::rewind),
         command(&["export"], "[markdown|json] [path]", "Write the whole conversation to a file", Runs, session::export),
         command(&["attach"], "[path]", "Attach an image, from a file or the clipboard", Runs, control::attach).unlisted_in_editors(),

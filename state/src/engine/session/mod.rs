@@ -12,5 +12,5 @@ pub use directory::{add_directory, change_directory, enter_space, trust, with_tr
 pub use export::export;
 pub use fork::fork;
 pub use resume::{list, resume, resume_newest};
-pub use rewind::{rewind, undo};
+pub use rewind::{redo, rewind, undo};
 pub use switch::{clear, save, start_fresh};
