@@ -7,6 +7,7 @@ mod front_end;
 mod options;
 mod providers;
 mod run;
+mod safety;
 mod sessions;
 pub mod support;
 mod tools;

@@ -39,7 +39,7 @@ impl Home {
         let mut own_folders = vec![root.as_path(), &path];
         own_folders.dedup();
         own_folders.retain(|folder| folder.join(".crystal") != self.path);
-        let rules = self.rules_of(&own_folders, notes)?;
+        let rules = self.rules_of(&own_folders, &path, notes)?;
         let untrusted = own_folders.iter().filter(|_| trust != Trust::Trusted);
         let programs = untrusted.flat_map(|folder| programs::named_in(folder)).collect();
         let grants = self.grants(&path)?;
@@ -47,7 +47,7 @@ impl Home {
     }
 
     /// The rules in the `.crystal/config.json` of `folders`. They need no trust, as they can only take rights away.
-    fn rules_of(&self, folders: &[&Path], notes: &mut Vec<String>) -> Result<Rules> {
+    fn rules_of(&self, folders: &[&Path], workspace: &Path, notes: &mut Vec<String>) -> Result<Rules> {
         #[derive(Default, Deserialize)]
         #[serde(default)]
         struct RulesFile {
@@ -68,8 +68,11 @@ impl Home {
                     self.path.join(CONFIG).display()
                 ));
             }
-            rules.ask.extend(ask.into_iter().chain(permissions.ask));
-            rules.deny.extend(deny.into_iter().chain(permissions.deny));
+            // The repository's `./secrets` stays closed when Crystal is started in one of its packages.
+            let as_meant =
+                |rule: Rule| rule.starting_from(folder).filter(|_| *folder != workspace).into_iter().chain([rule]);
+            rules.ask.extend(ask.into_iter().chain(permissions.ask).flat_map(as_meant));
+            rules.deny.extend(deny.into_iter().chain(permissions.deny).flat_map(as_meant));
         }
         Ok(rules)
     }

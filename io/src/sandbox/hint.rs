@@ -8,6 +8,8 @@ use aho_corasick::AhoCorasick;
 
 /// How programs complain of a closed file, and of the keys and logins that they could not find in one.
 const BLOCKED: &[&str] = &[
+    "401 client error",
+    "401 unauthorized",
     "access is denied",
     "accessdenied",
     "cannot connect to the docker daemon",
@@ -15,13 +17,16 @@ const BLOCKED: &[&str] = &[
     "couldn't load public key",
     "eacces",
     "eperm",
+    "errno 13",
     "failed to sign",
     "failed to write commit object",
     "gh auth login",
     "invalid cross-device link",
     "no new privileges",
+    "no token found",
     "not writable",
     "operation not permitted",
+    "os error 13",
     "permission denied",
     "permissionerror",
     "read-only file system",

@@ -22,7 +22,7 @@ use std::sync::{Arc, Mutex};
 use crystal_state::approval::Places;
 use crystal_state::tool::Execution;
 
-use self::git_guard::{GitGuard, GitWatch};
+use self::git_guard::{GitGuards, GitWatch};
 #[cfg(target_os = "linux")]
 pub use self::linux::Sandbox;
 pub use self::places::PlaceFinder;
@@ -34,7 +34,8 @@ pub struct Sandboxes {
     pub finder: PlaceFinder,
     network: bool,
     places: Mutex<BTreeMap<PathBuf, Arc<Places>>>,
-    made: Mutex<BTreeMap<PathBuf, (Sandbox, GitGuard)>>,
+    made: Mutex<BTreeMap<PathBuf, Sandbox>>,
+    guards: GitGuards,
 }
 
 /// What goes with one command in the sandbox, from its start to its end.
@@ -47,7 +48,7 @@ pub struct Confinement {
 
 impl Sandboxes {
     pub fn new(finder: PlaceFinder, network: bool) -> Self {
-        Self { finder, network, places: Mutex::default(), made: Mutex::default() }
+        Self { finder, network, places: Mutex::default(), made: Mutex::default(), guards: GitGuards::default() }
     }
 
     pub fn places(&self, workspace: &Path) -> Arc<Places> {
@@ -63,23 +64,21 @@ impl Sandboxes {
         let places = &places;
 
         let mut made = self.made.lock().unwrap();
-        let is_current = made.get(workspace).is_some_and(|(sandbox, _)| sandbox.is_current());
+        let is_current = made.get(workspace).is_some_and(Sandbox::is_current);
         if !is_current || caches::is_wrapper_named_in(script) {
             self.finder.prepare(workspace, script);
         }
         if !made.contains_key(workspace) {
-            let guard = GitGuard::new(root, places::git_folder(root));
-            made.insert(workspace.to_owned(), (Sandbox::new(places, self.network)?, guard));
+            made.insert(workspace.to_owned(), Sandbox::new(places, self.network)?);
         }
-        let (sandbox, guard) = made.get_mut(workspace).expect("it has just been made");
-        sandbox.confine(command, places)?;
-        Ok(Confinement { git: Some(guard.watch()), put_back: None, network: self.network })
+        made.get_mut(workspace).expect("it has just been made").confine(command, places)?;
+        Ok(Confinement { git: Some(self.guards.watch(root, &bounds.added)), put_back: None, network: self.network })
     }
 
     /// Takes git's hooks and configuration as they are now for the user's own. It follows every call outside the
     /// sandbox, so that the end of a job does not undo what the user approved while the job ran.
     pub fn accept_git_changes(&self) {
-        self.made.lock().unwrap().values().for_each(|(_, guard)| guard.accept());
+        self.guards.accept();
     }
 }
 

@@ -43,6 +43,7 @@ pub const SHAPES: &[Shape] = &[
     token("ghu_", 30),
     token("github_pat_", 40),
     token("glpat-", 20),
+    token("glrt-", 20),
     // Google
     token("AIza", 35),
     token("GOCSPX-", 24),
@@ -52,17 +53,22 @@ pub const SHAPES: &[Shape] = &[
     token("gsk_", 40),
     token("xai-", 40),
     token("hf_", 30),
-    // npm and PyPI
+    // Docker Hub, npm, PyPI and RubyGems
+    token("dckr_pat_", 24),
     token("npm_", 36),
     token("pypi-AgE", 40),
-    // Slack and Stripe
+    token("rubygems_", 40),
+    // Shopify, Slack and Stripe
+    token("shpat_", 32),
     token("xapp-", 24),
     token("xoxb-", 24),
     token("xoxp-", 24),
     token("rk_live_", 20),
     token("sk_live_", 20),
+    token("sk_test_", 20),
     token("whsec_", 24),
-    // DigitalOcean and Vault
+    // age, DigitalOcean and Vault
+    token("AGE-SECRET-KEY-1", 50),
     token("dop_v1_", 40),
     token("hvs.", 24),
 ];

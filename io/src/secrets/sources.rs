@@ -1,6 +1,6 @@
 //! Where the user's secrets are kept: the environment, `.env` files and the settings of package managers.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
@@ -53,11 +53,26 @@ const PROJECT_SETTINGS: &[&str] = &[
 /// A `.env` file with one of these in its name holds only placeholders.
 const TEMPLATES: &[&str] = &["dist", "example", "sample", "template"];
 
-/// How many of a repository's folders are watched for such files, the shallowest first. Deeper files are learned
-/// when a call names them or a search finds them.
-const MOST_FOLDERS: usize = 500;
+/// How many of a repository's folders are searched for such files at the first look, the shallowest first.
+const MOST_SEARCHED: usize = 10_000;
+/// How many of those are watched for new ones. A file that appears further down is learned when a call names it or
+/// `grep` finds it.
+const MOST_WATCHED: usize = 64;
 /// These hold what others wrote or what a build made.
-const SKIPPED_FOLDERS: &[&str] = &["__pycache__", "build", "dist", "node_modules", "target", "vendor", "venv"];
+const SKIPPED_FOLDERS: &[&str] = &[
+    ".cache",
+    ".git",
+    ".next",
+    ".tox",
+    ".venv",
+    "__pycache__",
+    "build",
+    "dist",
+    "node_modules",
+    "target",
+    "vendor",
+    "venv",
+];
 
 /// How a file holds secrets.
 #[derive(Clone, Copy, PartialEq)]
@@ -101,14 +116,16 @@ pub struct Sources {
     environment: Vec<(OsString, OsString)>,
     home: Option<PathBuf>,
     files: BTreeMap<PathBuf, (Kind, Option<Stamp>)>,
-    /// Each folder that was listed, with its subfolders at that time.
+    /// The workspaces that have had their first look.
+    searched: BTreeSet<PathBuf>,
+    /// Each folder that is watched, with its subfolders when it was last listed.
     folders: BTreeMap<PathBuf, (Option<Stamp>, Vec<PathBuf>)>,
 }
 
 impl Sources {
     pub fn new(environment: impl IntoIterator<Item = (OsString, OsString)>) -> Self {
         let environment = environment.into_iter().collect();
-        Self { environment, home: None, files: BTreeMap::new(), folders: BTreeMap::new() }
+        Self { environment, home: None, files: BTreeMap::new(), searched: BTreeSet::new(), folders: BTreeMap::new() }
     }
 
     /// The secrets that are new since the last look.
@@ -118,10 +135,13 @@ impl Sources {
         self.watch(root.join(".git/config"), Kind::Settings);
         let mut waiting: VecDeque<_> =
             workspace.ancestors().take_while(|folder| folder.starts_with(root)).map(PathBuf::from).collect();
-        for _ in 0..MOST_FOLDERS {
+        let most = if self.searched.insert(workspace.to_owned()) { MOST_SEARCHED } else { MOST_WATCHED };
+        for number in 0..most {
             let Some(folder) = waiting.pop_front() else { break };
+            let subfolders = if number < MOST_WATCHED { self.list_if_changed(folder) } else { self.list(&folder) };
             // The folders on the way to the workspace were first in line.
-            waiting.extend(self.list(folder).iter().filter(|folder| !workspace.starts_with(folder)).cloned());
+            let subfolders = subfolders.into_iter().filter(|folder| !workspace.starts_with(folder));
+            waiting.extend(subfolders.take(most.saturating_sub(waiting.len())));
         }
         secrets.extend(self.files.iter_mut().flat_map(|(file, (kind, seen))| read_if_changed(file, *kind, seen)));
         secrets
@@ -155,22 +175,27 @@ impl Sources {
     }
 
     /// Watches the files in `folder` that hold secrets, and returns its subfolders.
-    fn list(&mut self, folder: PathBuf) -> &[PathBuf] {
-        let stamp = Stamp::of_target(&folder);
-        if self.folders.get(&folder).is_none_or(|(seen, _)| *seen != stamp) {
-            let mut subfolders = Vec::new();
-            for entry in file::entries(&folder) {
-                let name = entry.file_name().to_string_lossy().into_owned();
-                if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                    Kind::of(name.as_ref()).into_iter().for_each(|kind| self.watch(entry.path(), kind));
-                } else if !name.starts_with('.') && !SKIPPED_FOLDERS.contains(&name.as_str()) {
-                    subfolders.push(entry.path());
-                }
+    fn list(&mut self, folder: &Path) -> Vec<PathBuf> {
+        let mut subfolders = Vec::new();
+        for entry in file::entries(folder) {
+            let name = entry.file_name();
+            if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                Kind::of(name.as_ref()).into_iter().for_each(|kind| self.watch(entry.path(), kind));
+            } else if !SKIPPED_FOLDERS.iter().any(|skipped| name == *skipped) {
+                subfolders.push(entry.path());
             }
-            subfolders.truncate(MOST_FOLDERS);
-            self.folders.insert(folder.clone(), (stamp, subfolders));
         }
-        &self.folders[&folder].1
+        subfolders
+    }
+
+    fn list_if_changed(&mut self, folder: PathBuf) -> Vec<PathBuf> {
+        let stamp = Stamp::of_target(&folder);
+        if let Some((_, subfolders)) = self.folders.get(&folder).filter(|(seen, _)| *seen == stamp) {
+            return subfolders.clone();
+        }
+        let subfolders = self.list(&folder);
+        self.folders.insert(folder, (stamp, subfolders.iter().take(MOST_WATCHED).cloned().collect()));
+        subfolders
     }
 }
 

@@ -51,11 +51,12 @@ fn a_dotenv_file_keeps_its_names_and_ordinary_values() {
         ("FEED=https://feed.test/?page=1&token=abc123def", "FEED=https://feed.test/?page=1&token=█"),
         ("MAILER=9f8e7d6c5b4a39281706", "MAILER=█"),
         ("LICENCE=Purple-Monkey-Dishwasher", "LICENCE=█"),
+        ("SECRET_KEY='k%s2$(x#7-%(q!m'", "SECRET_KEY='█'"),
         ("SIGNING_KEY=\"first-line-1\nsecond-line-2\"", "SIGNING_KEY=\"█\n█\""),
     ];
     let ordinary = "NODE_ENV=development\nPORT=3000\nAPI_URL=https://api.acme.test/v1\nBUCKET=acme-prod-uploads\n\
         APP_NAME=\"My App\"\nSTRIPE_KEY=your-key-here\nPOSTGRES_PASSWORD=postgres\nTOKEN=\nSECRET=${OTHER}\n\
-        KEY_FILE=./certs/dev.pem\nAUTH_ENABLED=true\nMAX_TOKENS=4096\nTZ=America/Los_Angeles\n";
+        KEY_FILE=./certs/dev.pem\nAUTH_ENABLED=true\nMAX_TOKENS=4096\nTOKEN_TTL=3600000\nPASS=$(pass show db)\nTZ=America/Los_Angeles\n";
     for ending in ["\n", "\r\n"] {
         let file = (lines.map(|(line, _)| line).join("\n") + "\n" + ordinary).replace('\n', ending);
         let (secrets, _home) = user(&[("project/.env", &format!("\u{feff}{file}"))], &[]);
@@ -73,6 +74,25 @@ fn dotenv_files_are_found_in_packages_and_as_they_appear_but_templates_are_not_s
     fs::remove_file(home.path().join(files[0].0)).unwrap();
     secrets.look_around(&home.path().join("project"));
     assert_eq!(masked(&secrets, "web-4711-x demo-4711-x new-4711-x"), "█ demo-4711-x █");
+}
+
+#[test]
+fn a_dotenv_file_is_found_in_a_hidden_folder_and_behind_many_others() {
+    let names: Vec<_> = (0..600).map(|number| format!("project/packages/{number}/index.js")).collect();
+    let mut files: Vec<_> = names.iter().map(|name| (name.as_str(), "")).collect();
+    files.push(("project/.devcontainer/.env", "TOKEN=hidden-4711-x"));
+    files.push(("project/packages/7/test/.env", "TOKEN=deep-4711-x"));
+    assert_eq!(masked(&user(&files, &[]).0, "hidden-4711-x deep-4711-x"), "█ █");
+}
+
+#[test]
+fn a_header_is_secret_unless_it_only_labels_the_request() {
+    for (name, value) in [("Helicone-Auth", "letmein"), ("X-Gate", "Token open-sesame"), ("X-Gate", RANDOM)] {
+        assert!(is_secret_header(name, value), "{name}");
+    }
+    for (name, value) in [("X-Team", "engineering"), ("X-Portkey-Provider", "perplexity"), ("OpenAI-Project", RANDOM)] {
+        assert!(!is_secret_header(name, value), "{name}");
+    }
 }
 
 #[test]
@@ -132,6 +152,7 @@ fn tokens_and_passwords_in_urls_are_known_by_their_shape() {
         "npm_config_registry_and_a_very_long_variable_name_indeed",
         "class=\"sk-estimator-doc-link-with-a-rather-long-name\"",
         "postgres://user:password@localhost:5432/db https://ci:${DEPLOY_TOKEN}@git.test http://localhost:3000/@scope",
+        "mysql://app:#{encoded_password}@localhost/app",
         &format!("task-{RANDOM}"),
     ] {
         assert_eq!(masked(&secrets, ordinary), ordinary);

@@ -12,16 +12,19 @@ const SECRET_ENDINGS: &[&str] = &["apikey", "passphrase", "passwd", "password", 
 const DESCRIPTIONS: &[&str] = &[
     "algorithm",
     "audience",
+    "backend",
     "dir",
     "domain",
     "email",
     "enabled",
     "endpoint",
+    "expiry",
     "file",
     "header",
     "helper",
     "host",
     "issuer",
+    "length",
     "method",
     "mode",
     "name",
@@ -29,7 +32,11 @@ const DESCRIPTIONS: &[&str] = &[
     "prefix",
     "provider",
     "region",
+    "scope",
     "sock",
+    "strategy",
+    "timeout",
+    "ttl",
     "type",
     "uri",
     "url",
@@ -69,11 +76,9 @@ const PLACEHOLDERS: &[&str] = &[
 const PLACEHOLDER_PARTS: &[&str] = &[
     "***",
     "...",
+    "#{",
     "${",
-    "$(",
     "{{",
-    "%(",
-    "%s",
     "-here",
     "_here",
     "change-me",
@@ -132,10 +137,14 @@ fn words_of(name: &str) -> Vec<String> {
 pub fn is_placeholder(value: &str) -> bool {
     let lower = value.to_lowercase();
     let is_reference = value.strip_prefix(['$', '%']).is_some_and(|name| !name.contains(char::is_lowercase));
+    // A generated password may well have these signs in it, but hardly around it.
+    let is_computed =
+        value == "%s" || (value.starts_with("$(") || value.starts_with("%(")) && value.ends_with([')', 's']);
     let is_bracketed = value.starts_with(['<', '[', '{']) && value.ends_with(['>', ']', '}']) && !value.contains('"');
     PLACEHOLDERS.contains(&lower.as_str())
         || PLACEHOLDER_PARTS.iter().any(|part| lower.contains(part))
         || is_reference
+        || is_computed
         || is_bracketed
 }
 

@@ -67,7 +67,9 @@ impl Toolbox {
     /// Carries out a call, and blocks until it is done or cancelled.
     pub fn run(&self, execution: &Execution, cancel: &Cancel, report: &(dyn Fn(Progress) + Sync)) -> Outcome {
         let context = Context { toolbox: self, execution, cancel, report };
-        self.secrets.look_around(&execution.workspace);
+        for folder in [&execution.workspace].into_iter().chain(&execution.bounds.added) {
+            self.secrets.look_around(folder);
+        }
         let served = context.check_cancelled().and_then(|()| executor(&execution.operation).run(&context));
         let mut outcome = served.unwrap_or_else(|error| Outcome::failure(self.explain(&error)));
         if let Cow::Owned(masked) = self.secrets.mask(&outcome.text) {

@@ -98,6 +98,18 @@ impl Rule {
         matches!(&self.subject, Subject::Hosts(pattern) if matches_wildcards(pattern, &host.to_lowercase()))
     }
 
+    /// The same rule with its path starting from `folder`, if that path starts from the workspace.
+    pub fn starting_from(&self, folder: &Path) -> Option<Self> {
+        let (tool, pattern) = match &self.subject {
+            Subject::Reading(pattern) => ("Read", pattern),
+            Subject::Changing(pattern) => ("Edit", pattern),
+            _ => return None,
+        };
+        let is_relative = !pattern.starts_with(['/', '~']) && pattern.trim_end_matches('/').contains('/');
+        let glob = self.glob(Anchors { workspace: folder, root: folder, home: None }).filter(|_| is_relative)?;
+        format!("{tool}(/{glob})").parse().ok()
+    }
+
     /// The absolute glob of the paths that it is about, if it is about any.
     pub fn glob(&self, anchors: Anchors) -> Option<String> {
         let (Subject::Reading(pattern) | Subject::Changing(pattern)) = &self.subject else { return None };
@@ -146,6 +158,9 @@ impl TryFrom<String> for Rule {
         if tool.is_empty() || detail.is_empty() || tool.contains([' ', ',', ')']) {
             return Err(wrong("write it like Bash(git push:*), Read(./secrets/**) or mcp__server__tool"));
         }
+        if detail.split_once(')').is_some_and(|(_, rest)| starts_another_rule(rest)) {
+            return Err(wrong("give each rule by itself"));
+        }
         let path = || {
             let pattern = if detail == "*" { EVERY_PATH } else { detail };
             GlobBuilder::new(pattern)
@@ -169,6 +184,12 @@ impl TryFrom<String> for Rule {
         };
         Ok(Self { text, subject })
     }
+}
+
+/// Whether `text` goes on like the list `Bash(a), Read(b)` does after its first `)`.
+fn starts_another_rule(text: &str) -> bool {
+    let name = text.trim_start_matches([',', ' ']).split_once('(').map(|(name, _)| name);
+    name.is_some_and(|name| name.starts_with(char::is_uppercase) && name.chars().all(char::is_alphabetic))
 }
 
 impl std::str::FromStr for Rule {

@@ -57,7 +57,10 @@ impl Transcript {
                 marker == marker::SHORTENED && round.reply().calls().any(|call| call.arguments.contains(marker))
             }
         };
-        (self.outcomes().any(in_outcome) || self.to_send().iter().any(in_entry)).then(|| {
+        // The model may remember a mask from a result that compaction has taken away since.
+        let may_remember = marker == marker::MASK
+            && (self.summary().is_some() || self.outcomes().any(|outcome| outcome.text.contains(marker::PRUNED)));
+        (may_remember || self.outcomes().any(in_outcome) || self.to_send().iter().any(in_entry)).then(|| {
             format!(
                 "Nothing was written. `{}` is Crystal's mark for text that was cut, masked or could not be decoded, \
                  and not the text itself. Use edit on the other lines, or copy the real text with a command.",

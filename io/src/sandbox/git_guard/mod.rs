@@ -5,24 +5,34 @@
 mod configuration;
 mod snapshot;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use self::snapshot::{Entry, Role, Snapshot};
+use super::places::git_folder;
+use crate::file;
 
 /// What a command left in place of a guarded file is kept beside it under this ending, which git ignores.
 const SET_ASIDE: &str = "blocked";
 /// How many of the things put back are named.
 const MOST_NAMED: usize = 10;
+/// How many entries of a folder of projects are looked at for repositories.
+const MOST_PROJECTS: usize = 200;
 
-/// The guard of one repository.
-pub struct GitGuard(Arc<Mutex<Guarded>>);
+/// The guard of each repository that a command has run in, by its root.
+#[derive(Default)]
+pub struct GitGuards(Mutex<BTreeMap<PathBuf, Arc<Mutex<Guard>>>>);
 
-/// The guard's watch over one command.
-pub struct GitWatch(Arc<Mutex<Guarded>>);
+/// The guards' watch over one command.
+pub struct GitWatch {
+    /// Files are named from here.
+    root: PathBuf,
+    guards: Vec<Arc<Mutex<Guard>>>,
+}
 
-struct Guarded {
+struct Guard {
     root: PathBuf,
     /// The git directory of a worktree or submodule.
     outer_folder: Option<PathBuf>,
@@ -32,35 +42,43 @@ struct Guarded {
     watches: usize,
 }
 
-impl GitGuard {
-    pub fn new(root: &Path, outer_folder: Option<PathBuf>) -> Self {
-        let guarded = Guarded { root: root.to_owned(), outer_folder, accepted: Snapshot::default(), watches: 0 };
-        Self(Arc::new(Mutex::new(guarded)))
-    }
-
-    /// Call it before a command starts.
-    pub fn watch(&self) -> GitWatch {
-        let mut guarded = self.0.lock().unwrap();
-        if guarded.watches == 0 {
-            guarded.accepted = guarded.snapshot();
-        }
-        guarded.watches += 1;
-        GitWatch(self.0.clone())
+impl GitGuards {
+    /// Call it before a command starts that may write in `root` and in the `added` folders.
+    pub fn watch(&self, root: &Path, added: &[PathBuf]) -> GitWatch {
+        let folders = added.iter().map(PathBuf::as_path).chain([root]);
+        let repositories: BTreeSet<_> = folders.flat_map(repositories_at).collect();
+        let mut all = self.0.lock().unwrap();
+        let begin = |root: PathBuf| {
+            let guard = all.entry(root).or_insert_with_key(|root| Arc::new(Guard::new(root).into()));
+            guard.lock().unwrap().begin_watch();
+            guard.clone()
+        };
+        GitWatch { root: root.to_owned(), guards: repositories.into_iter().map(begin).collect() }
     }
 
     /// Accepts the files as they are, although commands are running.
     pub fn accept(&self) {
-        let mut guarded = self.0.lock().unwrap();
-        if guarded.watches > 0 {
-            guarded.accepted = guarded.snapshot();
+        for guard in self.0.lock().unwrap().values() {
+            let mut guard = guard.lock().unwrap();
+            if guard.watches > 0 {
+                guard.accepted = guard.snapshot();
+            }
         }
     }
+}
+
+/// `folder` itself, which a command may make a repository, and if it is none yet, the repositories directly in it.
+fn repositories_at(folder: &Path) -> Vec<PathBuf> {
+    let is_repository = |folder: &Path| folder.join(".git").exists();
+    let entries = (!is_repository(folder)).then(|| file::entries(folder)).into_iter().flatten().take(MOST_PROJECTS);
+    entries.map(|entry| entry.path()).filter(|entry| is_repository(entry)).chain([folder.to_owned()]).collect()
 }
 
 impl GitWatch {
     /// Puts back what has been planted, and returns a report of it.
     pub fn end(self) -> Option<String> {
-        let mut done = self.0.lock().unwrap().put_back();
+        let mut done: Vec<_> =
+            self.guards.iter().flat_map(|guard| guard.lock().unwrap().put_back(&self.root)).collect();
         if done.len() > MOST_NAMED {
             let more = done.split_off(MOST_NAMED).len();
             done.push(format!("and {more} more"));
@@ -77,20 +95,31 @@ impl GitWatch {
 
 impl Drop for GitWatch {
     fn drop(&mut self) {
-        self.0.lock().unwrap().watches -= 1;
+        self.guards.iter().for_each(|guard| guard.lock().unwrap().watches -= 1);
     }
 }
 
-impl Guarded {
+impl Guard {
+    fn new(root: &Path) -> Self {
+        Self { root: root.to_owned(), outer_folder: git_folder(root), accepted: Snapshot::default(), watches: 0 }
+    }
+
+    fn begin_watch(&mut self) {
+        if self.watches == 0 {
+            self.accepted = self.snapshot();
+        }
+        self.watches += 1;
+    }
+
     fn snapshot(&self) -> Snapshot {
         Snapshot::take(&self.root, self.outer_folder.as_deref())
     }
 
-    /// Returns a few words on each thing that it put back.
-    fn put_back(&self) -> Vec<String> {
+    /// Returns a few words on each thing that it put back, with its path from `base`.
+    fn put_back(&self, base: &Path) -> Vec<String> {
         let mut done = Vec::new();
         for (path, role, before, after) in self.accepted.changes_in(&self.snapshot()) {
-            let name = path.strip_prefix(&self.root).unwrap_or(path).display();
+            let name = path.strip_prefix(base).unwrap_or(path).display();
             if let (Role::Configuration, None | Some(Entry::File { .. }), Some(Entry::File { .. })) =
                 (role, before, after)
                 && let Ok(keys) = configuration::put_back(path, before.map_or(&[], Entry::bytes))

@@ -7,6 +7,7 @@ use super::{Policy, Row};
 use crate::approval::command::{Analysis, Surroundings};
 use crate::approval::{Case, Concern, Grant};
 use crate::tool::Findings;
+use crate::tool::marker::MASK;
 
 impl Policy<'_> {
     pub(super) fn command(&self, case: &Case, findings: &Findings, background: bool, unsandboxed: bool) -> Row {
@@ -18,6 +19,12 @@ impl Policy<'_> {
         };
         if let Some(path) = paths.iter().find(is_closed) {
             return secret(path);
+        }
+        if command.script.contains(MASK) && !command.outputs.is_empty() {
+            return Row::Refused(format!(
+                "Refused: `{MASK}` stands for a secret that you were not shown, and writing it would lose the real \
+                 value. Use edit on the other lines, or have a command copy the value."
+            ));
         }
         if unsandboxed {
             return self.privileged(Concern::warning("It runs outside the sandbox".into()));

@@ -80,10 +80,13 @@ pub fn paths_read(arguments: &[Word]) -> Option<Vec<String>> {
         name => {
             let pair =
                 rest.first().and_then(|second| Usage::find(SUBCOMMANDS, &format!("{name}:{}", second.literal()?)));
-            match pair {
-                Some(usage) => usage.paths_read(&rest[1..]),
-                None => Usage::find(SUBCOMMANDS, name)?.paths_read(rest),
-            }
+            let named = match pair {
+                Some(usage) => usage.paths_read(&rest[1..])?,
+                None => Usage::find(SUBCOMMANDS, name)?.paths_read(rest)?,
+            };
+            // `HEAD:secrets/plan` reads a file too, which a rule may deny.
+            let committed = named.iter().filter_map(|path| Some(path.rsplit_once(':')?.1.to_owned()));
+            Some(committed.filter(|path| !path.is_empty() && !path.starts_with('/')).chain(named.clone()).collect())
         }
     }
 }

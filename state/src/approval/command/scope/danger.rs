@@ -21,10 +21,11 @@ const WORDS: &str = "del delete deploy deprecate destroy down downgrade drop era
     publish purge push release remove reset revert rm rollback ship truncate uninstall unpublish upload wipe yank zero";
 
 /// These flags overwrite or delete, reach beyond the project, or name another program to run.
-const FLAGS: &str = "--accept-data-loss --allow-dirty --allow-staged --basetemp --clean --clear --config-env --delete \
-    --delete-branch --deploy --destroy --drop --eval --exec --force --force-reset --global --hard --init-script \
-    --node-options --overwrite --prod --production --prune --publish --purge --push --remove --reset --script-shell \
-    --system --upload --volumes -exec -toolexec -vettool";
+const FLAGS: &str = "--accept-data-loss --allow-dirty --allow-staged --basetemp --clean --clear --config-env --eval --exec \
+    --global --hard --init-script --node-options --prod --production --push --reset --script-shell --system --volumes \
+    -exec -toolexec -vettool";
+/// So does any long flag that starts with one of these words, as `--remove-files` does.
+const FLAG_WORDS: &str = "delete deploy destroy drop erase force nuke overwrite prune publish purge remove upload wipe";
 /// Further such flags of single programs.
 const OWN_FLAGS: &[(&str, &str)] = &[
     ("bun npm pnpm yarn", "-g"),
@@ -57,7 +58,10 @@ pub fn is_dangerous(program: &str, name: &str, arguments: &[&str]) -> bool {
     let is_dangerous_argument = |argument: &&str| {
         let name = argument.split('=').next().unwrap_or(argument);
         let sets_a_variable = name != *argument && is_among(TASK_RUNNERS, program);
-        flags.iter().any(|flags| is_among(flags, name)) || (sets_a_variable && changes_what_runs(name))
+        let first_word = name.strip_prefix("--").and_then(|words| words.split('-').next());
+        first_word.is_some_and(|word| is_among(FLAG_WORDS, word))
+            || flags.iter().any(|flags| is_among(flags, name))
+            || (sets_a_variable && changes_what_runs(name))
     };
     // What follows a test runner only selects tests, and those may well be about deleting.
     let selects_tests = is_among(SIMPLE, last_name) || is_among("nextest test unittest vitest", last_name);
