@@ -2,19 +2,23 @@
 """How well and how fast `recall` finds facts that compaction has folded away.
 
 200 facts are planted in this project's source and in command output, and each is asked for once, in other words.
-The facts and the queries are model-written. Run it from the project's root.
+The facts and the queries are model-written. Name workloads to run only those, from the project's root.
 """
 
+import csv
 import json
 import random
 import statistics
 import subprocess
 import time
+import uuid
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
-from stage import RUN, stage
+from processes import peak_megabytes
+from stage import RUN, Stage, run_chosen, stage
 from wire import Reply, Request
 
 SUBJECTS = (
@@ -76,9 +80,41 @@ def haystack(chance: random.Random) -> Iterator[list[str]]:
         yield lines[start : start + 120]
 
 
-def main() -> None:
-    chance = random.Random(1)
-    planted, pages = facts(chance), haystack(chance)
+def pad(archive: Path, size: int, pages: Iterator[list[str]]) -> None:
+    with archive.open("a") as file:
+        while file.tell() < size:
+            result = {"call": "padding", "name": "bash", "outcome": {"success": True, "text": "\n".join(next(pages))}}
+            print(json.dumps({"number": 0, "at": 0, "item": {"result": result}}, separators=(",", ":")), file=file)
+
+
+def tuning() -> None:
+    """The facts that the ranking was tuned with."""
+    ask_for(facts(random.Random(1)))
+
+
+def fresh_facts(chance: random.Random) -> list[Fact]:
+    """Each form of `recall_facts.tsv` with five subjects, some of which are common words in the haystack."""
+    subjects = "request terminal invoice cursor shipping profile stream roster upload plugin tracker token".split()
+    chinese = "发票 物流 账户 消息 权限 相册 优惠 统计".split()
+    made = []
+    with Path(__file__).with_name("recall_facts.tsv").open() as file:
+        for form in csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE):
+            for subject, other in zip(chance.sample(subjects, 5), chance.sample(chinese, 5)):
+                cases = {"subject": subject, "Subject": subject.title(), "SUBJECT": subject.upper()}
+                words = {**cases, "chinese": other, "key": chance.randrange(10_000, 65_000)}
+                made.append(Fact(form["kind"], form["fact"].format(**words), form["query"].format(**words)))
+    chance.shuffle(made)
+    return made
+
+
+def fresh() -> None:
+    """Facts that were written after the ranking was fixed. Whoever tunes it with these must write new ones."""
+    ask_for(fresh_facts(random.Random(1)))
+
+
+def ask_for(planted: list[Fact]) -> None:
+    chance = random.Random(2)
+    pages = haystack(chance)
     unread, unasked = list(range(len(planted))), list(planted)
     answers: list[str] = []
     waits: list[float] = []
@@ -108,10 +144,7 @@ def main() -> None:
         print(f"{summaries} compactions")
 
         for size in (0, 100 << 20):
-            with archive.open("a") as file:
-                while file.tell() < size:
-                    result = {"call": "padding", "name": "bash", "outcome": {"success": True, "text": "\n".join(next(pages))}}
-                    print(json.dumps({"number": 0, "at": 0, "item": {"result": result}}, separators=(",", ":")), file=file)
+            pad(archive, size, pages)
             megabytes = archive.stat().st_size / (1 << 20)
             unasked[:], answers[:], waits[:] = planted, [], []
             on.run(*RUN, "--fork", archive.stem, "Look things up.")
@@ -125,5 +158,48 @@ def main() -> None:
                 print(f"  missed ({fact.kind}): {fact.query}")
 
 
+def fill_with_sessions(on: Stage, count: int, size: int) -> None:
+    """Copies the only session under new ids, and pads each archive."""
+    snapshot = next(on.sessions.glob("*.json"))
+    pages = haystack(random.Random(3))
+    for name in (uuid.uuid4() for _ in range(count)):
+        (on.sessions / f"{name}.json").write_bytes(snapshot.read_bytes())
+        (on.sessions / f"{name}.jsonl").write_bytes(snapshot.with_suffix(".jsonl").read_bytes())
+        pad(on.sessions / f"{name}.jsonl", size, pages)
+
+
+def across() -> None:
+    """Searches 1,000 sessions that hold 1 GB, as the model does and as the user does."""
+    queries = ["quokka", "staging database password", "why did the test of the error in the file fail"]
+    unasked: list[str] = []
+    running: list[int] = []
+    arrivals: list[float] = []
+    peaks: list[float] = []
+
+    def script(request: Request) -> Reply:
+        arrivals.append(request.arrived)
+        peaks.extend(map(peak_megabytes, running))
+        return Reply(calls=[("recall", {"query": unasked.pop(), "source": "earlier"})]) if unasked else Reply("Done.")
+
+    with stage(script) as on:
+        on.run(*RUN, "Feed the quokka.")
+        fill_with_sessions(on, 1_000, (1 << 30) // 1_000)
+        for query in queries:
+            unasked[:], arrivals[:], peaks[:] = [query] * 5, [], []
+            process = on.launch(*RUN, "Look things up.")
+            running[:] = [process.pid]
+            assert process.wait() == 0
+            recall = statistics.median(after - before for before, after in pairwise(arrivals)) * 1000
+            search = statistics.median(time_search(on, query) for _ in range(5))
+            print(f"{query!r}: recall {recall:.0f} ms in {max(peaks):.0f} MB; sessions search {search:.0f} ms")
+        print(f"a word that no session has: sessions search {statistics.median(time_search(on, 'zzyzx') for _ in range(5)):.0f} ms")
+
+
+def time_search(on: Stage, query: str) -> float:
+    began = time.perf_counter()
+    on.start(("sessions", "search", query), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL).wait()
+    return (time.perf_counter() - began) * 1000
+
+
 if __name__ == "__main__":
-    main()
+    run_chosen(tuning, fresh, across)
