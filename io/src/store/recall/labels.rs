@@ -11,8 +11,8 @@ use super::sources::{Conversation, Output, Source, Sources};
 use crate::store::archive::Archive;
 use crate::store::head::ItemKind;
 
-/// How far before a result its call is looked for first.
-const USUAL_ROUND: u64 = 64 << 10;
+/// How many bytes before a result its call is looked for. An archive is read forwards, so each try starts earlier.
+const REACHES: [u64; 3] = [64 << 10, 512 << 10, 4 << 20];
 
 /// The label of a hit. It is `None` for output that none of the conversations has seen, as in another branch.
 pub fn of_passage(sources: &Sources, passage: &Passage) -> io::Result<Option<String>> {
@@ -54,10 +54,10 @@ pub fn of_item(conversation: &Conversation, offset: u64, record: &Record) -> io:
     Ok(format!("item {}{source}, {}", record.number, record.item.label(call.as_ref())))
 }
 
-/// The latest call with this `id` before `offset`. An archive is read forwards, so it looks ever further back.
+/// The call with this `id` in the latest reply before `offset`.
 fn call_before(archive: &Archive, offset: u64, id: &str) -> io::Result<Option<Call>> {
-    let (mut reach, mut found) = (USUAL_ROUND, None);
-    loop {
+    let mut found = None;
+    for reach in REACHES {
         archive.lines(offset.saturating_sub(reach), |line| {
             if line.offset >= offset {
                 return ControlFlow::Break(());
@@ -70,10 +70,10 @@ fn call_before(archive: &Archive, offset: u64, id: &str) -> io::Result<Option<Ca
             ControlFlow::Continue(())
         })?;
         if found.is_some() || reach >= offset {
-            return Ok(found.flatten());
+            break;
         }
-        reach *= 8;
     }
+    Ok(found.flatten())
 }
 
 /// The first item that names the file of `output`. That is the result which was cut.
