@@ -27,7 +27,7 @@ fn own_folder(root: &Path) -> Option<PathBuf> {
 }
 
 /// The folder that the working tree at `root`, if that is one, shares with the others of its repository.
-pub(super) fn shared_folder(root: &Path) -> Option<PathBuf> {
+pub(crate) fn shared_folder(root: &Path) -> Option<PathBuf> {
     let own = own_folder(root)?;
     match file::read_text(&own.join("commondir")) {
         Ok(Some(shared)) => Some(own.join(shared.trim())),

@@ -1,7 +1,7 @@
 //! Listing sessions from their first few bytes, whatever their size.
 
 use std::cmp::Reverse;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
 use anyhow::Result;
@@ -11,6 +11,7 @@ use crystal_state::session::Header;
 
 use super::snapshot::SnapshotStart;
 use super::{Store, main_archive};
+use crate::checkpoint::git;
 use crate::file;
 
 impl Store {
@@ -21,14 +22,18 @@ impl Store {
         headers
     }
 
-    /// The sessions of the repository that `workspace` is in, newest first. Outside a repository, they are those of
-    /// the same directory. A repository that lies inside another has its own.
+    /// The sessions of the repository that `workspace` is in, and of its other worktrees, newest first. Outside a
+    /// repository, they are those of the same directory. A repository that lies inside another has its own.
     pub fn list_in_repository(&self, workspace: &Path) -> Result<Vec<Header>> {
-        let (root, mut headers) = (self.home.root_of(workspace)?, self.list(None));
-        let is_in_repository =
-            |path: &Path| path.starts_with(&root) && self.home.root_of(path).is_ok_and(|own| own == root);
-        headers.retain(|header| is_in_repository(&header.workspace));
+        let (repository, mut headers) = (self.repository_of(workspace)?, self.list(None));
+        headers.retain(|header| self.repository_of(&header.workspace).is_ok_and(|other| other == repository));
         Ok(headers)
+    }
+
+    /// A path that is the same for every directory of one repository.
+    fn repository_of(&self, directory: &Path) -> Result<PathBuf> {
+        let root = self.home.root_of(directory)?;
+        Ok(git::shared_folder(&root).and_then(|folder| folder.canonicalize().ok()).unwrap_or(root))
     }
 
     fn header(&self, id: SessionId, workspace: Option<&Path>) -> Option<Header> {

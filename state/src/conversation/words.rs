@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Author, Call, Item, Message, Record, Reply, Revision, Summary, abridge};
+use super::{Author, Call, Item, Message, Record, Revision, Summary, abridge};
 use crate::Text;
 use crate::id::ItemNumber;
 use crate::image::MARKER_PREFIX;
@@ -22,7 +22,7 @@ pub struct Words {
     is_planning: bool,
     /// The number of the message that began it.
     turn_start: ItemNumber,
-    /// The answers since planning began that may be the plan: the longest, and the latest.
+    /// The replies since planning began that may be the plan: the longest, and the latest.
     proposals: BTreeMap<ItemNumber, Text>,
 }
 
@@ -43,7 +43,7 @@ pub enum Occasion {
     Message { answered_in: Option<ItemNumber> },
     /// An answer to a question, or the reason for a denial, with the call that it was about.
     Response { to: String },
-    /// The agent's answer in Plan mode, after which the user went on in Work mode.
+    /// The agent's reply in Plan mode, after which the user went on in Work mode.
     Plan,
 }
 
@@ -64,7 +64,14 @@ impl Words {
                 let to = call.map_or(result.name.to_string(), Call::brief);
                 self.add(*number, Occasion::Response { to }, item.spoken().into());
             }
-            Item::Reply(reply) if reply.calls().next().is_none() => self.add_answer(*number, reply),
+            Item::Reply(reply) => {
+                if reply.calls().next().is_none() {
+                    self.mark_answered(*number);
+                }
+                if self.is_planning {
+                    self.propose(*number, reply.text());
+                }
+            }
             Item::Revision(Revision::Withdraw { from }) => self.sayings.retain(|saying| saying.item < *from),
             _ => {}
         }
@@ -86,16 +93,18 @@ impl Words {
         self.add(number, Occasion::Message { answered_in: None }, text);
     }
 
-    fn add_answer(&mut self, number: ItemNumber, reply: &Reply) {
+    fn mark_answered(&mut self, number: ItemNumber) {
         for saying in self.sayings.iter_mut().rev().take_while(|saying| saying.item >= self.turn_start) {
             if let Occasion::Message { answered_in } = &mut saying.occasion {
                 *answered_in = Some(number);
             }
         }
-        if self.is_planning {
-            // The last answer is often only a small amendment to the plan.
+    }
+
+    /// A plan may come beside a call, such as one that lists its steps, and the last words may only amend it.
+    fn propose(&mut self, number: ItemNumber, text: String) {
+        if !text.trim().is_empty() {
             let longest = std::mem::take(&mut self.proposals).into_iter().max_by_key(|(_, text)| text.len());
-            let text = reply.text();
             self.proposals.extend(longest.filter(|(_, earlier)| earlier.len() > text.len()));
             self.proposals.insert(number, text.into());
         }

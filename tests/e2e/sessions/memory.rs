@@ -51,6 +51,29 @@ fn recall_reads_this_repositorys_other_sessions_once_approved_and_masks_them() {
 }
 
 #[test]
+fn a_label_that_is_cut_short_shows_no_part_of_a_secret() {
+    let secret = "pass-4f9a7c1e22d0-5b8e3a6d91c7";
+    let scratch = Scratch::with(&obliging());
+    let (scratch, _first) = switch_to(scratch, [Reply::bash(&format!("echo quokka # {} {secret}", "-".repeat(45)))]);
+    say(&scratch, &[], &format!("{} {secret}", "-".repeat(40)));
+    let search = Reply::call("recall", json!({ "query": "quokka", "source": "earlier" }));
+    let (scratch, mock) = switch_to(scratch.env("OPENAI_API_KEY", secret), [search]);
+    say(&scratch, &[], "Go.");
+    let text = mock.last().text();
+    assert!(text.contains("result of bash echo quokka") && !text.contains("pass-4f9a"), "{text}");
+}
+
+#[test]
+fn a_worktree_shares_the_sessions_of_its_repository() {
+    let mock = obliging();
+    let scratch = Scratch::with(&mock);
+    scratch.write("main/.git/worktrees/side/commondir", "../..\n");
+    scratch.write("side/.git", "gitdir: ../main/.git/worktrees/side\n");
+    let id = say(&scratch, &["-w", "main"], "Feed the quokka.");
+    scratch.run(["sessions", "search", "-w", "side", "quokka"]).exits(0).says(&id);
+}
+
+#[test]
 fn a_search_finds_sessions_with_every_word_and_puts_what_was_said_first() {
     let mock = obliging();
     let scratch = Scratch::with(&mock);

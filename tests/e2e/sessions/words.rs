@@ -53,6 +53,16 @@ fn the_task_and_the_plan_survive_do_it() {
 }
 
 #[test]
+fn a_plan_that_comes_beside_a_call_survives() {
+    let plan = "First copy the rows, and rename the table last.";
+    let mock = forgetful([Reply::call("list", json!({})).saying(plan), Reply::text("Shall I?")]);
+    let scratch = Scratch::with(&mock);
+    say(&scratch, &["--plan"], TASK);
+    say(&scratch, &["--work", "-c"], "Do it.");
+    assert!(last_summary(&mock).contains(plan));
+}
+
+#[test]
 fn an_answer_and_the_reason_for_a_denial_survive() {
     let question = Reply::call("question", json!({ "questions": [{ "question": "Which database?" }] }));
     let mock = forgetful([question, Reply::call("bash", json!({ "command": "make", "unsandboxed": true }))]);

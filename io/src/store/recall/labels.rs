@@ -8,6 +8,7 @@ use memchr::memmem;
 
 use super::passages::Passage;
 use super::sources::{Conversation, Output, Source, Sources};
+use crate::Secrets;
 use crate::store::archive::Archive;
 use crate::store::head::ItemKind;
 
@@ -15,7 +16,7 @@ use crate::store::head::ItemKind;
 const REACHES: [u64; 3] = [64 << 10, 512 << 10, 4 << 20];
 
 /// The label of a hit. It is `None` for output that none of the conversations has seen, as in another branch.
-pub fn of_passage(sources: &Sources, passage: &Passage) -> io::Result<Option<String>> {
+pub fn of_passage(sources: &Sources, passage: &Passage, secrets: &Secrets) -> io::Result<Option<String>> {
     match passage.source {
         Source::Conversation(index) => {
             let conversation = &sources.conversations[index];
@@ -23,7 +24,7 @@ pub fn of_passage(sources: &Sources, passage: &Passage) -> io::Result<Option<Str
             let Some(record) = record.flatten() else { return Ok(None) };
             Ok(Some(format!(
                 "{}, offset {}",
-                of_item(conversation, passage.chunk, &record)?,
+                of_item(conversation, passage.chunk, &record, secrets)?,
                 passage.characters_before
             )))
         }
@@ -32,7 +33,7 @@ pub fn of_passage(sources: &Sources, passage: &Passage) -> io::Result<Option<Str
             for conversation in &sources.conversations[output.conversations.clone()] {
                 if let Some((offset, record)) = pointing_to(output, &conversation.archive)? {
                     let line = output.lines_before(passage.chunk)? + passage.lines_before + 1;
-                    let item = of_item(conversation, offset, &record)?;
+                    let item = of_item(conversation, offset, &record, secrets)?;
                     return Ok(Some(format!("{item}, cut from it: line {line} of {}", output.path.display())));
                 }
             }
@@ -42,7 +43,7 @@ pub fn of_passage(sources: &Sources, passage: &Passage) -> io::Result<Option<Str
 }
 
 /// The number and kind of the item at `offset`, with the call that made it and the conversation that it is in.
-pub fn of_item(conversation: &Conversation, offset: u64, record: &Record) -> io::Result<String> {
+pub fn of_item(conversation: &Conversation, offset: u64, record: &Record, secrets: &Secrets) -> io::Result<String> {
     let call = match &record.item {
         Item::Result(result) => call_before(&conversation.archive, offset, &result.call)?,
         _ => None,
@@ -51,7 +52,12 @@ pub fn of_item(conversation: &Conversation, offset: u64, record: &Record) -> io:
         "" => String::new(),
         name => format!(" of source {name} ({})", conversation.about),
     };
-    Ok(format!("item {}{source}, {}", record.number, record.item.label(call.as_ref())))
+    Ok(format!("item {}{source}, {}", record.number, kind(&record.item, call.as_ref(), secrets)))
+}
+
+/// What kind of item this is. Its call is masked before it is cut short, as half of a secret would not be recognised.
+pub fn kind(item: &Item, call: Option<&Call>, secrets: &Secrets) -> String {
+    item.label(call.map(|call| Call { arguments: secrets.mask(&call.arguments).into(), ..call.clone() }).as_ref())
 }
 
 /// The call with this `id` in the latest reply before `offset`.

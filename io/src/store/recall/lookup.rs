@@ -39,6 +39,7 @@ impl Store {
                         "This repository has no such session. Search with source `{EARLIER}`."
                     );
                 }
+                headers.iter_mut().for_each(|header| header.preview = secrets.mask(&header.preview).into());
                 Sources::of_sessions(self, &headers)
             }
         };
@@ -68,7 +69,7 @@ fn search(
 
     let (mut excerpts, mut room) = (Vec::new(), allowance.room());
     for passage in passages::best(sources, &scanned, &terms, query, secrets)? {
-        let Some(label) = labels::of_passage(sources, &passage)? else { continue };
+        let Some(label) = labels::of_passage(sources, &passage, secrets)? else { continue };
         let excerpt = format!("[{label}]\n{}\n\n", passage.text.trim_end());
         if excerpts.len() == EXCERPTS || (!room.holds(&excerpt) && !excerpts.is_empty()) {
             break;

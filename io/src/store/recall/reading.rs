@@ -34,7 +34,7 @@ pub fn page(
     ensure!(offset < length.max(1), "Item {number} has only {length} characters.");
 
     let rest = &text[text.char_indices().nth(offset).map_or(0, |(start, _)| start)..];
-    let title = format!("[{}, {length} characters]\n", labels::of_item(conversation, place, &record)?);
+    let title = format!("[{}, {length} characters]\n", labels::of_item(conversation, place, &record, secrets)?);
     let more = |offset: usize| format!("\n[For the rest, recall item {number} with offset {offset}.]");
     let room = allowance.room().less(&title).less(&more(length));
     let ends: Vec<usize> = rest.char_indices().map(|(start, c)| start + c.len_utf8()).take(Allowance::BYTES).collect();
@@ -88,5 +88,5 @@ fn row(item: &Item, latest_reply: Option<&Reply>, secrets: &Secrets) -> Option<S
         _ => (item.readable()?, None),
     };
     let text = secrets.mask(&text).split_whitespace().collect::<Vec<_>>().join(" ");
-    Some(format!("{}: {}", item.label(call), head_and_end(&text, GIST_LENGTH, |_| " … ".into())))
+    Some(format!("{}: {}", labels::kind(item, call, secrets), head_and_end(&text, GIST_LENGTH, |_| " … ".into())))
 }
