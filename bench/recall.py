@@ -90,14 +90,15 @@ def pad(archive: Path, size: int, pages: Iterator[list[str]]) -> None:
 def tuning() -> None:
     """The facts that the ranking was tuned with."""
     ask_for(facts(random.Random(1)))
+    ask_for(facts_in("tuning.tsv", random.Random(1)))
 
 
-def fresh_facts(chance: random.Random) -> list[Fact]:
-    """Each form of `recall_facts.tsv` with five subjects, some of which are common words in the haystack."""
+def facts_in(name: str, chance: random.Random) -> list[Fact]:
+    """Each form of a file in `facts/` with five subjects, some of which are common words in the haystack."""
     subjects = "request terminal invoice cursor shipping profile stream roster upload plugin tracker token".split()
     chinese = "发票 物流 账户 消息 权限 相册 优惠 统计".split()
     made = []
-    with Path(__file__).with_name("recall_facts.tsv").open() as file:
+    with (Path(__file__).parent / "facts" / name).open() as file:
         for form in csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE):
             for subject, other in zip(chance.sample(subjects, 5), chance.sample(chinese, 5)):
                 cases = {"subject": subject, "Subject": subject.title(), "SUBJECT": subject.upper()}
@@ -109,7 +110,7 @@ def fresh_facts(chance: random.Random) -> list[Fact]:
 
 def fresh() -> None:
     """Facts that were written after the ranking was fixed. Whoever tunes it with these must write new ones."""
-    ask_for(fresh_facts(random.Random(1)))
+    ask_for(facts_in("fresh.tsv", random.Random(1)))
 
 
 def ask_for(planted: list[Fact]) -> None:

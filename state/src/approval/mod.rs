@@ -11,6 +11,7 @@ mod rules;
 mod verdict;
 
 pub use case::Case;
+pub(crate) use command::Analysis;
 pub use grant::Grant;
 pub use mode::ApprovalMode;
 pub use places::Places;

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Author, Call, Item, Message, Record, Words};
 use crate::Text;
+use crate::approval::Analysis;
 use crate::change::{Change, Diff};
 use crate::id::ItemNumber;
 use crate::image::MARKER_PREFIX;
@@ -118,7 +119,8 @@ impl Facts {
 
     fn add_run(&mut self, command: Text, status: i32, item: ItemNumber) {
         self.failing.retain(|failed| failed.command.trim() != command.trim());
-        if status != 0 {
+        // From a command that only reads, such as `grep` or `diff`, a status of 1 is an answer and no failure.
+        if status != 0 && !(status == 1 && Analysis::of(&command).only_reads()) {
             if self.failing.len() >= FAILING_KEPT {
                 self.failing.pop_front();
             }

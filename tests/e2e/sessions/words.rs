@@ -83,6 +83,7 @@ fn the_ledger_counts_every_file_and_names_what_still_fails() {
     let mock = forgetful([
         (0..60).fold(Reply::default(), write),
         Reply::bash("sh check.sh"),
+        Reply::bash("grep absent check.sh"),
         Reply::bash("sh lint.sh"),
         Reply::bash("echo true > lint.sh"),
         Reply::bash("sh lint.sh"),
@@ -93,6 +94,7 @@ fn the_ledger_counts_every_file_and_names_what_still_fails() {
     let summary = last_summary(&mock);
     assert!(summary.contains("- src/widgets/: 60 created") && summary.contains("- lint.sh (created)"), "{summary}");
     assert!(summary.contains("exit status 7): sh check.sh") && !summary.contains("sh lint.sh"), "{summary}");
+    assert!(!summary.contains("grep absent"), "{summary}");
 }
 
 #[test]

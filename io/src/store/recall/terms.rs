@@ -1,8 +1,14 @@
 //! What to look for, given a query. A term is matched as the start of a word, so a stem finds all its forms.
 
 pub const MOST_TERMS: usize = 32;
-const SUFFIXES: [&str; 11] = ["ations", "ation", "ing", "ies", "ied", "ed", "es", "ly", "s", "e", "y"];
+/// The endings that forms of an English word differ in. Of those that a word has, the first comes off.
+const SUFFIXES: &str = "ibility ations ation ments ment ances ance ences ence ions ion ures ure ities ity ings ing \
+                        ies ied ers er als al ed es ly s e y";
 const SHORTEST_STEM: usize = 4;
+/// A stem that is one letter shorter starts many other words, so it only adds this much to the score.
+const SHORT_STEM: f32 = 0.6;
+/// How many letters the ending of a word in another alphabet is taken to have.
+const FOREIGN_ENDING: usize = 2;
 /// How much more a word counts for when it is found in the very form that the query has.
 const EXACT_FORM: f32 = 0.2;
 /// These are rare in code and logs, which would make them look telling.
@@ -42,10 +48,13 @@ pub fn of(query: &str) -> Vec<Term> {
             if characters.len() > 1 && is_unspaced(characters[0]) {
                 characters.windows(2).for_each(|pair| add(vec![String::from_iter(pair)], 1.0, false));
             } else if word.is_ascii() {
-                add(vec![stem(word)], 1.0, false);
+                add(vec![stem(word, SHORTEST_STEM)], 1.0, false);
+                add(vec![stem(word, SHORTEST_STEM - 1)], SHORT_STEM, true);
                 add(vec![word.to_string()], EXACT_FORM, true);
             } else {
-                add(letter_cases(word), 1.0, false);
+                let kept = characters.len().saturating_sub(FOREIGN_ENDING).max(SHORTEST_STEM);
+                add(letter_cases(&String::from_iter(characters.iter().take(kept))), 1.0, false);
+                add(letter_cases(word), EXACT_FORM, true);
             }
         }
         if words.len() > 1 && token.is_ascii() {
@@ -85,10 +94,10 @@ fn words(token: &str) -> Vec<&str> {
 }
 
 /// The start that all forms of an ASCII word share: `retr` for `retry`, and `pars` for `parse`.
-fn stem(word: &str) -> String {
+fn stem(word: &str, shortest: usize) -> String {
     let word = word.to_ascii_lowercase();
-    let mut stems = SUFFIXES.iter().filter_map(|suffix| word.strip_suffix(suffix));
-    stems.find(|stem| stem.len() >= SHORTEST_STEM).unwrap_or(&word).into()
+    let mut stems = SUFFIXES.split_whitespace().filter_map(|suffix| word.strip_suffix(suffix));
+    stems.find(|stem| stem.len() >= shortest).unwrap_or(&word).into()
 }
 
 #[cfg(test)]
@@ -112,8 +121,11 @@ mod tests {
 
     #[test]
     fn a_stem_starts_the_other_forms_of_its_word() {
-        for (asked, written) in [("retries", "retry"), ("migration", "migrate")] {
-            assert!(written.starts_with(&stem(asked)) && asked.starts_with(&stem(written)), "{asked}");
+        for (asked, written) in
+            [("retries", "retry"), ("rotation", "rotate"), ("removal", "removed"), ("ошибка", "ошибки")]
+        {
+            let finds = |query, text: &str| of(query)[0].spellings.iter().any(|stem| text.starts_with(stem));
+            assert!(finds(asked, written) && finds(written, asked), "{asked}");
         }
     }
 
