@@ -112,7 +112,7 @@ mod tests {
     fn a_query_yields_stems_parts_of_identifiers_and_pairs_of_characters() {
         assert_eq!(
             spellings("Why was the parseHeader failing?"),
-            ["pars", "parse", "header", "parse_header|parseheader", "fail", "failing"]
+            ["pars", "parse", "head", "header", "parse_header|parseheader", "fail", "failing"]
         );
         assert_eq!(spellings("数据库 port"), ["数据", "据库", "port"]);
         assert_eq!(spellings("what is it"), ["what", "is", "it"]);
