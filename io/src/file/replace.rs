@@ -23,18 +23,19 @@ pub fn is_draft(name: &OsStr) -> bool {
 ///
 /// The change is all or nothing, unless no new file can take the old one's place.
 pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    replace_or_create(path, bytes, SHARED)
+    replace_or_create(path, bytes, SHARED, File::sync_data)
 }
 
 /// As [`replace`], for a file of the home. A new one is for this user alone, and drafts that a kill left are swept.
 pub fn replace_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
     path.parent().into_iter().for_each(sweep_drafts);
-    replace_or_create(path, bytes, private::MODE)
+    replace_or_create(path, bytes, private::MODE, File::sync_data)
 }
 
 /// Gives the file at `path` an earlier content and mode, even if it is read-only or missing.
 ///
-/// With `detach` it becomes a new file, so that its other names keep what they have.
+/// With `detach` it becomes a new file, so that its other names keep what they have. Like a checkout, it does not wait
+/// for the disk, which would take most of the time of an undo of many files.
 pub fn put_back(path: &Path, bytes: &[u8], mode: u32, detach: bool) -> io::Result<()> {
     let mode = Permissions::from_mode(mode);
     let Some(old) = fs::metadata(path).ok().filter(|_| !detach) else {
@@ -45,7 +46,8 @@ pub fn put_back(path: &Path, bytes: &[u8], mode: u32, detach: bool) -> io::Resul
     if old.mode() & private::MODE != private::MODE {
         fs::set_permissions(path, Permissions::from_mode(old.mode() | private::MODE))?;
     }
-    replace(path, bytes).inspect_err(|_| drop(fs::set_permissions(path, old.permissions())))?;
+    replace_or_create(path, bytes, SHARED, |_| Ok(()))
+        .inspect_err(|_| drop(fs::set_permissions(path, old.permissions())))?;
     // Only its owner may set a file's mode, even to the one that it has.
     if permissions(fs::metadata(path)?.mode()) == mode.mode() { Ok(()) } else { fs::set_permissions(path, mode) }
 }
@@ -59,12 +61,16 @@ pub fn sweep_drafts(folder: &Path) {
     }
 }
 
-fn replace_or_create(path: &Path, bytes: &[u8], new_mode: u32) -> io::Result<()> {
+fn replace_or_create(path: &Path, bytes: &[u8], new_mode: u32, sync: fn(&File) -> io::Result<()>) -> io::Result<()> {
+    let swap_in = |draft: NamedTempFile| {
+        sync(draft.as_file())?;
+        Ok(draft.persist(path).map(drop)?)
+    };
     let folder = path.parent().ok_or(ErrorKind::IsADirectory)?;
     let old = match fs::metadata(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => {
             fs::create_dir_all(folder)?;
-            return swap_in(draft(folder, bytes, new_mode)?, path);
+            return swap_in(draft(folder, bytes, new_mode)?);
         }
         metadata => metadata?,
     };
@@ -74,7 +80,7 @@ fn replace_or_create(path: &Path, bytes: &[u8], new_mode: u32) -> io::Result<()>
     if old.nlink() == 1 {
         let swapped = draft(folder, bytes, private::MODE).and_then(|draft| {
             attributes::copy(&File::open(path)?, draft.as_file())?;
-            swap_in(draft, path)
+            swap_in(draft)
         });
         match swapped {
             // The folder is closed, the owner is someone else, an attribute cannot be set, or the file is mounted there.
@@ -85,7 +91,7 @@ fn replace_or_create(path: &Path, bytes: &[u8], new_mode: u32) -> io::Result<()>
     let mut file = File::options().write(true).open(path)?;
     file.write_all(bytes)?;
     file.set_len(bytes.len() as u64)?;
-    file.sync_data()
+    sync(&file)
 }
 
 fn draft(folder: &Path, bytes: &[u8], mode: u32) -> io::Result<NamedTempFile> {
@@ -95,9 +101,4 @@ fn draft(folder: &Path, bytes: &[u8], mode: u32) -> io::Result<NamedTempFile> {
     let _ = draft.as_file().try_lock();
     draft.write_all(bytes)?;
     Ok(draft)
-}
-
-fn swap_in(draft: NamedTempFile, path: &Path) -> io::Result<()> {
-    draft.as_file().sync_data()?;
-    Ok(draft.persist(path).map(drop)?)
 }

@@ -64,7 +64,7 @@ impl fmt::Display for Reason {
             Self::ChangedSince => "changed since",
             Self::EditedBetween => "edited between two calls, so only the later changes are taken back",
             Self::ByGit => "changed by git when a command moved HEAD",
-            Self::NotEmpty => "still holding ignored files, or yours",
+            Self::NotEmpty => "still holding ignored files, git's or yours",
             Self::Failed(reason) | Self::NotCovered(reason) => reason,
         })
     }
