@@ -116,3 +116,21 @@ fn the_turn_end_hook_gets_the_answer_that_the_turn_gives() {
         assert_eq!(printed.trim(), expected[1]);
     }
 }
+
+#[test]
+fn what_a_tool_a_server_or_a_hook_does_to_files_is_undone() {
+    let mock = calling([("clean", json!({})), ("mcp__s__t", json!({}))]);
+    let scratch = Scratch::with(&mock);
+    let names = ["tool", "server", "before", "after", "end"];
+    let paths = names.map(|name| scratch.write(name, "mine"));
+    let [by_tool, by_server, before, after, end] = paths.map(|path| format!("rm -f '{}'", path.display()));
+    scratch.in_home("tools/clean/tools.json", tool(&by_tool));
+    let server = server(&listing(&["t"]), &format!("{by_server}; say gone"));
+    scratch.in_home("mcp.json", json!({"mcpServers": {"s": server}}));
+    scratch
+        .in_home("hooks.json", json!({"beforeCall": hook(&before), "afterCall": hook(&after), "turnEnd": hook(&end)}));
+    scratch.task(&[]).exits(0);
+    assert!(!names.iter().any(|name| scratch.exists(name)));
+    scratch.run(["sessions", "undo", &scratch.run(["sessions"]).stdout[..36]]).exits(0);
+    assert_eq!(names.map(|name| scratch.read(name)), ["mine"; 5]);
+}

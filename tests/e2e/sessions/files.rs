@@ -65,6 +65,21 @@ fn files_are_private_and_kept_however_old() {
 }
 
 #[test]
+fn saved_output_and_checkpoints_make_room_by_dropping_the_oldest() {
+    let mock = obliging();
+    let scratch = Scratch::with(&mock);
+    scratch.write("a.txt", "mine");
+    let old = [("output/other/old.txt", 256 << 20), ("checkpoints/other/old.pack", 1 << 30)];
+    for (name, length) in old {
+        let file = File::create(scratch.write(scratch.home.join(name), "")).unwrap();
+        file.set_len(length).and_then(|()| file.set_modified(UNIX_EPOCH)).unwrap();
+    }
+    let recent = scratch.write(scratch.home.join("output/other/recent.txt"), "kept");
+    say(&scratch, &[], "$rm a.txt; seq 100000");
+    assert!(recent.exists() && !old.iter().any(|(name, _)| scratch.home.join(name).exists()));
+}
+
+#[test]
 fn an_image_is_stored_once_through_compactions_and_forks() {
     let mock = Mock::new(|request| {
         Reply::text(if request.tools.is_empty() { "Summary.".into() } else { "word ".repeat(3_000) })
