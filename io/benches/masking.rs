@@ -13,8 +13,9 @@ use crystal_state::settings::Settings;
 use crystal_state::tool::{Allowance, Execution, Invocation};
 use serde_json::json;
 
-/// The size of the large result, and of the pieces in which a pipe brings it.
-const LARGE: usize = 10 << 20;
+/// The largest result that the model is sent whole, and a flood.
+const SIZES: [usize; 2] = [Allowance::BYTES, 10 << 20];
+/// How much a pipe brings at once.
 const PIECE: usize = 64 << 10;
 
 fn main() -> anyhow::Result<()> {
@@ -47,16 +48,23 @@ fn main() -> anyhow::Result<()> {
             all.len() >> 20
         );
 
-        let large = all.repeat(LARGE.div_ceil(all.len().max(1)));
-        let large = &large[..large.floor_char_boundary(LARGE)];
-        let (whole, masking) = (printing(&repository, large)?, fastest(|| mask_in_pieces(&secrets, large)));
-        let share = 100.0 * masking.div_duration_f64(whole.saturating_sub(masking));
-        println!("  a command that prints 10 MiB of it takes {whole:.1?}; masking adds {masking:.1?}, or {share:.0}%");
+        for size in SIZES {
+            let large = all.repeat(size.div_ceil(all.len().max(1)));
+            let large = &large[..large.floor_char_boundary(size)];
+            let (whole, masking) = (printing(&repository, large)?, fastest(|| mask_as_output(&secrets, large)));
+            let share = 100.0 * masking.div_duration_f64(whole.saturating_sub(masking));
+            println!(
+                "  printing {} KiB of it takes {whole:.1?}; masking adds {masking:.1?}, or {share:.0}%",
+                size >> 10
+            );
+        }
     }
     Ok(())
 }
 
-fn mask_in_pieces(secrets: &Secrets, mut text: &str) {
+/// Output is masked as it comes, and what the model is sent of it is masked once more.
+fn mask_as_output(secrets: &Secrets, mut text: &str) {
+    black_box(secrets.mask(&text[..text.floor_char_boundary(Allowance::BYTES)]));
     while !text.is_empty() {
         let (piece, rest) = text.split_at(text.floor_char_boundary(PIECE));
         black_box(secrets.mask_start(piece));

@@ -51,6 +51,13 @@ pub fn of_settings(text: &str) -> impl Iterator<Item = Assignment<'_>> {
     .flatten()
 }
 
+/// The passwords of a `.netrc` file, in which only a space follows a name.
+pub fn of_netrc(text: &str) -> impl Iterator<Item = Assignment<'_>> {
+    static PAIR: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?m)(?:^[ \t]*|login [!-~]+[ \t]+)(password)[ \t]+([!-9;<>-~][!-~]*)"));
+    PAIR.captures_iter(text).filter_map(|captures| assignment(text, &captures))
+}
+
 fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the pattern is valid")
 }

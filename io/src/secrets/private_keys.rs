@@ -99,6 +99,12 @@ pub fn could_be_inside(line: &str) -> bool {
 /// The secret lines of all keys in `file`. A file that is too large for settings is taken to have none.
 pub fn lines_in(file: &Path) -> Vec<String> {
     let text = file::read_text(file).ok().flatten().unwrap_or_default();
-    let lines = memmem::find_iter(text.as_bytes(), OPENING).flat_map(|start| body_at(&text, start).lines);
-    lines.map(|line| text[line].to_owned()).collect()
+    lines_of(&text).map(String::from).collect()
+}
+
+/// The lines of all keys in `text`, but for those too short to be told from other text.
+pub fn lines_of(text: &str) -> impl Iterator<Item = &str> {
+    const SHORTEST: usize = 12;
+    let lines = memmem::find_iter(text.as_bytes(), OPENING).flat_map(|start| body_at(text, start).lines);
+    lines.filter(|line| line.len() >= SHORTEST).map(|line| &text[line])
 }

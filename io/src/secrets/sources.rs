@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::assignments::{self, Assignment};
+use super::private_keys;
 use super::scanner::Known;
 use super::values::{is_secret_name, named_secret, unnamed_secret, url_secrets};
 use crate::file::{self, Stamp};
@@ -39,12 +40,15 @@ const USER_SETTINGS: &[&str] = &[
 const SETTINGS_VARIABLES: &[&str] = &["NPM_CONFIG_USERCONFIG", "npm_config_userconfig", "PIP_CONFIG_FILE"];
 /// The names of such files in a project, in lower case.
 const PROJECT_SETTINGS: &[&str] = &[
+    ".git-credentials",
     ".netrc",
     ".npmrc",
     ".pypirc",
     ".yarnrc",
     ".yarnrc.yml",
     "bunfig.toml",
+    "credentials",
+    "credentials.toml",
     "gradle.properties",
     "nuget.config",
     "pip.conf",
@@ -79,6 +83,8 @@ const SKIPPED_FOLDERS: &[&str] = &[
 pub enum Kind {
     Dotenv,
     Settings,
+    /// It is read only when a call names it, which may then print a few lines from the middle of a key.
+    PrivateKeys,
 }
 
 impl Kind {
@@ -89,6 +95,9 @@ impl Kind {
         if is_dotenv {
             return (!name.split(['.', '-', '_']).any(|part| TEMPLATES.contains(&part))).then_some(Self::Dotenv);
         }
+        if name.starts_with("id_") || [".asc", ".key", ".p8", ".pem"].iter().any(|end| name.ends_with(end)) {
+            return Some(Self::PrivateKeys);
+        }
         PROJECT_SETTINGS.contains(&name.as_str()).then_some(Self::Settings)
     }
 
@@ -96,7 +105,10 @@ impl Kind {
         let mut secrets = url_secrets(text);
         let assignments: Vec<_> = match self {
             Self::Dotenv => assignments::of_dotenv(text).collect(),
-            Self::Settings => assignments::of_settings(text).collect(),
+            // Most settings name no secret, and then the first call need not wait for the patterns to be compiled.
+            Self::Settings if !text.split(|c: char| !c.is_ascii_alphanumeric()).any(is_secret_name) => Vec::new(),
+            Self::Settings => assignments::of_settings(text).chain(assignments::of_netrc(text)).collect(),
+            Self::PrivateKeys => return private_keys::lines_of(text).map(Known::anywhere).collect(),
         };
         for Assignment { name, value, lead } in assignments {
             let leads = [lead, &format!("{name}=")];
@@ -180,7 +192,8 @@ impl Sources {
         for entry in file::entries(folder) {
             let name = entry.file_name();
             if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                Kind::of(name.as_ref()).into_iter().for_each(|kind| self.watch(entry.path(), kind));
+                let kind = Kind::of(name.as_ref()).filter(|kind| *kind != Kind::PrivateKeys);
+                kind.into_iter().for_each(|kind| self.watch(entry.path(), kind));
             } else if !SKIPPED_FOLDERS.iter().any(|skipped| name == *skipped) {
                 subfolders.push(entry.path());
             }

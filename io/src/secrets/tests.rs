@@ -130,6 +130,7 @@ fn the_settings_of_package_managers_lose_only_their_secrets() {
         (".nuget/NuGet/NuGet.Config", "<add key=\"ClearTextPassword\" value=\"█\" />"),
         (".bunfig.toml", "registry = { url = \"https://packages.test\", token = \"█\" }"),
         (".composer/auth.json", "{\"http-basic\":{\"packages.test\":{\"username\":\"me\",\"password\":\"█\"}}}"),
+        ("project/.netrc", "machine packages.test login builder-01 password █"),
         ("project/.git/config", "[http]\n\textraheader = AUTHORIZATION: basic █"),
     ] {
         let file = text.replace('█', "made-up-7");
@@ -170,9 +171,15 @@ fn a_private_key_loses_its_body_and_keeps_its_lines() {
     let certificate = private_key("\n").replace("RSA PRIVATE KEY", "CERTIFICATE");
     assert_eq!(masked(&secrets, &certificate), certificate);
 
-    let file = home.path().join("key.pem");
+    let file = home.path().join("key.txt");
     fs::write(&file, private_key("\n")).unwrap();
     assert_eq!(secrets.lines_of(&file).mask(private_key("\n").lines().nth(2).unwrap()), Secrets::MASK);
+    fs::rename(&file, file.with_extension("pem")).unwrap();
+    secrets.look_at(&file.with_extension("pem"));
+    assert_eq!(
+        masked(&secrets, private_key("\n").split_once('\n').unwrap().1),
+        "█\n█\n█\n-----END RSA PRIVATE KEY-----"
+    );
 }
 
 #[test]
