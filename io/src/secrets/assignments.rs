@@ -17,7 +17,7 @@ pub struct Assignment<'a> {
 pub fn of_dotenv(text: &str) -> impl Iterator<Item = Assignment<'_>> {
     static LINE: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
-            r#"(?mx) ^ [\ \t\#]* (?: export [\ \t]+ )? ([A-Za-z0-9_.-]+) [\ \t]* (?: = | :[\ \t] ) [\ \t]*
+            r#"(?mRx) ^ [\ \t\#]* (?: export [\ \t]+ )? ([A-Za-z0-9_.-]+) [\ \t]* (?: = | :[\ \t] ) [\ \t]*
                (?: "((?: [^"\\] | \\. )*)" | '([^']*)' | ([^\r\n]*) )"#,
         )
     });

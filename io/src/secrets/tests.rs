@@ -57,7 +57,7 @@ fn a_dotenv_file_keeps_its_names_and_ordinary_values() {
     let ordinary = "NODE_ENV=development\nPORT=3000\nAPI_URL=https://api.acme.test/v1\nBUCKET=acme-prod-uploads\n\
         APP_NAME=\"My App\"\nSTRIPE_KEY=your-key-here\nPOSTGRES_PASSWORD=postgres\nTOKEN=\nSECRET=${OTHER}\n\
         KEY_FILE=./certs/dev.pem\nAUTH_ENABLED=true\nMAX_TOKENS=4096\nTOKEN_TTL=3600000\nPASS=$(pass show db)\nTZ=America/Los_Angeles\n";
-    for ending in ["\n", "\r\n"] {
+    for ending in ["\n", "\r\n", "\r"] {
         let file = (lines.map(|(line, _)| line).join("\n") + "\n" + ordinary).replace('\n', ending);
         let (secrets, _home) = user(&[("project/.env", &format!("\u{feff}{file}"))], &[]);
         let expected = lines.map(|(_, line)| line).join("\n") + "\n" + ordinary;

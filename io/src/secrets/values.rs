@@ -183,7 +183,8 @@ pub fn named_secret(value: &str, leads: &[&str]) -> Vec<Known> {
         return Vec::new();
     }
     // Each line is masked by itself, so that a text keeps its line numbers. A PEM file's first and last are no secret.
-    let lines = value.lines().map(str::trim).filter(|line| !line.starts_with("-----") || line.contains("\\n"));
+    let lines =
+        value.split(['\r', '\n']).map(str::trim).filter(|line| !line.starts_with("-----") || line.contains("\\n"));
     let distinctive: Vec<_> = lines.filter(|line| is_distinctive(line)).map(Known::anywhere).collect();
     if distinctive.is_empty() {
         return leads.iter().map(|lead| Known::between(lead, value, "")).collect();

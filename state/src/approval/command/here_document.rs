@@ -19,7 +19,8 @@ pub fn body(redirection: &str) -> Option<&str> {
 /// The text that a word such as `"$(cat <<'EOF' … EOF )"` stands for.
 pub fn substituted(word: &str) -> Option<&str> {
     let inside = word.strip_prefix("\"$(cat ")?.strip_suffix(")\"")?;
-    body(inside.trim_end_matches(' ').strip_suffix('\n')?).filter(|body| body.lines().all(closes_only_its_own_brackets))
+    body(inside.trim_end_matches(' ').strip_suffix('\n')?)
+        .filter(|body| !cfg!(target_os = "macos") || body.lines().all(closes_only_its_own_brackets))
 }
 
 /// The bash of macOS looks for the end of `$(` before it looks for here-documents, so a stray `)` would end it.
