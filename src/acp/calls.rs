@@ -62,6 +62,7 @@ impl Calls {
         let mut content = Vec::from_iter(concern.warning.iter().map(|warning| text(&revealed(warning))));
         content.extend(previews.iter().flat_map(|preview| diffs(&preview.path, &revealed(&preview.diff.hunks))));
         match &call.heading.detail {
+            Some(Detail::Input { text, .. }) => content.push(code(&revealed(text))),
             Some(Detail::Arguments(arguments)) => content.push(code(&revealed(&format!("{arguments:#}")))),
             _ if previews.is_empty() => content.push(code(&revealed(&call.heading.subject))),
             _ => {}
@@ -78,6 +79,7 @@ impl Calls {
         let kind = match call.heading.kind {
             ToolKind::Read => "read",
             ToolKind::Search => "search",
+            ToolKind::Fetch => "fetch",
             ToolKind::Edit => "edit",
             ToolKind::Run => "execute",
             ToolKind::Plan | ToolKind::Delegate => "think",

@@ -45,14 +45,14 @@ fn tool(FinishedCall { call, outcome, .. }: &FinishedCall) -> String {
     let omitted = |lines: usize| (lines > 0).then(|| format!("<{} omitted>", count(lines, "line")));
 
     let body: Vec<String> = match status {
-        Some(status) => {
+        // A command that was stopped has no status, and its output may be just as long.
+        _ if status.is_some() || call.heading.kind == ToolKind::Run => {
             let hidden = lines.len().saturating_sub(if outcome.success { END_LINES } else { FAILED_END_LINES });
-            omitted(hidden).into_iter().chain(excerpt(&lines[hidden..])).chain([format!("(exit {status})")]).collect()
+            let exit = status.map(|status| format!("(exit {status})"));
+            omitted(hidden).into_iter().chain(excerpt(&lines[hidden..])).chain(exit).collect()
         }
-        None if !outcome.success || call.heading.kind == ToolKind::Edit => {
-            lines.into_iter().map(String::from).collect()
-        }
-        None => {
+        _ if !outcome.success || call.heading.kind == ToolKind::Edit => lines.into_iter().map(String::from).collect(),
+        _ => {
             let (head, rest) = lines.split_at(lines.len().min(HEAD_LINES));
             excerpt(head).into_iter().chain(omitted(rest.len())).collect()
         }

@@ -87,7 +87,8 @@ impl Trace {
             | Ending::ContextOverflow
             | Ending::ModelCallLimit
             | Ending::ToolCallLimit
-            | Ending::DurationLimit => Exit::LimitReached,
+            | Ending::DurationLimit
+            | Ending::RepeatedFailure => Exit::LimitReached,
         }
     }
 

@@ -62,7 +62,9 @@ pub fn lasting_approvals(grants: &[Grant]) -> Vec<(Lasting, String)> {
         Grant::Command(name) | Grant::Tool(name) => format!("`{name}`"),
         Grant::Exact(_) => "exactly this command".into(),
         Grant::Edits => "edits".into(),
-        Grant::Reading(_) | Grant::Folder(_) | Grant::FullApproval => grant.to_string(),
+        Grant::Input(_) | Grant::Site(_) | Grant::Reading(_) | Grant::Folder(_) | Grant::FullApproval => {
+            grant.to_string()
+        }
     };
     let scope = grants.iter().map(name).collect::<Vec<_>>().join(", ");
     let scope = revealed(&scope);

@@ -20,7 +20,7 @@ pub struct Agent {
 
 impl Agent {
     pub fn new(setup: &Setup, model: Arc<Model>, mode: Mode, role: Role) -> Self {
-        let prompt = Prompt::build(setup, mode, role, setup.window(&model).trigger);
+        let prompt = Prompt::build(setup, &model, mode, role);
         Self { model, mode, prompt: prompt.into() }
     }
 

@@ -10,7 +10,7 @@ use crate::front_end::{Action, Answer};
 use crate::id::{AskId, QueryId, RequestId, TaskId};
 use crate::query::Found;
 use crate::request::{Completion, Delta, ModelError};
-use crate::tool::{Findings, Outcome};
+use crate::tool::{Findings, JobEnd, Outcome};
 
 /// One thing that has happened: an action of the user, or the answer to an [`Effect`](crate::Effect).
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -27,7 +27,7 @@ pub enum Input {
     /// A task has just changed these files.
     Changed(TaskId, Changes),
     Finished(TaskId, Outcome),
-    JobEnded(u64),
+    JobEnded(JobEnd),
     Found(QueryId, Result<Found, String>),
     Discovered(u64, Arc<Extensions>),
     /// Something that the user should know of, such as an unknown setting.

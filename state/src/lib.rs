@@ -38,6 +38,7 @@ pub mod extension;
 mod helper;
 mod learned_limits;
 pub mod overrides;
+pub mod overview;
 pub mod request;
 pub mod session;
 pub mod settings;

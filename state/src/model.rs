@@ -42,6 +42,15 @@ pub struct Model {
     pub price: Option<Price>,
 }
 
+impl Model {
+    /// Whether it is trained to change files with `apply_patch`, as OpenAI's are from GPT-5 on, whoever serves it.
+    pub fn writes_patches(&self) -> bool {
+        let name = self.id.name.to_lowercase();
+        let generation = name.split_once("gpt-").and_then(|(_, rest)| rest.chars().next()?.to_digit(10));
+        generation.is_some_and(|generation| generation >= 5)
+    }
+}
+
 /// What a request says about reasoning.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -12,6 +12,7 @@ use crate::front_end::{ImageSource, RewindPoint};
 use crate::id::{ItemNumber, SessionId};
 use crate::image::Image;
 use crate::model::Model;
+use crate::overview::Overview;
 use crate::session::{Header, Snapshot};
 use crate::undo::{Plan, Restoration};
 use crate::workspace::Workspace;
@@ -77,6 +78,8 @@ queries! {
     MatchName { word: String, base: PathBuf } -> NameMatches;
     /// The facts about a directory.
     OpenWorkspace { path: PathBuf } -> Box<Workspace>;
+    /// What a model is told of a workspace at the start, less the paths that match the `denied` globs.
+    Survey { workspace: PathBuf, root: PathBuf, denied: Vec<String> } -> Overview;
     /// The workspace in Crystal's home.
     OpenSpace {} -> Box<Workspace>;
     /// The sessions of one workspace, or with `None` of all, newest first.

@@ -125,3 +125,51 @@ fn nothing_outlives_crystal_however_it_ends() {
         wait_until("none runs", || alive() == 0);
     }
 }
+
+#[test]
+fn the_first_message_tells_of_the_branch_and_what_is_uncommitted() {
+    let mock = calling([]);
+    let scratch = Scratch::with(&mock).config(json!({"deny": ["Read(secret.txt)"]}));
+    for name in ["src/a.rs", "notes.md", "secret.txt"] {
+        scratch.write(name, "");
+    }
+    scratch.task(&[]).exits(0).never_says("overview");
+    let sent = mock.last().text();
+    assert!(sent.contains("\nBranch: main\n") && sent.contains("\nTop level: src/, notes.md\n"), "{sent}");
+    assert!(!sent.contains("secret.txt"));
+}
+
+#[test]
+fn the_trace_keeps_only_the_end_of_a_command_that_was_stopped() {
+    let mock = calling([Reply::call("bash", json!({"command": "seq 999; sleep 60", "timeout": 1}))]);
+    let ran = Scratch::with(&mock).task(&[]).exits(0).says("`background`");
+    assert!(ran.stdout.lines().count() < 50, "{ran}");
+}
+
+#[test]
+fn a_call_that_keeps_failing_ends_the_run_with_status_3() {
+    let mock = Mock::new(|_| Reply::call("read", json!({"path": "missing"})));
+    let ran = Scratch::with(&mock).task(&["--format", "json"]).exits(3);
+    assert_eq!((&ran.events("stopped")[0]["reason"], mock.requests().len()), (&json!("repeated_failure"), 6));
+}
+
+#[test]
+fn an_openai_model_writes_a_patch_as_plain_text() {
+    let patch = "*** Begin Patch\n*** Update File: a\n-old\n+new\n*** End Patch";
+    let call =
+        json!({"type": "custom_tool_call", "id": "ctc_1", "call_id": "c1", "name": "apply_patch", "input": patch});
+    let event = json!({"type": "response.completed", "response": {"output": [call]}});
+    let stream = Reply::raw(200, format!("data: {event}\n\n")).header("content-type", "text/event-stream");
+    let mock = calling([stream]).speaking(Protocol::Responses);
+    let scratch = Scratch::with(&mock).providers(json!({"mock": {"models": {"gpt-5.2": {"contextWindow": 200_000}}}}));
+    scratch.write("a", "old\n");
+    scratch.task(&["--model", "gpt-5.2"]).exits(0);
+    assert_eq!(scratch.read("a"), "new\n");
+
+    let body = mock.last().body;
+    assert!(
+        body["tools"].as_array().unwrap().iter().any(|tool| tool["type"] == "custom" && tool["name"] == "apply_patch")
+    );
+    let output = json!({"type": "custom_tool_call_output", "call_id": "c1", "output": "Updated a (1 hunk)."});
+    assert_eq!(body["input"].as_array().unwrap()[1..], [call, output]);
+}

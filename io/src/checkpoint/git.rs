@@ -1,9 +1,7 @@
 //! What checkpoints need to know of git. They never write to a repository.
 
-use std::env;
 use std::io::{self, BufRead, BufReader, Read, Seek, Write};
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::Path;
 use std::time::Duration;
 
 use crystal_state::change::{Change, FileState};
@@ -11,40 +9,22 @@ use crystal_state::change::{Change, FileState};
 use super::hash::Hash;
 use super::packs::Packs;
 use crate::process::Process;
-use crate::{Cancel, file};
+use crate::{Cancel, file, git};
 
 const LOG: &str = "logs/HEAD";
 /// What git has not answered by then counts as the command's own work.
 const PATIENCE: Duration = Duration::from_secs(10);
 
-/// The folder that holds the HEAD of the working tree at `root`, if that is one.
-fn own_folder(root: &Path) -> Option<PathBuf> {
-    let git = root.join(".git");
-    if git.metadata().ok()?.is_dir() {
-        return Some(git);
-    }
-    Some(root.join(file::read_text(&git).ok()??.strip_prefix("gitdir:")?.trim()))
-}
-
-/// The folder that the working tree at `root`, if that is one, shares with the others of its repository.
-pub(crate) fn shared_folder(root: &Path) -> Option<PathBuf> {
-    let own = own_folder(root)?;
-    match file::read_text(&own.join("commondir")) {
-        Ok(Some(shared)) => Some(own.join(shared.trim())),
-        _ => Some(own),
-    }
-}
-
 /// How long the log of HEAD's moves is, which marks a place in it.
 pub(super) fn log_length(root: &Path) -> u64 {
-    own_folder(root).and_then(|git| git.join(LOG).metadata().ok()).map_or(0, |log| log.len())
+    git::own_folder(root).and_then(|git| git.join(LOG).metadata().ok()).map_or(0, |log| log.len())
 }
 
 /// Marks the changes that git made in moving HEAD after that place in its log.
 ///
 /// A file that held work which was not committed is never marked, since only undo can bring that work back.
 pub(super) fn attribute(root: &Path, log_length: u64, changes: &mut [Change], packs: &Packs) -> Option<()> {
-    let log = file::read_from(&own_folder(root)?.join(LOG), log_length).ok()?;
+    let log = file::read_from(&git::own_folder(root)?.join(LOG), log_length).ok()?;
     let (old, new) = move_in(&String::from_utf8_lossy(&log))?;
     let name = |change: &Change| Some(change.path.strip_prefix(root).ok()?.to_str()?.replace('\n', ""));
     let mut questions = String::new();
@@ -89,11 +69,8 @@ fn ask_for_objects(root: &Path, questions: &str) -> io::Result<impl BufRead + us
     input.write_all(questions.as_bytes())?;
     input.rewind()?;
     let (errors, error_writer) = io::pipe()?;
-    let mut git = Command::new("git");
-    git.args(["cat-file", "--batch", "--buffer"]).current_dir(root).env_clear();
-    git.envs(["PATH", "HOME"].into_iter().filter_map(|name| Some((name, env::var_os(name)?))));
-    // A partial clone would otherwise fetch what it lacks.
-    git.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "");
+    let mut git = git::command(root);
+    git.args(["cat-file", "--batch", "--buffer"]);
     git.stdin(input).stdout(answers.try_clone()?).stderr(error_writer);
     Process::spawn(git)?.watch(errors, Some(PATIENCE), &Cancel::default(), &mut |_| {})?;
     answers.rewind()?;

@@ -3,7 +3,7 @@
 //! The workspace is scanned before and after the program runs. A scan compares stamps with the last one's, and copies
 //! only what is new into the workspace's store, which is in the home and never in the user's repository.
 
-pub(crate) mod git;
+mod git;
 mod hash;
 mod journal;
 mod kept;

@@ -6,8 +6,8 @@ use std::path::Path;
 use ignore::gitignore::{Gitignore, GitignoreBuilder, gitconfig_excludes_path};
 use serde::{Deserialize, Serialize};
 
-use super::git;
 use crate::file;
+use crate::git;
 
 /// The rules that one folder adds.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -64,7 +64,7 @@ impl Launcher {
         let (secrets, services) = (services.providers.secrets(), Arc::new(services));
         let (sender, inbox) = crossbeam_channel::unbounded();
         let jobs = sender.clone();
-        services.toolbox.on_job_end(move |id| drop(jobs.send(Input::JobEnded(id))));
+        services.toolbox.on_job_end(move |end| drop(jobs.send(Input::JobEnded(end))));
 
         let mut clock = Clock::default();
         let now = clock.now();

@@ -15,6 +15,7 @@ use crate::mcp::Endpoint;
 use crate::path::expand_tilde;
 use crate::provider::Providers;
 use crate::store::Store;
+use crate::survey::survey;
 use crate::tool::Toolbox;
 use crate::undo;
 
@@ -53,6 +54,7 @@ impl Services {
                 query.answered(NameMatches { directory, session: store.find(&query.word) })
             }
             Query::OpenWorkspace(query) => query.answered(self.workspace(&query.path, notes)?.into()),
+            Query::Survey(query) => query.answered(survey(&query)),
             Query::OpenSpace(query) => query.answered(self.workspace(&home.space()?, notes)?.into()),
             Query::ListSessions(query) => query.answered(store.list(query.workspace.as_deref())),
             Query::OpenSession(query) => query.answered(store.open(&query.session)?.into()),

@@ -2,6 +2,7 @@
 //!
 //! Each leads a session of its own, which everything that it starts belongs to.
 
+pub mod pty;
 mod supervisor;
 mod tree;
 mod watch;
@@ -36,7 +37,14 @@ pub struct Process {
 impl Process {
     /// Takes the command, as it holds the child's ends of any pipes, which must close for their readers to finish.
     pub fn spawn(command: Command) -> io::Result<Self> {
-        let (child, session) = supervisor::spawn(command)?;
+        let (child, session) = supervisor::spawn(command, false)?;
+        Ok(Self { child, session })
+    }
+
+    /// As [`spawn`](Self::spawn), for a command whose stdin is a [`pty`]. That becomes its controlling terminal, so
+    /// that Ctrl+C reaches it and it can ask for a password.
+    pub fn spawn_on_terminal(command: Command) -> io::Result<Self> {
+        let (child, session) = supervisor::spawn(command, true)?;
         Ok(Self { child, session })
     }
 }

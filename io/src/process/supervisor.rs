@@ -20,17 +20,20 @@ struct Supervisor {
     notes: Vec<String>,
 }
 
-pub fn spawn(mut command: Command) -> io::Result<(Child, ProcessTree)> {
+pub fn spawn(mut command: Command, takes_terminal: bool) -> io::Result<(Child, ProcessTree)> {
     let mut supervisor = SUPERVISOR.lock().unwrap();
     let pipe = supervisor.pipe()?;
     // The child reports itself, so that there is no moment at which it runs unknown.
     let enlist = move || {
         let id = rustix::process::setsid()?.as_raw_nonzero();
+        if takes_terminal {
+            rustix::process::ioctl_tiocsctty(rustix::stdio::stdin())?;
+        }
         let mut line = io::Cursor::new([0; 16]);
         writeln!(line, "+ {id}")?;
         (&*pipe).write_all(&line.get_ref()[..line.position() as usize])
     };
-    // SAFETY: `enlist` makes two system calls, and neither allocates nor locks.
+    // SAFETY: `enlist` only makes system calls, and neither allocates nor locks.
     let child = unsafe { command.pre_exec(enlist) }.spawn().inspect_err(|_| supervisor.tell())?;
     let session = ProcessTree::led_by(&child);
     supervisor.sessions.push(session.id());

@@ -19,6 +19,8 @@ const GRACE: Duration = Duration::from_millis(300);
 /// How long output must pause for the watcher to be told so.
 const PAUSE: Duration = Duration::from_millis(100);
 const CHUNK: usize = 16 * 1024;
+/// More than a pty can hold. Unlike a pipe, it does not tell of all that is waiting in it.
+const PTY_BYTES: u64 = 128 * 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
@@ -97,7 +99,7 @@ impl<'a> Watch<'a> {
             self.until(Some(GRACE), |watch| watch.status.get().is_some())?;
         }
         // Only what is there now: a process left running may write for ever.
-        let mut left = rustix::io::ioctl_fionread(&self.output)?;
+        let mut left = rustix::io::ioctl_fionread(&self.output)?.max(PTY_BYTES);
         while left > 0
             && let length @ 1.. = self.read()?
         {
@@ -142,6 +144,8 @@ impl<'a> Watch<'a> {
                 (self.receive)(&chunk[..length]);
                 return Ok(length);
             }
+            // This is how a pty tells that its other end is closed.
+            Err(error) if error.raw_os_error() == Some(libc::EIO) => self.output_closed = true,
             Err(error) if error.kind() == ErrorKind::WouldBlock => {}
             Err(error) => return Err(error),
         }

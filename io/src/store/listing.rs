@@ -11,8 +11,8 @@ use crystal_state::session::Header;
 
 use super::snapshot::SnapshotStart;
 use super::{Store, main_archive};
-use crate::checkpoint::git;
 use crate::file;
+use crate::git;
 
 impl Store {
     /// The sessions that can be resumed, of one workspace or of all, newest first.

@@ -1,6 +1,7 @@
 //! Starting a command, and what the model is told of its output.
 
-use std::io::{self, PipeReader};
+use std::io::PipeWriter;
+use std::os::fd::OwnedFd;
 
 use anyhow::{Context as _, Result, ensure};
 use crystal_state::tool::Allowance;
@@ -23,20 +24,36 @@ const UNATTENDED: [(&str, &str); 6] = [
     ("GIT_OPTIONAL_LOCKS", "0"),
 ];
 
-/// Starts `script`, with its stdout and stderr on one pipe so that they keep their order.
-pub fn start(context: &Context, script: &str) -> Result<(Process, PipeReader, CommandOutput)> {
+/// The most that the result of a command holds. All of it stays within reach in a file.
+const RESULT_BYTES: usize = 16 * 1024;
+/// That of a failure, whose details the model is more likely to need.
+const FAILURE_BYTES: usize = 2 * RESULT_BYTES;
+
+/// Where a command's stdout and stderr go. They go to one place, so that they keep their order.
+pub enum Streams {
+    Pipe(PipeWriter),
+    /// The program's end of a pty, which is its stdin too.
+    Terminal(OwnedFd),
+}
+
+pub fn start(context: &Context, script: &str, streams: Streams) -> Result<(Process, CommandOutput)> {
     let Context { toolbox, execution, .. } = context;
     ensure!(script.len() <= LONGEST_COMMAND, "The command is over the limit of 128 KiB. Put it in a file with write.");
-    let (reader, writer) = io::pipe()?;
     let mut command = process::command("bash", &execution.workspace, &toolbox.secrets);
     // With CDPATH, `cd` could lead somewhere other than approval supposed.
-    command.args(["-c", "--", script]).envs(UNATTENDED).env_remove("CDPATH").stdout(writer.try_clone()?).stderr(writer);
+    command.args(["-c", "--", script]).envs(UNATTENDED).env_remove("CDPATH");
+    let spawn = if matches!(streams, Streams::Terminal(_)) { Process::spawn_on_terminal } else { Process::spawn };
+    match streams {
+        Streams::Pipe(pipe) => command.stdout(pipe.try_clone()?).stderr(pipe),
+        Streams::Terminal(terminal) => {
+            command.stdin(terminal.try_clone()?).stdout(terminal.try_clone()?).stderr(terminal)
+        }
+    };
     let confinement = execution.sandboxed.then(|| toolbox.sandboxes.confine(&mut command, script, execution));
     let confinement = confinement.transpose().context("The command did not run, as the sandbox could not be set up")?;
-    let process =
-        Process::spawn(command).with_context(|| format!("Cannot start bash in {}", execution.workspace.display()))?;
+    let process = spawn(command).with_context(|| format!("Cannot start bash in {}", execution.workspace.display()))?;
     let stem = toolbox.home.output_stem(&execution.workspace, &execution.archive.session);
-    Ok((process, reader, CommandOutput { output: Output::new(toolbox.secrets.clone(), stem), confinement }))
+    Ok((process, CommandOutput { output: Output::new(toolbox.secrets.clone(), stem), confinement }))
 }
 
 /// What the model is told of a command.
@@ -56,10 +73,11 @@ impl CommandOutput {
     }
 
     /// The new output, then `status`, and then what the sandbox had to do with it.
-    pub fn take(&mut self, status: &str, allowance: Allowance) -> String {
+    pub fn take(&mut self, status: &str, success: bool, allowance: Allowance) -> String {
         let notes = self.confinement.as_mut().map(|confinement| confinement.notes(self.output.untaken()));
         let footer = format!("\n{status}\n{}", notes.unwrap_or_default().join("\n"));
-        let output = self.output.take(allowance.room().less(&footer));
+        let room = allowance.room().at_most(if success { RESULT_BYTES } else { FAILURE_BYTES });
+        let output = self.output.take(room.less(&footer));
         let output = if output.trim().is_empty() { "[No output]" } else { output.trim_end_matches('\n') };
         [output].into_iter().chain(footer.lines().filter(|line| !line.is_empty())).collect::<Vec<_>>().join("\n")
     }

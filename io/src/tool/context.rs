@@ -64,6 +64,11 @@ pub struct Paths<'a> {
 }
 
 impl Paths<'_> {
+    /// Whether the last part of `name` is a link.
+    pub fn is_link(&self, name: &str) -> bool {
+        self.workspace.join(self.toolbox.sandboxes.finder.expand(name)).is_symlink()
+    }
+
     /// Where `name` really leads, if it may be opened.
     pub fn reach(&self, name: &str) -> Result<PathBuf> {
         let path = self.toolbox.locate(self.workspace, name)?;

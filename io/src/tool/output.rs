@@ -100,6 +100,11 @@ impl Output {
         mem::take(&mut self.text)
     }
 
+    /// The end of the output, if that may be the start of a secret. It must not be shown.
+    pub fn held(&self) -> &str {
+        &self.held
+    }
+
     /// What has come since the last `take`, less its middle if that is long.
     pub fn untaken(&self) -> &str {
         &self.text

@@ -15,7 +15,9 @@ pub fn replace(content: &[u8], old: &str, new: &str, all: bool) -> Result<(Vec<u
     let old = with_line_breaks(old, false);
     let finder = memmem::Finder::new(&old);
     let mut starts: Vec<_> = finder.find_iter(&plain.text).collect();
-    let Some(&first) = starts.first() else { bail!(miss::explain(&String::from_utf8_lossy(&plain.text), &old)) };
+    let Some(&first) = starts.first() else {
+        bail!(miss::explain(&String::from_utf8_lossy(&plain.text), &old, "old_string"))
+    };
     // In some encodings the byte after one that is not ASCII is the rest of a character, whatever it looks like.
     let may_split = |&start: &usize| plain.text[..start].last().is_some_and(|byte| !byte.is_ascii());
     ensure!(
@@ -118,6 +120,23 @@ mod tests {
         ));
         assert!(edited(file, "let totals = two(1);", "", false).ends_with("is:\n5\t\tlet total = two();"));
         assert!(edited(file, "SELECT * FROM", "", false).contains("nor is anything like it"));
+    }
+
+    #[test]
+    fn a_miss_names_the_characters_that_only_look_alike() {
+        for (file, old, named) in [
+            (
+                "x\nsay “it’s” now",
+                "\"it's\"",
+                "The file has `“` (U+201C), `’` (U+2019), `”` (U+201D). The nearest text is:\n2\t",
+            ),
+            ("a\u{a0}b\u{200b}c", "a bc", "(U+00A0), `\u{200b}` (U+200B)."),
+            ("a - b", "a – b", "old_string has `–` (U+2013)."),
+            ("cafe\u{301}", "café", "(U+0301). old_string has `é` (U+00E9)."),
+        ] {
+            let miss = edited(file, old, "", false);
+            assert!(miss.contains("look alike") && miss.contains(named), "{miss}");
+        }
     }
 
     #[test]

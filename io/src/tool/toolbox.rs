@@ -9,12 +9,13 @@ use std::sync::Arc;
 use anyhow::{Context as _, Result};
 use crystal_state::approval::Places;
 use crystal_state::settings::Settings;
-use crystal_state::tool::{Execution, Outcome};
+use crystal_state::tool::{Execution, JobEnd, Outcome};
 use crystal_state::workspace::Workspace;
 
 use super::builtin::executor;
 use super::context::{Context, Progress};
 use super::jobs::Jobs;
+use super::web::Web;
 use crate::checkpoint::Checkpoints;
 use crate::extension::ExtensionHost;
 use crate::home::Home;
@@ -32,6 +33,7 @@ pub struct Toolbox {
     pub(super) secrets: Secrets,
     pub(super) sandboxes: Sandboxes,
     pub(super) jobs: Jobs,
+    pub(super) web: Web,
 }
 
 impl Toolbox {
@@ -57,6 +59,7 @@ impl Toolbox {
             secrets,
             sandboxes: Sandboxes::new(finder, settings.sandbox.network),
             jobs: Jobs::default(),
+            web: Web::default(),
         }
     }
 
@@ -81,8 +84,8 @@ impl Toolbox {
         outcome
     }
 
-    /// `ended` is called, on another thread, with the id of each background job as it ends. Set it once.
-    pub fn on_job_end(&self, ended: impl Fn(u64) + Send + Sync + 'static) {
+    /// `ended` is called, on another thread, as each background job ends. Set it once.
+    pub fn on_job_end(&self, ended: impl Fn(JobEnd) + Send + Sync + 'static) {
         self.jobs.on_end(ended);
     }
 

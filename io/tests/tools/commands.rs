@@ -1,7 +1,6 @@
 //! `bash` and `job`.
 
 use std::process::Command;
-use std::sync::mpsc;
 
 use super::*;
 
@@ -93,20 +92,6 @@ fn a_flood_is_bounded_on_disk_and_in_progress() {
     let first_in = |folder| fs::read_dir(folder).unwrap().next().unwrap().unwrap().path();
     let kept = first_in(first_in(bench.user.join(".crystal/output")));
     assert_eq!(kept.metadata().unwrap().len(), 16 << 20);
-}
-
-#[test]
-fn a_job_gives_its_new_output_and_tells_of_its_end() {
-    let (bench, (sender, ended)) = (Bench::new(), mpsc::channel());
-    bench.toolbox.on_job_end(move |id| sender.send(id).unwrap());
-    let command = "echo first; until [ -e go ]; do sleep 0.02; done; echo second; exit 4";
-    let started = bench.run("bash", json!({"command": command, "background": true}));
-    assert_eq!(started.facts, [Fact::JobStarted { id: 1, command: command.into() }]);
-    wait_until(|| passed(bench.run("job", json!({"id": 1}))) == "first\n[Job 1 is running]");
-    bench.put("go", "");
-    assert_eq!(ended.recv(), Ok(1));
-    assert_eq!(passed(bench.run("job", json!({"id": 1}))), "second\n[Job 1 exited with status 4]");
-    assert_fails(bench.run("job", json!({"id": 0})), "no job 0");
 }
 
 #[test]

@@ -2,6 +2,9 @@
 
 mod changing;
 mod commands;
+mod fetching;
+mod jobs;
+mod patching;
 mod proven_reads;
 mod reading;
 #[cfg(target_os = "linux")]

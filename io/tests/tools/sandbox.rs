@@ -150,12 +150,9 @@ fn real_builds_work_in_a_fresh_home() {
 #[test]
 fn a_job_may_have_been_blocked_whatever_its_status() {
     let Some(bench) = sandboxed("project", &Settings::default()) else { return };
-    let (sender, ended) = std::sync::mpsc::channel();
-    bench.toolbox.on_job_end(move |id| sender.send(id).unwrap());
     for status in [0, 1] {
         let command = format!("echo Permission denied; echo Going on; exit {status}");
-        passed(bench.run("bash", json!({"command": command, "background": true})));
-        let report = passed(bench.run("job", json!({"id": ended.recv().unwrap()})));
+        let report = bench.run("bash", json!({"command": command, "until": "never"})).text;
         assert!(report.contains("may have blocked"), "{report}");
     }
 }

@@ -56,7 +56,7 @@ impl Card {
         match self.call.heading.kind {
             ToolKind::Run => Shows::End,
             ToolKind::Question | ToolKind::Delegate | ToolKind::Other => Shows::Head,
-            ToolKind::Read | ToolKind::Search | ToolKind::Edit | ToolKind::Plan => Shows::Length,
+            ToolKind::Read | ToolKind::Search | ToolKind::Fetch | ToolKind::Edit | ToolKind::Plan => Shows::Length,
         }
     }
 

@@ -87,6 +87,7 @@ fn approval(
             let question = if *background { "Run this command in the background?" } else { "Run this command?" };
             (question.into(), verbatim(accent("  $ "), subject))
         }
+        Some(Detail::Input { job, text }) => (format!("Type this into job {job}?"), verbatim(accent("  > "), text)),
         Some(Detail::Arguments(arguments)) => {
             (format!("Call {title}?"), verbatim(spaces(4), &format!("{arguments:#}")))
         }

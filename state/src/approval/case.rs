@@ -1,15 +1,18 @@
 //! A call as it is put before the policy.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::command::Analysis;
-use crate::tool::{Access, Findings, Invocation, Runs};
+use crate::tool::{Access, Findings, Invocation, RunningJob, Runs};
 
 /// What a call would touch, with any command in it analysed once, however often the call is judged.
 pub struct Case {
     pub(super) tool: String,
     pub access: Access,
     pub(super) command: Option<Analysis>,
+    /// The job that it types into.
+    pub(super) job: Option<RunningJob>,
 }
 
 impl Case {
@@ -19,10 +22,18 @@ impl Case {
 
     pub fn new(tool: &str, access: Access) -> Self {
         let command = match &access.runs {
-            Runs::Command { script, .. } => Some(Analysis::of(script)),
-            Runs::Nothing | Runs::Harmless | Runs::Extension(_) => None,
+            Runs::Command { script, .. } | Runs::Input { text: script, .. } => Some(Analysis::of(script)),
+            Runs::Nothing | Runs::Harmless | Runs::Job | Runs::Extension(_) => None,
         };
-        Self { tool: tool.to_owned(), access, command }
+        Self { tool: tool.to_owned(), access, command, job: None }
+    }
+
+    /// Finds the job that it types into, if it does, among those that are running.
+    pub fn among(mut self, jobs: &BTreeMap<u64, RunningJob>) -> Self {
+        if let Runs::Input { job, .. } = &self.access.runs {
+            self.job = jobs.get(job).cloned();
+        }
+        self
     }
 
     /// The paths that must be resolved before it can be judged: its targets, then those that its command names.
@@ -53,7 +64,8 @@ impl Case {
     }
 
     pub fn is_proven_to_only_read(&self) -> bool {
-        self.command.as_ref().is_some_and(Analysis::only_reads)
+        // What is typed into a job means whatever the job makes of it.
+        matches!(self.access.runs, Runs::Command { .. }) && self.command.as_ref().is_some_and(Analysis::only_reads)
     }
 
     pub fn has_command(&self) -> bool {

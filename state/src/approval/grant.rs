@@ -17,6 +17,10 @@ pub enum Grant {
     Edits,
     /// An extension tool, by name.
     Tool(String),
+    /// Typing anything into the jobs that this very script starts.
+    Input(String),
+    /// Fetching from this host, with its port if that is not the usual one.
+    Site(String),
     /// Reading in a folder outside the workspace.
     Reading(PathBuf),
     /// A folder outside the workspace counts as part of it.
@@ -31,6 +35,8 @@ impl fmt::Display for Grant {
         match self {
             Self::Command(name) | Self::Tool(name) => name.fmt(formatter),
             Self::Exact(script) => write!(formatter, "exactly `{}`", script.replace('\n', "⏎")),
+            Self::Input(script) => write!(formatter, "any input to `{}`", script.replace('\n', "⏎")),
+            Self::Site(site) => write!(formatter, "fetching from {site}"),
             Self::Edits => "edits in the workspace".fmt(formatter),
             Self::Reading(folder) => write!(formatter, "reading {}", folder.display()),
             Self::Folder(folder) => write!(formatter, "working in {}", folder.display()),

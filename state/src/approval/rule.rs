@@ -7,6 +7,7 @@ use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use serde::{Deserialize, Serialize};
 
 use super::Places;
+use crate::tool::Site;
 
 /// A tool's name, and in brackets which of its calls are meant.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -94,8 +95,10 @@ impl Rule {
             || pattern == name.replace('_', "")
     }
 
-    pub fn matches_host(&self, host: &str) -> bool {
-        matches!(&self.subject, Subject::Hosts(pattern) if matches_wildcards(pattern, &host.to_lowercase()))
+    /// A rule that names no port is about all the ports of its host.
+    pub fn matches_site(&self, site: &Site) -> bool {
+        let Subject::Hosts(pattern) = &self.subject else { return false };
+        matches_wildcards(pattern, &site.host) || matches_wildcards(pattern, &site.to_string())
     }
 
     /// The same rule with its path starting from `folder`, if that path starts from the workspace.

@@ -9,7 +9,7 @@ use super::sequence::{Sequence, Task};
 use crate::extension::Hook;
 use crate::front_end::TurnReport;
 use crate::scope::Shared;
-use crate::tool::{Allowance, Invocation, Outcome};
+use crate::tool::{Allowance, Equivalent, Invocation, Outcome};
 
 /// For the note about a hook that has failed.
 const NOTE: Allowance = Allowance { tokens: 300 };
@@ -17,12 +17,11 @@ const NOTE: Allowance = Allowance { tokens: 300 };
 /// The Before and After stages of one call, as they were planned when it was approved.
 #[derive(Default)]
 pub struct Around {
-    guards: Vec<Hook>,
-    followers: Vec<Hook>,
+    /// Each hook with what it is told of the call. It runs once for each equivalent that it sees.
+    guards: Vec<(Hook, Value)>,
+    followers: Vec<(Hook, Value)>,
     /// If a program will run, the roots of the checkpoint that spans both stages.
     checkpoint: Option<Vec<PathBuf>>,
-    /// What every hook is told of the call.
-    input: Value,
 }
 
 impl Around {
@@ -38,34 +37,51 @@ impl Around {
                 "{file} was to vet this call, but is broken. The user must mend it and restart."
             )));
         }
-        let seeing = |hooks: &[Hook]| Vec::from_iter(hooks.iter().filter(|hook| hook.sees(invocation.name())).cloned());
-        let (guards, followers) = (seeing(&hooks.before_call), seeing(&hooks.after_call));
-        if guards.is_empty() && followers.is_empty() {
+        if hooks.before_call.is_empty() && hooks.after_call.is_empty() {
             return Ok(Self { checkpoint: may_change_files.then(|| shared.setup.covered_roots()), ..Self::default() });
         }
-        let mut input = event("beforeCall", shared);
-        input["tool"] = invocation.name().into();
-        input["arguments"] = invocation.arguments();
-        Ok(Self { guards, followers, checkpoint: Some(shared.setup.covered_roots()), input })
+        let runs = |name: &str, hooks: &[Hook], calls: &[Equivalent]| {
+            let mut runs = Vec::new();
+            for hook in hooks {
+                for call in calls.iter().filter(|call| hook.sees(&call.tool) || hook.sees(invocation.name())) {
+                    let mut input = event(name, shared);
+                    (input["tool"], input["arguments"]) = (call.tool.as_str().into(), call.arguments.clone());
+                    runs.push((hook.clone(), input));
+                }
+            }
+            runs
+        };
+        let mut calls = invocation.tool().equivalents();
+        if calls.is_empty() {
+            let (tool, arguments) = (invocation.name().into(), invocation.arguments());
+            calls.push(Equivalent { tool, arguments, is_removal: false });
+        }
+        let guards = runs("beforeCall", &hooks.before_call, &calls);
+        // A formatter need not run again for each replacement in one file.
+        calls.retain(|call| !call.is_removal);
+        calls.dedup_by(|next, first| next.tool == first.tool && next.arguments["path"] == first.arguments["path"]);
+        let followers = runs("afterCall", &hooks.after_call, &calls);
+        let has_checkpoint = may_change_files || !guards.is_empty() || !followers.is_empty();
+        Ok(Self { guards, followers, checkpoint: has_checkpoint.then(|| shared.setup.covered_roots()) })
     }
 
     pub fn before(&self, shared: &mut Shared, allowance: Allowance) -> Sequence {
         let begin = self.checkpoint.clone().map(Task::BeginCheckpoint);
-        let tasks = begin.into_iter().chain(self.guards.iter().cloned().map(Task::Guard));
-        Sequence::start(shared, tasks, self.input.clone(), share(allowance))
+        let guards = self.guards.iter().cloned().map(|(hook, input)| Task::Guard(hook, input));
+        Sequence::start(shared, begin.into_iter().chain(guards), share(allowance))
     }
 
     /// With no `outcome` the tool did not run to its end, and only the checkpoint is left to do.
     pub fn after(&self, shared: &mut Shared, outcome: Option<&Outcome>, allowance: Allowance) -> Sequence {
-        let (mut input, mut tasks) = (self.input.clone(), Vec::new());
-        if let Some(outcome) = outcome.filter(|_| !self.followers.is_empty()) {
-            input["event"] = "afterCall".into();
-            input["success"] = outcome.success.into();
-            input["output"] = (*outcome.text).into();
-            tasks.extend(self.followers.iter().cloned().map(Task::Hook));
+        let mut tasks = Vec::new();
+        if let Some(outcome) = outcome {
+            for (hook, mut input) in self.followers.iter().cloned() {
+                (input["success"], input["output"]) = (outcome.success.into(), (*outcome.text).into());
+                tasks.push(Task::Hook(hook, input));
+            }
         }
         tasks.extend(self.checkpoint.clone().map(Task::EndCheckpoint));
-        Sequence::start(shared, tasks, input, share(allowance))
+        Sequence::start(shared, tasks, share(allowance))
     }
 }
 
@@ -98,8 +114,10 @@ pub fn at_turn_end(shared: &mut Shared, turn: &TurnReport) -> Option<Sequence> {
     input["ending"] = json!(turn.ending);
     input["answer"] = (*turn.answer).into();
     let roots = shared.setup.covered_roots();
-    let tasks = [Task::BeginCheckpoint(roots.clone())].into_iter().chain(hooks.into_iter().map(Task::Hook));
-    Some(Sequence::start(shared, tasks.chain([Task::EndCheckpoint(roots)]), input, NOTE))
+    let tasks = [Task::BeginCheckpoint(roots.clone())]
+        .into_iter()
+        .chain(hooks.into_iter().map(|hook| Task::Hook(hook, input.clone())));
+    Some(Sequence::start(shared, tasks.chain([Task::EndCheckpoint(roots)]), NOTE))
 }
 
 /// A note for the user about each hook that failed at the end of a turn.

@@ -19,13 +19,17 @@ use crate::tool::{
 };
 use crate::{Effect, Input, Text};
 
+const MOST_REDIRECTS: usize = 5;
 const INTERRUPTED: &str = "This call did not run: the turn was interrupted.";
 
 /// A call that has no recorded result yet.
 ///
-/// It only ever moves down the list of stages, and always reaches the last, whatever interrupts it.
+/// It moves down the list of stages, and always reaches the last, whatever interrupts it. Only a redirect to another
+/// site takes it back to the first.
 pub struct ActiveCall {
     issued: Arc<IssuedCall>,
+    /// The URLs on other sites that a fetch has been led to. Each starts the call again.
+    redirects: Vec<String>,
     invocation: Invocation,
     case: Case,
     pub allowance: Allowance,
@@ -69,7 +73,8 @@ impl ActiveCall {
     pub fn start(scope: &mut Scope, issued: Arc<IssuedCall>, invocation: Invocation, allowance: Allowance) -> Self {
         let mut call = Self {
             issued,
-            case: Case::of(&invocation),
+            redirects: Vec::new(),
+            case: Case::of(&invocation).among(&scope.shared.jobs.running),
             invocation,
             allowance,
             stage: Stage::WaitForItsTurn,
@@ -98,7 +103,10 @@ impl ActiveCall {
     }
 
     pub fn into_finished(self) -> FinishedCall {
-        let Stage::Record(outcome) = self.stage else { panic!("the call has not reached its last stage") };
+        let Stage::Record(mut outcome) = self.stage else { panic!("the call has not reached its last stage") };
+        if let Some(url) = self.redirects.last() {
+            outcome.remark(&format!("Redirected to {url}"));
+        }
         FinishedCall { call: self.issued, outcome, changes: self.changes }
     }
 
@@ -151,7 +159,20 @@ impl ActiveCall {
             scope.shared.account.turn.tally.command =
                 Some(EndedCommand { script: script.clone(), status: outcome.exit_status() });
         }
-        self.stage = next;
+        self.stage = self.follow_redirect(scope, &next).unwrap_or(next);
+    }
+
+    /// Judges a fetch anew if it has been led to another site.
+    fn follow_redirect(&mut self, scope: &mut Scope, next: &Stage) -> Option<Stage> {
+        let (Stage::Record(outcome), Invocation::Operation(Operation::Fetch(fetch))) = (next, &mut self.invocation)
+        else {
+            return None;
+        };
+        let url = outcome.redirect().filter(|_| !self.is_cancelled && self.redirects.len() < MOST_REDIRECTS)?;
+        fetch.url = url.to_owned();
+        self.redirects.push(url.to_owned());
+        self.case = Case::of(&self.invocation);
+        Some(self.inspect(scope))
     }
 
     /// Whatever has been started is told to stop, and is waited for, so that what it did is still recorded.
@@ -241,7 +262,7 @@ impl ActiveCall {
     pub fn take_turn(&mut self, scope: &mut Scope) {
         assert!(matches!(self.stage, Stage::WaitForItsTurn), "the call is not waiting");
         let ask = |concern: Concern| ApprovalAsk {
-            call: self.issued.clone(),
+            call: Arc::new(IssuedCall { heading: self.invocation.tool().heading(), ..IssuedCall::clone(&self.issued) }),
             previews: self.findings.previews.clone(),
             concern,
             sandboxing: self.sandboxing(scope),

@@ -16,8 +16,9 @@ pub enum Task {
     /// Of these roots, which its end must name too.
     BeginCheckpoint(Vec<PathBuf>),
     /// If it fails, no hook after it runs.
-    Guard(Hook),
-    Hook(Hook),
+    Guard(Hook, Value),
+    /// With what it reads on stdin.
+    Hook(Hook, Value),
     EndCheckpoint(Vec<PathBuf>),
 }
 
@@ -25,8 +26,7 @@ pub enum Task {
 pub struct Sequence {
     waiting: VecDeque<Task>,
     running: Option<(TaskId, Task)>,
-    /// What each hook reads, and how much it may print.
-    input: Value,
+    /// How much each hook may print.
     allowance: Allowance,
     /// What came of each hook that has run.
     pub outcomes: Vec<(Hook, Outcome)>,
@@ -34,15 +34,9 @@ pub struct Sequence {
 }
 
 impl Sequence {
-    pub fn start(
-        shared: &mut Shared,
-        tasks: impl IntoIterator<Item = Task>,
-        input: Value,
-        allowance: Allowance,
-    ) -> Self {
+    pub fn start(shared: &mut Shared, tasks: impl IntoIterator<Item = Task>, allowance: Allowance) -> Self {
         let waiting = tasks.into_iter().collect();
-        let mut sequence =
-            Self { waiting, running: None, input, allowance, outcomes: Vec::new(), was_cancelled: false };
+        let mut sequence = Self { waiting, running: None, allowance, outcomes: Vec::new(), was_cancelled: false };
         sequence.start_next(shared);
         sequence
     }
@@ -59,13 +53,13 @@ impl Sequence {
     pub fn handle(&mut self, shared: &mut Shared, input: &Input) {
         let Some(outcome) = self.task().and_then(|task| input.outcome_of(task)) else { return };
         match self.running.take() {
-            Some((_, Task::Guard(hook))) => {
+            Some((_, Task::Guard(hook, _))) => {
                 if !outcome.success {
                     self.drop_hooks();
                 }
                 self.outcomes.push((hook, outcome.clone()));
             }
-            Some((_, Task::Hook(hook))) => self.outcomes.push((hook, outcome.clone())),
+            Some((_, Task::Hook(hook, _))) => self.outcomes.push((hook, outcome.clone())),
             Some((_, Task::BeginCheckpoint(_) | Task::EndCheckpoint(_))) | None => {}
         }
         self.start_next(shared);
@@ -75,7 +69,7 @@ impl Sequence {
     pub fn cancel(&mut self, shared: &mut Shared) {
         self.was_cancelled = true;
         self.drop_hooks();
-        if let Some((id, Task::BeginCheckpoint(_) | Task::Guard(_) | Task::Hook(_))) = self.running {
+        if let Some((id, Task::BeginCheckpoint(_) | Task::Guard(..) | Task::Hook(..))) = self.running {
             shared.effect(Effect::CancelTask(id));
         }
     }
@@ -90,8 +84,8 @@ impl Sequence {
         shared.effect(match &task {
             Task::BeginCheckpoint(roots) => Effect::BeginCheckpoint(id, roots.clone()),
             Task::EndCheckpoint(roots) => Effect::EndCheckpoint(id, roots.clone()),
-            Task::Guard(hook) | Task::Hook(hook) => {
-                let (session, input) = (shared.session.clone(), self.input.clone());
+            Task::Guard(hook, input) | Task::Hook(hook, input) => {
+                let (session, input) = (shared.session.clone(), input.clone());
                 Effect::RunHook(id, HookRun { session, hook: hook.key.clone(), input, allowance: self.allowance })
             }
         });

@@ -35,7 +35,7 @@ fn write(scope: &Scope) -> String {
         TodoStatus::InProgress => Some(format!("(in progress) {}", todo.content)),
         TodoStatus::Completed => None,
     });
-    let jobs = scope.shared.jobs.running.iter().map(|(id, command)| format!("job {id}: {command}"));
+    let jobs = scope.shared.jobs.running.iter().map(|(id, job)| format!("job {id}: {}", job.command));
     let sections = [
         ("Files changed, latest first", files),
         ("Commands that failed and have not passed since, latest first", within(budget / 2, failing.collect())),

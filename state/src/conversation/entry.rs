@@ -24,7 +24,7 @@ pub enum Entry {
 impl Entry {
     pub fn tokens(&self) -> Tokens {
         match self {
-            Self::Message(message) => FRAMING + content_tokens(&message.text, &message.images),
+            Self::Message(message) => FRAMING + content_tokens(&message.whole(), &message.images),
             Self::Round(round) => {
                 reply_tokens(&round.reply)
                     + round.numbered.iter().map(|numbered| FRAMING + numbered.tokens).sum::<Tokens>()

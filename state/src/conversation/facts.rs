@@ -113,7 +113,12 @@ impl Facts {
                     self.add_run(command, *status, item);
                 }
             }
-            Fact::ChangedInFormat1(_) | Fact::Lines(_) | Fact::JobStarted { .. } | Fact::UserSaid(_) => {}
+            Fact::ChangedInFormat1(_)
+            | Fact::Lines(_)
+            | Fact::JobStarted { .. }
+            | Fact::JobOver(_)
+            | Fact::Redirected(_)
+            | Fact::UserSaid(_) => {}
         }
     }
 

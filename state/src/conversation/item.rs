@@ -1,5 +1,6 @@
 //! The items of the archive.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use serde::{Deserialize, Deserializer, Serialize};
@@ -89,6 +90,9 @@ pub struct Message {
     pub text: Text,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub images: Vec<Image>,
+    /// What the model reads before the text of a conversation's first message. The user is not shown it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub overview: Option<Text>,
     /// It began a turn in Plan mode.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub planning: bool,
@@ -97,6 +101,14 @@ pub struct Message {
 impl Message {
     pub fn from_engine(text: impl Into<Text>) -> Self {
         Self { author: Author::Engine, text: text.into(), ..Self::default() }
+    }
+
+    /// All the text that the model is sent.
+    pub fn whole(&self) -> Cow<'_, str> {
+        match &self.overview {
+            Some(overview) => format!("{overview}\n\n{}", self.text).into(),
+            None => Cow::Borrowed(&self.text),
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use crate::extension::ServerStatus;
 use crate::mode::{Mode, Role};
 use crate::setup::Setup;
 use crate::text::nearest;
-use crate::tool::builtin::agent;
+use crate::tool::builtin::{agent, apply_patch};
 use crate::tool::{self, MCP_PREFIX};
 
 pub fn notes(Setup { rules, workspace, extensions, settings, .. }: &Setup) -> Vec<String> {
@@ -14,7 +14,7 @@ pub fn notes(Setup { rules, workspace, extensions, settings, .. }: &Setup) -> Ve
         return Vec::new();
     }
     let built_in = [Mode::Work, Mode::Plan].into_iter().flat_map(|mode| tool::offered(mode, Role::Lead));
-    let built_in: Vec<_> = built_in.chain([agent::BUILTIN.spec()]).collect();
+    let built_in: Vec<_> = built_in.chain([agent::BUILTIN.spec(), apply_patch::BUILTIN.spec()]).collect();
     let added = extensions.tools.iter().chain(servers.values().flat_map(ServerStatus::tools)).map(|tool| &tool.spec);
     let mut tools: Vec<&str> = built_in.iter().chain(added).map(|spec| &*spec.name).collect();
     tools.extend((!extensions.skills.is_empty()).then_some("skill"));

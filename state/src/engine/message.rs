@@ -19,6 +19,26 @@ pub fn enqueue(engine: &mut Engine, text: &str) {
     }
 }
 
+/// Whether the next message is the first of its conversation, and has no overview yet.
+pub fn awaits_overview(engine: &Engine) -> bool {
+    engine.conversation.transcript.is_empty()
+        && engine.shared.queue.first().is_some_and(|first| first.overview.is_none())
+}
+
+/// Has the overview looked up for the first message of a conversation, which waits in the queue meanwhile.
+pub fn survey(engine: &mut Engine) {
+    let setup = &engine.shared.setup;
+    let (workspace, root) = (setup.workspace.path.clone(), setup.workspace.covered_root().clone());
+    let denied = setup.policy(setup.mode()).deny.reading_globs();
+    let _ = engine.query(query::Survey { workspace, root, denied }, |engine, overview| {
+        let usable = engine.shared.setup.window(&engine.shared.setup.model).usable();
+        if let Some(first) = engine.shared.queue.first_mut() {
+            first.overview = Some(overview.text(usable).into());
+        }
+        Ok(())
+    });
+}
+
 pub fn attach(engine: &mut Engine, source: ImageSource) {
     let (session, base) = (engine.shared.session.clone(), engine.shared.setup.workspace.path.clone());
     let _ = engine.query(query::LoadImage { session: session.clone(), source, base }, move |engine, loaded| {

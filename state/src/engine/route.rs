@@ -48,7 +48,11 @@ impl Engine {
             Input::Action(action) => self.act(action),
             Input::Found(id, found) => self.found(id, found),
             Input::Discovered(search, extensions) => self.loader.discovered(&mut self.shared, search, extensions),
-            Input::JobEnded(id) => self.shared.jobs.ended(id),
+            Input::JobEnded(end) => {
+                if let Some(note) = self.shared.jobs.ended(end) {
+                    self.shared.note(note);
+                }
+            }
             Input::Noticed(text) => self.shared.note(text),
             Input::Failed(text) => self.shared.error(text),
             // The machines above have taken these.
@@ -160,6 +164,10 @@ impl Engine {
         } else if let Some(action) = self.held.pop_front() {
             self.act(action);
         } else if !self.shared.queue.is_empty() {
+            if message::awaits_overview(self) {
+                message::survey(self);
+                return false;
+            }
             if self.loader.holds_turns(&self.shared) {
                 return false;
             }
@@ -189,7 +197,11 @@ impl Engine {
     }
 
     fn announce(&mut self) {
-        let (activity, queue) = (self.activity(), self.unsent());
+        let (activity, mut queue) = (self.activity(), self.unsent());
+        if message::awaits_overview(self) && !self.queries.is_empty() {
+            // It is as good as sent, and would only flicker in the queue.
+            queue.remove(0);
+        }
         let usage = self.work.usage(&self.shared, &self.conversation);
         let Self { shared, announced, conversation, verbose, .. } = self;
         announced.setup(shared, command::list);

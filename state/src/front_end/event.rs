@@ -208,6 +208,8 @@ pub enum Ending {
     ModelCallLimit,
     ToolCallLimit,
     DurationLimit,
+    /// The same call kept failing in the same way.
+    RepeatedFailure,
 }
 
 /// A slash command, for help and completion.

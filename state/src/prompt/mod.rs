@@ -9,10 +9,11 @@ use crate::Text;
 use crate::conversation::Call;
 use crate::extension::{Offer, OnDemand, Purpose};
 use crate::mode::{Mode, Role};
+use crate::model::Model;
 use crate::setup::Setup;
 use crate::tokens::{Tokens, estimate};
-use crate::tool::builtin::agent;
-use crate::tool::{self, Invocation, MCP_CALL, Operation, ToolSpec};
+use crate::tool::builtin::{agent, apply_patch, edit, fetch};
+use crate::tool::{self, Invocation, MCP_CALL, Operation, ToolSpec, Understood};
 
 const COMPACT: &str = include_str!("compact.md");
 const REVIEW: &str = include_str!("review.md");
@@ -37,10 +38,9 @@ pub struct Prompt {
 }
 
 impl Prompt {
-    /// The prompt for a conversation that is compacted at `trigger` tokens.
-    pub fn build(setup: &Setup, mode: Mode, role: Role, trigger: Tokens) -> Self {
-        let system = system(setup, mode, role);
-        let mut essential = tool::offered(mode, role);
+    pub fn build(setup: &Setup, model: &Model, mode: Mode, role: Role) -> Self {
+        let (system, trigger) = (system(setup, mode, role), setup.window(model).trigger);
+        let mut essential = built_in_tools(setup, model, mode, role);
         essential.extend(Offer::essential(&setup.extensions, mode));
         let Offer { text, tools, on_demand } = Offer::optional(&setup.extensions, mode, trigger);
         let optional = (role == Role::Lead).then(|| agent::BUILTIN.spec()).into_iter().chain(tools);
@@ -69,23 +69,50 @@ impl Prompt {
         self.system_tokens + self.tool_tokens
     }
 
-    /// What a call asks for, or what to tell the model that made it.
-    pub fn understand(&self, call: &Call) -> Result<Invocation, String> {
-        if self.find(&call.name).is_none() {
-            let names: Vec<&str> = self.tools.iter().map(|tool| &*tool.name).collect();
-            let mode = if self.mode == Mode::Plan { " in Plan mode" } else { "" };
-            return Err(format!("There is no tool `{}`{mode}. The tools are: {}.", call.name, names.join(", ")));
+    /// The names of the tools that may be called. A model in Work mode may use either way of editing.
+    pub fn callable(&self) -> Vec<&str> {
+        let mut names: Vec<&str> = self.tools.iter().map(|tool| &*tool.name).collect();
+        for editor in [edit::BUILTIN.name, apply_patch::BUILTIN.name] {
+            if self.mode == Mode::Work && !names.contains(&editor) {
+                names.push(editor);
+            }
         }
-        let invocation = Invocation::parse(&call.name, &call.arguments)?;
-        if let Invocation::Operation(Operation::Extension(extension)) = &invocation {
-            let name = &extension.name;
-            let spec = if *call.name == *MCP_CALL { self.on_demand.find(name) } else { self.find(name) };
-            let spec = spec.ok_or_else(|| self.on_demand.unknown(name))?;
+        names
+    }
+
+    /// Gives a call the name of the tool that it means, so that the history shows the model what to use.
+    pub fn respell(&self, call: &mut Call) {
+        if let Some(meant) = tool::respell(&call.name, &call.arguments, &self.callable()) {
+            (call.name, call.arguments) = meant;
+        }
+    }
+
+    /// What a call asks for, or what to tell the model that made it.
+    pub fn understand(&self, call: &Call) -> Result<Understood, String> {
+        let is_on_demand = *call.name == *MCP_CALL || self.on_demand.find(&call.name).is_some();
+        if !self.callable().contains(&&*call.name) && self.on_demand.find(&call.name).is_none() {
+            return Err(self.unknown(&call.name));
+        }
+        let mut understood = Understood::parse(&call.name, &call.arguments)?;
+        if let Invocation::Operation(Operation::Extension(extension)) = &mut understood.invocation {
+            let name = extension.name.clone();
+            let spec = if is_on_demand { self.on_demand.find(&name) } else { self.find(&name) };
+            let spec = spec.ok_or_else(|| self.on_demand.unknown(&name))?;
+            extension.mend(spec);
             if let Some(field) = extension.missing(spec) {
                 return Err(format!("`{name}` did not run: `{field}` is missing. Its schema is {}", spec.parameters));
             }
         }
-        Ok(invocation)
+        Ok(understood)
+    }
+
+    fn unknown(&self, name: &str) -> String {
+        if tool::respell(name, &Text::default(), &[fetch::BUILTIN.name]).is_some() || name == fetch::BUILTIN.name {
+            return "Nothing can be fetched, as the user has switched the network off (`sandbox.network`).".into();
+        }
+        let names: Vec<&str> = self.tools.iter().map(|tool| &*tool.name).collect();
+        let mode = if self.mode == Mode::Plan { " in Plan mode" } else { "" };
+        format!("There is no tool `{name}`{mode}. The tools are: {}.", names.join(", "))
     }
 
     fn find(&self, name: &str) -> Option<&ToolSpec> {
@@ -110,6 +137,15 @@ pub fn text(Setup { settings, extensions, .. }: &Setup, purpose: Purpose) -> Str
         let _ = writeln!(text, "\n{addition}");
     }
     text
+}
+
+fn built_in_tools(setup: &Setup, model: &Model, mode: Mode, role: Role) -> Vec<ToolSpec> {
+    let mut tools = tool::offered(mode, role);
+    tools.retain(|tool| setup.settings.sandbox.network || *tool.name != *fetch::BUILTIN.name);
+    if let Some(editor) = tools.iter_mut().find(|tool| model.writes_patches() && *tool.name == *edit::BUILTIN.name) {
+        *editor = apply_patch::BUILTIN.spec();
+    }
+    tools
 }
 
 fn system(setup: &Setup, mode: Mode, role: Role) -> String {

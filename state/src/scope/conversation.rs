@@ -6,11 +6,11 @@ use std::sync::Arc;
 use super::{Delegation, Shared};
 use crate::agent::Agent;
 use crate::change::Changes;
-use crate::conversation::{Call, CallChanges, Conversation, Item, Record, ToolResult};
+use crate::conversation::{Call, CallChanges, Conversation, Item, Message, Record, ToolResult};
 use crate::front_end::Event;
 use crate::id::{ArchiveId, TaskId};
 use crate::tokens::Tokens;
-use crate::tool::{Fact, Outcome};
+use crate::tool::Outcome;
 use crate::window::Window;
 use crate::{Effect, Text};
 
@@ -111,12 +111,21 @@ impl Scope<'_> {
         }
     }
 
-    pub fn record_result(&mut self, call: &Call, outcome: Outcome) -> Arc<ToolResult> {
-        for fact in &outcome.facts {
-            if let Fact::JobStarted { id, command } = fact {
-                self.shared.jobs.started(*id, command);
-            }
+    /// Tells the model of the jobs that have ended since it was last asked.
+    pub fn record_job_notices(&mut self) {
+        if matches!(self.owner, Owner::Private) {
+            return;
         }
+        let archive = self.archive();
+        let notices = self.shared.jobs.take_notices(archive.child.as_ref());
+        if !notices.is_empty() {
+            self.record(Item::Message(Arc::new(Message::from_engine(notices.join("\n\n")))));
+        }
+    }
+
+    pub fn record_result(&mut self, call: &Call, outcome: Outcome) -> Arc<ToolResult> {
+        let archive = self.archive();
+        self.shared.jobs.follow(&outcome.facts, archive.child.as_ref());
         let result = Arc::new(ToolResult { call: call.id.clone(), name: call.name.clone(), outcome });
         self.record(Item::Result(result.clone()));
         result

@@ -81,6 +81,18 @@ impl Room {
         )
     }
 
+    /// The longest start of `text` that fits, in whole lines unless that wastes much. It has a character at least.
+    pub fn page(self, text: &str) -> &str {
+        /// A page and the lines around it can cost a few tokens more together than apart.
+        const SLACK: Tokens = 8;
+        let room = Self { tokens: self.tokens.saturating_sub(SLACK), ..self };
+        let head = room.longest(|length| &text[..text.floor_char_boundary(length)]);
+        match head.rfind('\n') {
+            Some(end) if head.len() < text.len() && end >= head.len() / 2 => &head[..=end],
+            _ => &text[..text.ceil_char_boundary(head.len().max(1))],
+        }
+    }
+
     fn longest<'a>(self, piece: impl Fn(usize) -> &'a str) -> &'a str {
         let (mut fits, mut too_long) = (0, self.bytes + 1);
         while too_long - fits > 1 {

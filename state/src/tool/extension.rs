@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::arguments::parse_json;
 use super::definition::*;
+use super::schema;
 use super::spec::ToolSpec;
 use crate::Text;
 use crate::text::preview;
@@ -51,6 +52,11 @@ impl ExtensionCall {
             description: "Call an MCP tool that you have looked up.".into(),
             parameters: json!({"type": "object", "properties": properties, "required": ["name"]}),
         }
+    }
+
+    /// Puts right the slips that `spec` shows, such as a number in quotes.
+    pub(crate) fn mend(&mut self, spec: &ToolSpec) {
+        schema::mend(&mut self.arguments, &spec.parameters);
     }
 
     /// The first argument that `spec` requires and this call lacks. Nobody is asked about such a call.

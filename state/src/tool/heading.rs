@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::Text;
+
 /// The most characters in a subject that is only a preview, such as a subagent's task.
 pub(super) const PREVIEW_LENGTH: usize = 120;
 
@@ -23,6 +25,7 @@ pub struct Heading {
 pub enum ToolKind {
     Read,
     Search,
+    Fetch,
     Edit,
     /// Its result is a program's output, of which the end matters most.
     Run,
@@ -48,6 +51,11 @@ pub enum Detail {
     /// The subject is a command line.
     Command {
         background: bool,
+    },
+    /// Text to type into a job.
+    Input {
+        job: u64,
+        text: Text,
     },
     Arguments(Value),
 }

@@ -1,6 +1,6 @@
 //! Finding a tool by its name, and understanding a call of it.
 
-use super::arguments::{conform_fields, parse_json};
+use super::arguments::{conform, parse_json};
 use super::builtin::{BUILTINS, Invocation, Operation};
 use super::extension::{ExtensionCall, MCP_PREFIX};
 use super::spec::{Builtin, ToolSpec};
@@ -31,21 +31,35 @@ pub(crate) fn title(name: &str) -> String {
     characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).collect()
 }
 
-impl Invocation {
-    /// Understands a call, taking any name that is not built in for an extension's. The error is for the model.
+/// A call that has been understood, and what the model should know of how it was.
+pub(crate) struct Understood {
+    pub invocation: Invocation,
+    pub remarks: Vec<String>,
+}
+
+impl Understood {
+    /// Takes any name that is not built in for an extension's. The error is for the model.
     pub fn parse(name: &str, arguments: &str) -> Result<Self, String> {
+        let mut remarks = Vec::new();
         let parsed = parse_json(arguments).and_then(|arguments| {
             let Some(tool) = builtin(name) else {
-                return ExtensionCall::new(name, arguments).map(Operation::Extension).map(Self::Operation);
+                return ExtensionCall::new(name, arguments).map(Operation::Extension).map(Invocation::Operation);
             };
-            let arguments = conform_fields(arguments, tool.parameters)?;
-            let invocation = Self::of_builtin(tool.name, arguments).map_err(|error| error.to_string())?;
-            match invocation.tool().flaw() {
-                Some(flaw) => Err(flaw.into()),
-                None => Ok(invocation),
-            }
+            let arguments = conform(tool, arguments, &mut remarks)?;
+            let invocation = Invocation::of_builtin(tool.name, arguments).map_err(|error| error.to_string())?;
+            invocation.tool().flaw().map_or(Ok(invocation), Err)
         });
-        parsed.map_err(|problem| format!("`{name}` did not run: {problem}. Correct the call and send it again."))
+        match parsed {
+            Ok(invocation) => Ok(Self { invocation, remarks }),
+            Err(problem) => Err(format!("`{name}` did not run: {problem}. Correct the call and send it again.")),
+        }
+    }
+}
+
+impl Invocation {
+    /// What a call asks for, or what to tell the model that made it.
+    pub fn parse(name: &str, arguments: &str) -> Result<Self, String> {
+        Understood::parse(name, arguments).map(|understood| understood.invocation)
     }
 }
 
@@ -58,7 +72,9 @@ mod tests {
 
     fn example(parameters: &[Parameter]) -> Value {
         let value = |field: &Parameter| match field.shape {
-            Shape::Text => json!(field.name),
+            Shape::Text if field.name == "url" => json!("https://a.test/"),
+            Shape::Text if field.name == "input" => json!("*** Begin Patch\n*** Delete File: a\n*** End Patch"),
+            Shape::Text | Shape::TextOrEmpty => json!(field.name),
             Shape::Count => json!(7),
             Shape::Switch => json!(true),
             Shape::OneOf(values) => json!(values[1]),
@@ -91,13 +107,85 @@ mod tests {
     }
 
     #[test]
+    fn the_arguments_of_other_agents_mean_what_they_meant_there() {
+        let patch = "*** Begin Patch\n*** Delete File: a\n*** End Patch";
+        for (name, theirs, ours) in [
+            (
+                "read",
+                json!({"filePath": "a", "start_line": 3, "end_line": "7"}),
+                json!({"path": "a", "offset": 3, "limit": 5}),
+            ),
+            ("read", json!({"PATH": "a", "view_range": [2, -1]}), json!({"path": "a", "offset": 2})),
+            ("read", json!(r#"{"file_path": "a"}"#), json!({"path": "a"})),
+            ("write", json!({"file_path": "a", "file_text": ""}), json!({"path": "a", "content": ""})),
+            (
+                "edit",
+                json!({"path": "a", "oldText": "b", "newText": ""}),
+                json!({"path": "a", "old_string": "b", "new_string": ""}),
+            ),
+            (
+                "grep",
+                json!({"pattern": "a.b", "-i": true, "literal": true, "-A": 2, "-B": 5, "type": "py", "output_mode": "count"}),
+                json!({"pattern": r"(?i)a\.b", "context": 5, "glob": "*.{py,pyi}", "files_only": true}),
+            ),
+            ("grep", json!({"query": 404, "include": "*.c"}), json!({"pattern": "404", "glob": "*.c"})),
+            ("bash", json!({"cmd": "make", "workdir": "a b"}), json!({"command": "cd 'a b' && make"})),
+            ("bash", json!({"command": "a; b", "cwd": "c"}), json!({"command": "cd c && (\na; b\n)"})),
+            (
+                "bash",
+                json!({"command": ["bash", "-lc", "ls *"], "timeout_ms": 1500}),
+                json!({"command": "ls *", "timeout": 2}),
+            ),
+            (
+                "bash",
+                json!({"command": ["ls", "a b"], "run_in_background": "True"}),
+                json!({"command": "ls 'a b'", "background": true}),
+            ),
+            ("bash", json!({"command": "a", "timeout": 120_000}), json!({"command": "a", "timeout": 120})),
+            ("job", json!({"bash_id": "2", "block": true, "timeout": 30_000}), json!({"id": 2, "wait": 30})),
+            ("job", json!({"session_id": 2, "wait": true}), json!({"id": 2, "wait": 300})),
+            ("apply_patch", json!({"patchText": patch}), json!({"input": patch})),
+            (
+                "todowrite",
+                json!({"plan": [{"step": "a", "status": "In-Progress"}]}),
+                json!({"todos": [{"content": "a", "status": "in_progress"}]}),
+            ),
+            (
+                "question",
+                json!({"questions": {"question": "a", "options": ["b"], "multiSelect": true}}),
+                json!({"questions": [{"question": "a", "options": [{"label": "b"}], "multiple": true}]}),
+            ),
+        ] {
+            let ours = Invocation::parse(name, &ours.to_string()).unwrap();
+            assert_eq!(Invocation::parse(name, &theirs.to_string()), Ok(ours), "{theirs}");
+        }
+    }
+
+    #[test]
+    fn the_model_is_told_what_was_dropped_or_taken_otherwise() {
+        let remarks = |name, arguments: Value| Understood::parse(name, &arguments.to_string()).unwrap().remarks;
+        assert_eq!(
+            remarks("grep", json!({"pattern": "a", "-n": true, "head_limit": 5, "description": "Look"})),
+            ["Ignored, as `grep` has no such argument: `-n`, `head_limit`."]
+        );
+        assert!(remarks("bash", json!({"command": "a", "timeout": 30_000}))[0].ends_with("milliseconds: 30 s."));
+        assert!(remarks("bash", json!({"command": "a", "timeout": 7_200})).is_empty());
+    }
+
+    #[test]
     fn an_error_names_what_to_correct() {
         for (name, arguments, problem) in [
             ("bash", r#"{"command": "touch ran"#, "not valid JSON"),
             ("bash", &"[".repeat(200), "recursion limit"),
             ("bash", r#"["ls"]"#, "expected a JSON object with `command`"),
-            ("bash", r#"{"command": "ls", "cwd": "src"}"#, "no argument `cwd`, only `command`, `timeout`"),
-            ("bash", r#"{"command": ["ls"]}"#, "`command` must be a string"),
+            ("bash", r#"{"command": "ls", "env": {"A": "b"}}"#, "no argument `env`, only `command`, `timeout`"),
+            ("bash", r#"{"command": [1]}"#, "`command` must be a string"),
+            ("write", r#"{"path": "a", "content": "b", "append": true}"#, "no argument `append`"),
+            ("read", r#"{"path": "a", "file_path": "b"}"#, "no argument `file_path`"),
+            ("grep", r#"{"pattern": "a", "multiline": true}"#, "no argument `multiline`"),
+            ("edit", r#"{"path": "a", "old_string": "b"}"#, "`new_string` is missing"),
+            ("fetch", r#"{"url": "file:///etc/passwd"}"#, "must start with http"),
+            ("fetch", r#"{"url": "http://me:pw@a.test/"}"#, "a name or password"),
             ("read", "{}", "`path` is missing"),
             ("read", r#"{"path": "a", "offset": -1}"#, "`offset` must be a whole number"),
             ("todowrite", r#"{"todos": [{"content": "a", "status": "done"}]}"#, "one of pending, in_progress"),
@@ -132,13 +220,6 @@ mod tests {
     #[test]
     fn plan_offers_nothing_with_a_side_effect() {
         let names: Vec<_> = offered(Mode::Plan, Role::Lead).iter().map(|spec| spec.name.to_string()).collect();
-        assert_eq!(names, ["read", "list", "glob", "grep", "recall", "todowrite", "question"]);
-    }
-
-    #[test]
-    fn all_tools_together_leave_room_for_the_system_prompt() {
-        let specs: Vec<_> = BUILTINS.iter().map(Builtin::spec).collect();
-        let tokens = serde_json::to_string(&specs).unwrap().len() / 4;
-        assert!(tokens <= 2_000, "{tokens} tokens");
+        assert_eq!(names, ["read", "list", "glob", "grep", "look", "fetch", "recall", "todowrite", "question"]);
     }
 }

@@ -35,6 +35,11 @@ impl Outcome {
         self
     }
 
+    /// Puts a line of Crystal's own before the text.
+    pub fn remark(&mut self, remark: &str) {
+        self.text = format!("[{remark}]\n{}", self.text).into();
+    }
+
     /// Puts a cut or masked `text` in place of the whole, which then no longer shows the model any file as it is.
     pub fn abridge(&mut self, text: impl Into<Text>) {
         self.text = text.into();
@@ -52,6 +57,14 @@ impl Outcome {
     /// `None` unless this is the outcome of a command that ran to its end.
     pub fn exit_status(&self) -> Option<i32> {
         self.facts.iter().find_map(|fact| if let Fact::Exited(status) = fact { Some(*status) } else { None })
+    }
+
+    pub(crate) fn ends_a_job(&self) -> bool {
+        self.facts.iter().any(|fact| matches!(fact, Fact::JobOver(_)))
+    }
+
+    pub(crate) fn redirect(&self) -> Option<&str> {
+        self.facts.iter().find_map(|fact| if let Fact::Redirected(url) = fact { Some(url.as_str()) } else { None })
     }
 
     pub fn readings(&self) -> impl Iterator<Item = &Reading> {
@@ -95,11 +108,35 @@ pub enum Fact {
     JobStarted {
         id: u64,
         command: Text,
+        /// It runs in the sandbox.
+        #[serde(default)]
+        sandboxed: bool,
     },
+    /// The result tells how this job ended.
+    JobOver(u64),
+    /// A fetch leads on to this URL on another site, which has not been approved yet.
+    Redirected(String),
     Todos(Vec<Todo>),
     SkillLoaded(String),
     /// This part of the text is an answer of the user's, or their reason for a denial.
     UserSaid(Text),
+}
+
+/// A job that has not ended yet.
+#[derive(Clone, Debug, PartialEq)]
+pub struct RunningJob {
+    pub command: Text,
+    pub sandboxed: bool,
+}
+
+/// How a job ended.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct JobEnd {
+    pub id: u64,
+    /// It follows "Job 1" in a sentence, as "exited with status 2" does.
+    pub fate: String,
+    /// The end of the output that the model has not been given.
+    pub last_output: String,
 }
 
 /// What a call has told the model of a file.

@@ -36,6 +36,7 @@ pub(crate) struct Builtin {
 pub(crate) enum Offered {
     Always,
     InWork,
+    InPlan,
     /// In both modes, but not to a subagent, which has no user.
     ToTheLead,
     /// The prompt adds it when there is a use and room for it.
@@ -53,6 +54,8 @@ pub(crate) struct Parameter {
 /// The JSON that an argument takes.
 pub(crate) enum Shape {
     Text,
+    /// Text in which "" is a value of its own, even where the argument is optional.
+    TextOrEmpty,
     Count,
     Switch,
     OneOf(&'static [&'static str]),
@@ -73,6 +76,7 @@ impl Builtin {
         match self.offered {
             Offered::Always => true,
             Offered::InWork => mode == Mode::Work,
+            Offered::InPlan => mode == Mode::Plan,
             Offered::ToTheLead => role == Role::Lead,
             Offered::WhenUseful => false,
         }
@@ -96,7 +100,7 @@ fn schema(parameters: &[Parameter]) -> Value {
 impl Parameter {
     fn schema(&self) -> Value {
         let mut property = match self.shape {
-            Shape::Text => json!({"type": "string"}),
+            Shape::Text | Shape::TextOrEmpty => json!({"type": "string"}),
             Shape::Count => json!({"type": "integer"}),
             Shape::Switch => json!({"type": "boolean"}),
             Shape::OneOf(values) => json!({"type": "string", "enum": values}),

@@ -130,6 +130,7 @@ fn prepare(scope: &mut Scope, compacts: &mut Compacts) -> Result<Phase, Stop> {
             scope.shared.error(reason);
         }
     }
+    scope.record_job_notices();
     bind(scope);
     if *compacts == Compacts::OnlyToFit && scope.size() <= scope.window().usable() {
         return send(scope);

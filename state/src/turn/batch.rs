@@ -1,15 +1,16 @@
 //! The calls of one reply. Reads run side by side; anything else runs alone, in order.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 
+use super::repeats::Repeats;
 use super::{Stop, budget};
 use crate::call::{ActiveCall, Pace};
 use crate::conversation::Call;
 use crate::front_end::{Event, FinishedCall, IssuedCall};
 use crate::scope::Scope;
 use crate::tokens::{Tokens, estimate};
-use crate::tool::{Allowance, Invocation, Outcome};
+use crate::tool::{Allowance, Invocation, Operation, Outcome};
 use crate::{Input, Text};
 
 const SIDE_BY_SIDE: usize = 8;
@@ -29,20 +30,43 @@ pub struct Batch {
     /// What the results still to come may cost together.
     room: Tokens,
     over_budget: Option<Stop>,
+    /// What the model is to be told of how each call was understood, by its id.
+    remarks: BTreeMap<Text, Vec<String>>,
+    /// The ids of the calls that wait for a job. They may be made any number of times.
+    waits: BTreeSet<Text>,
+    /// The turn's own, which it takes back when the batch is done.
+    pub repeats: Repeats,
 }
 
 impl Batch {
-    pub fn start(scope: &mut Scope, calls: Vec<Call>) -> Self {
+    pub fn start(scope: &mut Scope, calls: Vec<Call>, mut repeats: Repeats) -> Self {
+        repeats.begin_round();
+        let (mut remarks, mut waits) = (BTreeMap::new(), BTreeSet::new());
         let unreported = calls.iter().map(|call| call.id.clone()).collect();
         let understand = |call: Call| {
-            let invocation = scope.agent.prompt.understand(&call);
+            let invocation = scope.agent.prompt.understand(&call).map(|understood| {
+                remarks.insert(call.id.clone(), understood.remarks);
+                understood.invocation
+            });
+            if matches!(&invocation, Ok(Invocation::Operation(Operation::Job(job))) if job.waits()) {
+                waits.insert(call.id.clone());
+            }
             (Arc::new(IssuedCall::new(call, invocation.as_ref().ok())), invocation)
         };
         let waiting: VecDeque<_> = calls.into_iter().map(understand).collect();
         scope.emit(Event::ToolCallsIssued(waiting.iter().map(|(issued, _)| issued.clone()).collect()));
         let room = scope.window().usable() / 2;
-        let mut batch =
-            Self { waiting, active: Vec::new(), unreported, finished: BTreeMap::new(), room, over_budget: None };
+        let mut batch = Self {
+            waiting,
+            active: Vec::new(),
+            unreported,
+            finished: BTreeMap::new(),
+            room,
+            over_budget: None,
+            remarks,
+            waits,
+            repeats,
+        };
         batch.schedule(scope);
         batch
     }
@@ -51,8 +75,9 @@ impl Batch {
         self.unreported.is_empty()
     }
 
-    pub fn over_budget(&self) -> Option<&Stop> {
-        self.over_budget.as_ref()
+    /// Why no round may follow this one.
+    pub fn stop(&self) -> Option<&Stop> {
+        self.over_budget.as_ref().or(self.repeats.stop.as_ref())
     }
 
     pub fn handle(&mut self, scope: &mut Scope, input: &Input) {
@@ -112,7 +137,13 @@ impl Batch {
     }
 
     /// The Record stage of a call.
-    fn record(&mut self, scope: &mut Scope, finished: FinishedCall) {
+    fn record(&mut self, scope: &mut Scope, mut finished: FinishedCall) {
+        let id = finished.call.id();
+        let is_waiting = self.waits.contains(id) && finished.outcome.success && !finished.outcome.ends_a_job();
+        let repeated = if is_waiting { None } else { self.repeats.count(&finished) };
+        for remark in self.remarks.remove(id).into_iter().flatten().chain(repeated) {
+            finished.outcome.remark(&remark);
+        }
         self.room = self.room.saturating_sub(estimate(&finished.outcome.text));
         scope.record_result(&finished.call.written, finished.outcome.clone());
         let earlier = self.finished.insert(finished.call.id().clone(), finished);

@@ -4,14 +4,16 @@ use std::mem;
 use std::sync::Arc;
 
 use super::batch::Batch;
+use super::repeats::Repeats;
 use super::reply::KeptReply;
+use super::written_call::is_only_a_call;
 use super::{Asking, Compacts, Stop, budget, overflow};
-use crate::Input;
 use crate::conversation::{Author, Item, Message};
 use crate::front_end::{Activity, Ending, Event};
 use crate::mode::Mode;
 use crate::request::Finish;
 use crate::scope::Scope;
+use crate::{Input, Text, tool};
 
 /// How often in a row the model is asked to try again after the output limit cut it off.
 const CUT_OFFS: u32 = 2;
@@ -21,6 +23,9 @@ pub struct Turn {
     phase: Phase,
     compacts: Compacts,
     cut_offs: u32,
+    /// The last reply was a call written as text, and the model has been asked for it again.
+    has_asked_again: bool,
+    repeats: Repeats,
     /// What the model has said since its last call.
     answer: String,
 }
@@ -36,11 +41,19 @@ enum Phase {
 impl Turn {
     pub fn start(scope: &mut Scope, message: Message) -> Self {
         let planning = scope.agent.mode == Mode::Plan;
-        let admitted = overflow::admit(scope, Message { author: Author::User, planning, ..message });
+        let overview = message.overview.clone().filter(|overview| !overview.is_empty());
+        let admitted = overflow::admit(scope, Message { author: Author::User, planning, overview, ..message });
         scope.emit(Event::TurnStarted);
         let compacts = Compacts::WhenDue;
         let phase = admitted.map_or_else(Phase::Over, |()| next_round(scope, compacts));
-        Self { phase, compacts, cut_offs: 0, answer: String::new() }
+        Self {
+            phase,
+            compacts,
+            cut_offs: 0,
+            has_asked_again: false,
+            repeats: Repeats::default(),
+            answer: String::new(),
+        }
     }
 
     pub fn handle(&mut self, scope: &mut Scope, input: &Input) {
@@ -102,23 +115,44 @@ impl Turn {
                 Ending::ContentFiltered,
                 "The provider's content filter stopped the reply. Reword the request, or use another model.",
             )),
+            Finish::Stop if reply.calls.is_empty() && is_written_call(scope, &reply.text) => self.ask_again(scope),
             Finish::Stop if reply.calls.is_empty() => Phase::Over(Stop::COMPLETED),
             Finish::Stop => {
-                self.cut_offs = 0;
-                Phase::Running(Batch::start(scope, reply.calls))
+                (self.cut_offs, self.has_asked_again) = (0, false);
+                Phase::Running(Batch::start(scope, reply.calls, mem::take(&mut self.repeats)))
             }
         }
     }
 
     fn leave_finished_batch(&mut self, scope: &mut Scope) {
-        self.phase = match &self.phase {
-            Phase::Running(batch) if batch.is_done() => match batch.over_budget() {
+        self.phase = match &mut self.phase {
+            Phase::Running(batch) if batch.is_done() => match batch.stop() {
                 Some(stop) => Phase::Over(stop.clone()),
-                None => next_round(scope, self.compacts),
+                None => {
+                    self.repeats = mem::take(&mut batch.repeats);
+                    next_round(scope, self.compacts)
+                }
             },
             Phase::Stopping(batch, stop) if batch.is_done() => Phase::Over(stop.clone()),
             _ => return,
         };
+    }
+
+    fn ask_again(&mut self, scope: &mut Scope) -> Phase {
+        self.answer.clear();
+        if mem::replace(&mut self.has_asked_again, true) {
+            return Phase::Over(Stop::because(
+                Ending::Failed,
+                "The model wrote a tool call as text twice, so nothing ran. Its server may not be set up for tools: \
+                 llama.cpp needs --jinja, and vLLM a --tool-call-parser. Otherwise, use another model.",
+            ));
+        }
+        scope.note("The model wrote a tool call as text. It did not run, and the model is asked for it again.");
+        scope.record(Item::Message(Arc::new(Message::from_engine(
+            "Your last reply was a tool call written as text, so nothing ran. Make it again as a real tool call. \
+             If the text was meant as your answer, give it again with a sentence that says so.",
+        ))));
+        next_round(scope, self.compacts)
     }
 
     fn cut_off(&mut self, scope: &mut Scope, unfinished: bool) -> Phase {
@@ -144,6 +178,11 @@ impl Turn {
         scope.record(Item::Message(Arc::new(Message::from_engine(advice))));
         next_round(scope, self.compacts)
     }
+}
+
+fn is_written_call(scope: &Scope, text: &str) -> bool {
+    let tools = scope.agent.prompt.callable();
+    is_only_a_call(text, |name| tools.contains(&name) || tool::respell(name, &Text::default(), &tools).is_some())
 }
 
 fn next_round(scope: &mut Scope, compacts: Compacts) -> Phase {

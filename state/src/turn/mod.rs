@@ -5,10 +5,12 @@ mod batch;
 mod budget;
 mod machine;
 mod overflow;
+mod repeats;
 mod reply;
 mod stop;
 mod subagent;
 mod team;
+mod written_call;
 
 pub use asking::{Asking, Compacts};
 pub use stop::Stop;

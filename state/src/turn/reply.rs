@@ -29,6 +29,11 @@ pub fn keep(scope: &mut Scope, model: ModelId, completion: Completion) -> KeptRe
         parts = parts.into_iter().filter(|part| part.text().is_some()).map(|part| part.content.into()).collect();
         usage = None;
     }
+    for part in &mut parts {
+        if let Content::Call(call) = &mut part.content {
+            scope.agent.prompt.respell(call);
+        }
+    }
     name_calls(&mut parts, scope.conversation);
     let reply = Arc::new(Reply { model, parts, usage });
     if reply.parts.iter().any(Part::says_something) {

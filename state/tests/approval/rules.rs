@@ -117,5 +117,9 @@ fn a_malformed_rule_is_an_error_and_one_for_no_tool_is_known() {
         [false, false, false, true, true]
     );
     let rule: Rule = "WebFetch(domain:*.docs.test)".parse().unwrap();
-    assert_eq!(["api.docs.test", "docs.test.evil.test"].map(|host| rule.matches_host(host)), [true, false]);
+    assert_eq!(
+        ["api.docs.test", "docs.test.evil.test"]
+            .map(|host| rule.matches_site(&crystal_state::tool::Site { host: host.to_lowercase(), port: None })),
+        [true, false]
+    );
 }

@@ -16,6 +16,7 @@ mod extensions;
 mod pruning;
 mod sessions;
 mod subagents;
+mod tools;
 mod turns;
 mod undoing;
 mod usage;

@@ -8,6 +8,7 @@ use crate::bench::*;
 
 #[derive(Clone, Default)]
 pub struct Store {
+    pub overview: crystal_state::overview::Overview,
     pub extensions: Arc<Extensions>,
     archives: BTreeMap<ArchiveId, Vec<Record>>,
     snapshots: BTreeMap<SessionId, Snapshot>,
@@ -59,6 +60,7 @@ impl Store {
                 directory: Some(base.join(word)).filter(|path| self.directories.contains_key(path)),
                 session: Some(SessionId(word.as_str().into())).filter(|id| self.is_saved(id)),
             }),
+            Query::Survey(_) => Found::Survey(self.overview.clone()),
             Query::OpenWorkspace(query::OpenWorkspace { path }) => {
                 Found::OpenWorkspace(self.directories.get(path).cloned().unwrap_or(workspace("/project")).into())
             }

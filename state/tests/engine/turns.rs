@@ -68,7 +68,7 @@ fn a_call_is_archived_before_it_runs() {
 #[test]
 fn calls_that_make_no_sense_go_back_to_the_model() {
     let mut bench = bench();
-    bench.submit("Go.").reply(calls(&[("teleport", json!({})), ("read", json!({ "file": 3 })), ("recall", json!({}))]));
+    bench.submit("Go.").reply(calls(&[("teleport", json!({})), ("read", json!({ "page": 3 })), ("recall", json!({}))]));
     let results = bench.results();
     assert!(results.iter().all(|outcome| !outcome.success) && results.len() == 3 && bench.tools.is_empty());
     assert!(results[0].text.contains("no tool `teleport`") && results[2].text.contains("query"));

@@ -103,7 +103,11 @@ fn a_receipt_has_the_files_and_the_last_command_since_they_changed() {
 fn a_receipt_says_that_a_job_is_not_covered() {
     let mut bench = bench();
     bench.submit("Go.").reply(calls(&[("bash", json!({ "command": "npm run watch", "background": true }))]));
-    bench.finish(Outcome::success("").with(Fact::JobStarted { id: 1, command: "npm run watch".into() }));
+    bench.finish(Outcome::success("").with(Fact::JobStarted {
+        id: 1,
+        command: "npm run watch".into(),
+        sandboxed: true,
+    }));
     let gaps = &bench.reply(text("Done.")).report().receipt.gaps;
     assert!(matches!(&gaps[..], [Gap::Workspace { reason }] if reason.contains("background job")), "{gaps:?}");
 }

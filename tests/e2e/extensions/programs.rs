@@ -16,11 +16,11 @@ fn a_tool_gets_its_arguments_on_stdin_and_no_key() {
 
 #[test]
 fn a_tool_asks_first_and_plan_offers_only_those_meant_for_it() {
-    let mock = calling([("look", json!({})), ("change", json!({}))]);
+    let mock = calling([("peek", json!({})), ("change", json!({}))]);
     let scratch = Scratch::with(&mock).trusted();
-    let mut look = tool("touch ran");
-    look["catalogs"] = json!(["Plan"]);
-    scratch.in_home("tools/look/tools.json", look);
+    let mut peek = tool("touch ran");
+    peek["catalogs"] = json!(["Plan"]);
+    scratch.in_home("tools/peek/tools.json", peek);
     scratch.in_home("tools/change/tools.json", tool("touch ran"));
     scratch.run(["run", "--plan", "Go."]).exits(4);
     assert_results(&mock, &["denied", "no tool `change` in Plan mode"]);

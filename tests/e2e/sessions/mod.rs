@@ -34,7 +34,8 @@ fn files_under(folder: &Path) -> Vec<PathBuf> {
 fn obliging() -> Mock {
     Mock::new(|request| {
         let last = request.items.last().unwrap();
-        last.text.strip_prefix('$').filter(|_| last.kind == Kind::User).map_or(Reply::text("Done."), Reply::bash)
+        let said = request.texts(Kind::User).pop().unwrap();
+        said.strip_prefix('$').filter(|_| last.kind == Kind::User).map_or(Reply::text("Done."), Reply::bash)
     })
 }
 

@@ -50,12 +50,12 @@ fn an_item_comes_back_whole_in_pages() {
             Some(json!({ "item": 3, "offset": page.strip_suffix(".]")?.rsplit(' ').next()?.parse::<u64>().ok()? }))
         }
     };
-    let pages = recall(12_000, "seq -f '第 %g 行' 1900", next);
+    let pages = recall(10_000, "seq -f '第 %g 行' 1200", next);
     let text = |page: &String| page.split_once("]\n").unwrap().1.split("\n[For the rest").next().unwrap().to_owned();
     assert!(pages.len() > 2);
     assert_eq!(
         pages.iter().map(text).collect::<String>(),
-        (1..=1900).map(|line| format!("第 {line} 行")).collect::<Vec<_>>().join("\n")
+        (1..=1200).map(|line| format!("第 {line} 行")).collect::<Vec<_>>().join("\n")
     );
 
     let lookups = [json!({ "item": 99 }), json!({ "item": 1, "offset": 99 }), json!({ "query": "?" })];

@@ -86,8 +86,10 @@ pub struct Request {
 }
 
 impl Request {
+    /// Without the overview that comes before the first message.
     pub fn texts(&self, kind: Kind) -> Vec<&str> {
-        self.items.iter().filter(|item| item.kind == kind).map(|item| item.text.as_str()).collect()
+        let texts = self.items.iter().filter(|item| item.kind == kind).map(|item| item.text.as_str());
+        texts.map(|text| text.split_once("</overview>\n\n").map_or(text, |(_, own)| own)).collect()
     }
 
     pub fn system(&self) -> String {

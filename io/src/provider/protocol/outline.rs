@@ -84,7 +84,7 @@ impl<'a> Outline<'a> {
 
     pub fn new(request: &'a Request, dialect: Dialect, load: Load) -> Self {
         let steps = request.entries.iter().filter_map(|entry| match entry {
-            Entry::Message(message) => Some(Passage::User(said(&message.text, &message.images, request, load))),
+            Entry::Message(message) => Some(Passage::User(said(message.whole(), &message.images, request, load))),
             Entry::Round(round) => step(round, request, load),
         });
         Self { request, dialect, steps: steps.collect() }
@@ -159,7 +159,7 @@ fn step<'a>(round: &'a Round, request: &Request, load: Load) -> Option<Passage<'
         id: call.id.clone(),
         name: call.name,
         success: result.outcome.success,
-        said: said(&result.outcome.text, &result.outcome.images, request, load),
+        said: said(Cow::Borrowed(&result.outcome.text), &result.outcome.images, request, load),
     });
     let answers: Vec<_> = answers.collect();
     (!answers.is_empty() || !Written::text(&parts).trim().is_empty()).then_some(Passage::Model { parts, answers })
@@ -188,10 +188,10 @@ fn object(arguments: &str) -> &RawValue {
         .unwrap_or_else(|| serde_json::from_str("{}").expect("it is valid JSON"))
 }
 
-fn said<'a>(text: &'a str, attached: &'a [Image], request: &Request, load: Load) -> Said<'a> {
+fn said<'a>(text: Cow<'a, str>, attached: &'a [Image], request: &Request, load: Load) -> Said<'a> {
     let mut text = match text {
         _ if text.trim().is_empty() => "(no text)".into(),
-        _ if attached.is_empty() => Cow::Borrowed(text),
+        _ if attached.is_empty() => text,
         _ => text.replace(MARKER_PREFIX, "").into(),
     };
     let mut images = Vec::new();

@@ -37,9 +37,8 @@ pub fn page(
     let title = format!("[{}, {length} characters]\n", labels::of_item(conversation, place, &record, secrets)?);
     let more = |offset: usize| format!("\n[For the rest, recall item {number} with offset {offset}.]");
     let room = allowance.room().less(&title).less(&more(length));
-    let ends: Vec<usize> = rest.char_indices().map(|(start, c)| start + c.len_utf8()).take(Allowance::BYTES).collect();
-    let count = ends.partition_point(|&end| room.holds(&rest[..end])).max(1);
-    let shown = &rest[..ends.get(count - 1).copied().unwrap_or(0)];
+    let shown = room.page(rest);
+    let count = shown.chars().count();
     Ok(if shown.len() < rest.len() { format!("{title}{shown}{}", more(offset + count)) } else { title + shown })
 }
 

@@ -25,8 +25,11 @@ executors! {
     Grep in grep,
     Write in write,
     Edit in edit,
+    ApplyPatch in apply_patch,
     Bash in bash,
     Job in job,
+    Look in look,
+    Fetch in fetch,
     Recall in recall,
     Skill in skill,
 }

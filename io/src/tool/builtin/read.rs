@@ -1,7 +1,7 @@
 //! `read`: a page of a text file, or an image.
 
 use std::borrow::Cow;
-use std::io::{BufRead, BufReader, ErrorKind, Read};
+use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, anyhow, ensure};
@@ -86,13 +86,14 @@ fn page(
         }
     }
 
-    let more = |next: u64| format!("{}{next} for more.]", marker::FILE_GOES_ON);
+    let more = |next: u64, length: &str| format!("{}{next} for more. It has {length}.]", marker::FILE_GOES_ON);
     let undecoded = format!(
         "[The file is not {}, and {} stands for bytes that could not be decoded. {ASK_FOR_ENCODING}.]",
         encoding.name(),
         marker::REPLACEMENT
     );
-    let mut room = context.execution.allowance.room().less(&more(u64::MAX)).less(&undecoded);
+    let mut room =
+        context.execution.allowance.room().less(&more(u64::MAX, "over 18446744073709551615 lines")).less(&undecoded);
     let (mut page, mut bytes) = (String::new(), Vec::new());
     let (mut next, mut is_altered, mut is_undecoded) = (None, false, false);
     let mut secrets = context.toolbox.secrets.lines_of(path);
@@ -127,10 +128,24 @@ fn page(
     );
 
     let empty = page.is_empty().then(|| "[The file is empty.]".to_owned());
-    let notes: Vec<_> = [empty, is_undecoded.then_some(undecoded), next.map(more)].into_iter().flatten().collect();
+    let goes_on = next.map(|next| length(text, next).map(|length| more(next, &length))).transpose()?;
+    let notes: Vec<_> = [empty, is_undecoded.then_some(undecoded), goes_on].into_iter().flatten().collect();
     let facts = if notes.is_empty() { Vec::new() } else { vec![Fact::Lines(page.lines().count())] };
     let seen = (!is_altered && !is_undecoded).then_some(Seen::Lines { first: passed + 1, next });
     Ok((Outcome { facts, ..Outcome::success(page + &notes.join("\n")) }, seen))
+}
+
+/// How long a file is that has `passed` lines before the `rest`. A huge one is not counted to its end.
+fn length(rest: impl BufRead, passed: u64) -> io::Result<String> {
+    let (mut rest, mut lines, mut ends_with_break) = (rest.take(LARGEST), passed as usize, true);
+    while let chunk @ [.., last] = rest.fill_buf()? {
+        lines += memchr::memchr_iter(b'\n', chunk).count();
+        ends_with_break = *last == b'\n';
+        let length = chunk.len();
+        rest.consume(length);
+    }
+    let over = if rest.limit() == 0 { "over " } else { "" };
+    Ok(format!("{over}{}", count(lines + usize::from(!ends_with_break), "line")))
 }
 
 fn shortened(line: &str) -> Cow<'_, str> {

@@ -47,6 +47,19 @@ impl Policy<'_> {
         }
     }
 
+    /// The row for typing into job `id`. The text is never taken to only read, as the job gives it its meaning.
+    pub(super) fn input(&self, case: &Case, findings: &Findings, id: u64) -> Row {
+        let Some(job) = &case.job else {
+            return Row::Refused(format!("Job {id} is not running, so nothing was typed."));
+        };
+        let has_left_sandbox = self.places.sandbox_available && self.sandbox && !job.sandboxed;
+        match self.command(case, findings, false, has_left_sandbox) {
+            stricter @ (Row::Refused(_) | Row::Privileged(_)) => stricter,
+            _ if self.allow.find(|rule| rule.names_script("*")).is_some() => Row::Harmless,
+            _ => Row::Other(Concern { warning: None, grants: vec![Grant::Input(job.command.trim().to_owned())] }),
+        }
+    }
+
     /// The row of a command that only reads `paths`, if any of them is outside the workspace.
     fn reads_outside(&self, paths: &[PathBuf], findings: &Findings) -> Option<Row> {
         let mut concerns = Vec::new();

@@ -33,6 +33,10 @@ impl Policy<'_> {
                 rule.names_script(&command.script) || spellings.any(|line| rule.matches_command(line))
             })
         };
+        let on_site = |rule: &Rule| {
+            let site = case.access.contacts.as_ref();
+            site.is_some_and(|site| rule.matches_site(site))
+        };
         // A rule holds for a path as it is spelled, and for where its links lead.
         let spelled: Vec<_> = case.paths().map(|path| self.without_links(path)).collect();
         let mut touched = spelled.iter().chain(&findings.paths);
@@ -42,7 +46,7 @@ impl Policy<'_> {
         let changed_targets = changed_targets.flat_map(|(_, (spelled, real))| [spelled.as_path(), real]);
         let mut changed = changed_targets.chain(case.changed_paths(findings));
 
-        list.find(|rule| rule.matches_tool(&case.tool) || on_command(rule))
+        list.find(|rule| rule.matches_tool(&case.tool) || on_command(rule) || on_site(rule))
             .or_else(|| touched.find_map(|path| list.on_reading(path)))
             .or_else(|| changed.find_map(|path| list.on_changing(path)))
     }

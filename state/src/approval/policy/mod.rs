@@ -10,6 +10,10 @@ use super::{Anchors, ApprovalMode, Case, Concern, Grant, Places, RuleList, Rules
 use crate::mode::Mode;
 use crate::tool::{Findings, Intent, Runs};
 
+const UNPROVEN_IN_PLAN: &str = "Plan mode allows only reading, and this command is not proven to only read. Those that \
+    are include git log, blame, show, diff and status, ls, cat, rg, find, wc, sed -n and jq, in pipes and lists, but \
+    with no variables, substitutions or output to files.";
+
 /// All that is weighed, beside the call itself.
 pub struct Policy<'a> {
     mode: Mode,
@@ -86,12 +90,9 @@ impl<'a> Policy<'a> {
     /// Judges every target of a call and what it runs, and gives the strictest verdict.
     pub fn judge(&self, case: &Case, findings: &Findings) -> Verdict {
         let rows = self.rows(case, findings);
-        let only_looks =
-            case.access.runs == Runs::Nothing && case.access.targets.iter().all(|target| target.intent == Intent::Read);
-        if self.mode == Mode::Plan && !only_looks && !rows.iter().all(|row| matches!(row, Row::Read)) {
-            return Verdict::Refuse(
-                "Plan mode allows only reading. Finish the plan, and the user will switch to Work.".into(),
-            );
+        if self.mode == Mode::Plan && !only_looks(case) {
+            let reason = if case.has_command() { UNPROVEN_IN_PLAN } else { "Plan mode allows only reading." };
+            return Verdict::Refuse(format!("{reason} Finish the plan, and the user will switch to Work."));
         }
         let rows = self.row_of_rules(case, findings).into_iter().chain(rows);
         rows.map(|row| self.verdict(row)).fold(Verdict::Read, Verdict::and)
@@ -140,9 +141,16 @@ impl<'a> Policy<'a> {
         if case.access.reads_other_sessions {
             rows.push(Row::Other(Concern::warning("It reads your other sessions of this repository".into())));
         }
+        if let Some(site) = &case.access.contacts {
+            rows.push(match self.allow.find(|rule| rule.matches_site(site)) {
+                Some(_) => Row::Harmless,
+                None => Row::Other(Concern { warning: None, grants: vec![Grant::Site(site.to_string())] }),
+            });
+        }
         rows.push(match &case.access.runs {
             Runs::Nothing => Row::Read,
-            Runs::Harmless => Row::Harmless,
+            Runs::Harmless | Runs::Job => Row::Harmless,
+            Runs::Input { job, .. } => self.input(case, findings, *job),
             Runs::Extension(name) if self.allow.find(|rule| rule.matches_tool(name)).is_some() => Row::Harmless,
             Runs::Extension(name) => Row::Other(Concern { warning: None, grants: vec![Grant::Tool(name.to_string())] }),
             Runs::Command { background, unsandboxed, .. } => self.command(case, findings, *background, *unsandboxed),
@@ -154,4 +162,14 @@ impl<'a> Policy<'a> {
     fn privileged(&self, concern: Concern) -> Row {
         if self.sandbox { Row::Privileged(concern) } else { Row::Other(concern) }
     }
+}
+
+/// Whether a call changes nothing and leaves nothing running, so that Plan mode may let it be judged.
+fn only_looks(case: &Case) -> bool {
+    let runs_nothing_more = match case.access.runs {
+        Runs::Nothing => true,
+        Runs::Command { background: false, unsandboxed: false, .. } => case.is_proven_to_only_read(),
+        _ => false,
+    };
+    runs_nothing_more && case.access.targets.iter().all(|target| target.intent == Intent::Read)
 }

@@ -25,8 +25,8 @@ pub struct Agent {
 }
 
 impl Tool for Agent {
-    fn flaw(&self) -> Option<&'static str> {
-        self.task.trim().is_empty().then_some("`task` is empty")
+    fn flaw(&self) -> Option<String> {
+        if_blank("task", &self.task)
     }
 
     fn access(&self) -> Access {

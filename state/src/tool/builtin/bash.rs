@@ -7,55 +7,64 @@ pub(crate) const BUILTIN: Builtin = Builtin {
     name: "bash",
     title: "Bash",
     offered: Offered::InWork,
-    description: "Run a command in a fresh bash in the workspace, with no stdin or terminal; cd and variables \
-                  do not carry over. Use it to build, test and run git, and the file tools for files. Long \
-                  output keeps its head and end, and the rest is saved, so do not pipe to head or tail. \
-                  A sandbox may limit writes to the workspace, temporary folders and build caches.",
+    description: "Run a command in a fresh bash in the workspace, with no stdin; cd and variables do not carry \
+                  over. Long output keeps its head and end, and the rest is saved, so do not pipe to head or tail. \
+                  A sandbox may limit writes to the project, temporary folders and build caches.",
     parameters: &[
         required("command", Shape::Text, ""),
         optional("timeout", Shape::Count, "Seconds"),
-        optional("background", Shape::Switch, "Return at once with a job id; for servers and watchers"),
+        optional("background", Shape::Switch, "Start it as a job, such as a server; you are told when it ends"),
+        optional("tty", Shape::Switch, "A job on a terminal, which takes input: a REPL, debugger or prompt"),
+        optional("until", Shape::Text, "Start a job and wait until its output matches this regex"),
         optional("unsandboxed", Shape::Switch, "Ask the user to lift the sandbox, only after it blocked this"),
     ],
 };
 
 /// The arguments of a call of `bash`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Bash {
     pub command: Text,
     /// In seconds.
     pub timeout: Option<u64>,
-    #[serde(default)]
-    pub background: bool,
-    #[serde(default)]
+    background: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub tty: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub until: Option<String>,
     pub unsandboxed: bool,
 }
 
 impl Tool for Bash {
-    fn flaw(&self) -> Option<&'static str> {
-        if self.command.trim().is_empty() {
-            Some("`command` is empty")
-        } else if self.command.contains('\0') {
-            Some("`command` holds a NUL character")
-        } else {
-            None
-        }
+    fn flaw(&self) -> Option<String> {
+        let has_nul = self.command.contains('\0').then(|| "`command` holds a NUL character".into());
+        if_blank("command", &self.command).or(has_nul)
     }
 
     fn access(&self) -> Access {
-        let Self { background, unsandboxed, .. } = *self;
+        let (background, unsandboxed) = (self.is_job(), self.unsandboxed);
         Access::running(Runs::Command { script: self.command.clone(), background, unsandboxed })
     }
 
     fn heading(&self) -> Heading {
-        let detail = Some(Detail::Command { background: self.background });
+        let detail = Some(Detail::Command { background: self.is_job() });
         Heading { detail, ..Heading::new(ToolKind::Run, &*self.command) }
     }
 }
 
 impl Bash {
+    /// A call that has no argument but its command.
+    pub fn plain(command: Text) -> Self {
+        Self { command, ..Self::default() }
+    }
+
     /// A command that the user typed, which runs as it would in their own shell.
     pub(crate) fn of_user(command: Text) -> Self {
-        Self { command, timeout: None, background: false, unsandboxed: true }
+        Self { unsandboxed: true, ..Self::plain(command) }
+    }
+
+    /// Whether the command goes on after the call has returned.
+    pub fn is_job(&self) -> bool {
+        self.background || self.tty || self.until.is_some()
     }
 }

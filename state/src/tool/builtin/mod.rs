@@ -17,8 +17,11 @@ tools! {
         grep::Grep,
         write::Write,
         edit::Edit,
+        apply_patch::ApplyPatch,
         bash::Bash,
         job::Job,
+        look::Look,
+        fetch::Fetch,
         recall::Recall,
         skill::Skill,
     }

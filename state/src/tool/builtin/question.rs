@@ -35,8 +35,8 @@ pub struct Questions {
 }
 
 impl Tool for Questions {
-    fn flaw(&self) -> Option<&'static str> {
-        self.questions.is_empty().then_some("`questions` is empty")
+    fn flaw(&self) -> Option<String> {
+        self.questions.is_empty().then(|| "`questions` is empty".into())
     }
 
     fn access(&self) -> Access {

@@ -38,8 +38,8 @@ pub struct Recall {
 }
 
 impl Tool for Recall {
-    fn flaw(&self) -> Option<&'static str> {
-        self.lookup().is_none().then_some("it needs a `query` to search for, or the number of an `item` to read")
+    fn flaw(&self) -> Option<String> {
+        self.lookup().is_none().then(|| "it needs a `query` to search for, or the number of an `item` to read".into())
     }
 
     fn access(&self) -> Access {

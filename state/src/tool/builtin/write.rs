@@ -20,8 +20,8 @@ pub struct Write {
 }
 
 impl Tool for Write {
-    fn flaw(&self) -> Option<&'static str> {
-        self.path.is_empty().then_some("`path` is empty")
+    fn flaw(&self) -> Option<String> {
+        if_blank("path", &self.path)
     }
 
     fn access(&self) -> Access {

@@ -17,7 +17,11 @@ fn one_long_turn_keeps_its_messages_its_rules_and_its_trail_through_forgetful_su
     bench
         .reply(calls(&[("todowrite", todos)]))
         .reply(calls(&[("bash", json!({ "command": "make serve", "background": true }))]));
-    bench.finish(Outcome::success("Started.").with(Fact::JobStarted { id: 1, command: "make serve".into() }));
+    bench.finish(Outcome::success("Started.").with(Fact::JobStarted {
+        id: 1,
+        command: "make serve".into(),
+        sandboxed: true,
+    }));
 
     for number in 1..=3 {
         let asked = texts(&fill(&mut bench).request()).concat();
@@ -38,7 +42,7 @@ fn one_long_turn_keeps_its_messages_its_rules_and_its_trail_through_forgetful_su
         );
         assert!(!sent[0].contains("Survey"));
         assert_eq!(sent[0].contains("job 1: make serve"), number == 1);
-        bench.input(Input::JobEnded(1));
+        bench.input(Input::JobEnded(JobEnd { id: 1, fate: "was stopped".into(), last_output: String::new() }));
     }
     bench.golden("compaction/long_turn");
 }

@@ -13,7 +13,12 @@ pub fn read(body: &Value) -> Result<Vec<Item>, String> {
             Some("message") if entry["role"] == "user" => Item::said(Kind::User, text),
             Some("message") => Item::said(Kind::Assistant, text),
             Some("function_call") => Item::call(&entry["call_id"], &entry["name"], &entry["arguments"])?,
-            Some("function_call_output") => Item::new(Kind::Result, text, &entry["call_id"]),
+            Some("custom_tool_call") => {
+                Item::call(&entry["call_id"], &entry["name"], &json!({ "input": entry["input"] }).to_string().into())?
+            }
+            Some("function_call_output" | "custom_tool_call_output") => {
+                Item::new(Kind::Result, text, &entry["call_id"])
+            }
             Some("reasoning") => {
                 let is_followed = input.get(place + 1).is_some_and(|next| next["id"].is_string());
                 require(is_followed, "Item of type 'reasoning' was provided without its required following item.")?;

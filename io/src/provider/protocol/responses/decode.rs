@@ -53,11 +53,11 @@ pub fn decode(bytes: &[u8], draft: &mut Draft) -> Result<(), Failure> {
         ("output_text.delta" | "refusal.delta", _) => draft.write(Kind::Text, &event.delta),
         ("reasoning_summary_text.delta" | "reasoning_text.delta", _) => draft.write(Kind::Reasoning, &event.delta),
         ("reasoning_summary_part.added", _) if event.summary_index > Some(0) => draft.write(Kind::Reasoning, b"\n\n"),
-        ("function_call_arguments.delta", _) => {
+        ("function_call_arguments.delta" | "custom_tool_call_input.delta", _) => {
             let place = draft.current(Kind::Call);
             draft.append(place, &event.delta);
         }
-        ("output_item.added", Some(item)) if item["type"] == "function_call" => {
+        ("output_item.added", Some(item)) if item["type"] == "function_call" || item["type"] == "custom_tool_call" => {
             draft.open_call(item["call_id"].as_str(), item["name"].as_str().unwrap_or_default());
         }
         ("output_item.done", Some(item)) => {
@@ -102,6 +102,10 @@ fn part(mut item: Value) -> Option<Part> {
             Content::Call(Call { id: text("call_id"), name: text("name"), arguments: text("arguments") }),
             Some(labels),
         ),
+        "custom_tool_call" => {
+            let arguments = json!({ "input": item["input"] }).to_string().into();
+            (Content::Call(Call { id: text("call_id"), name: text("name"), arguments }), Some(labels))
+        }
         "reasoning" => {
             let (summary, whole) = (texts("summary"), texts("content"));
             // An item with no content could be found only on a server that had stored it.

@@ -1,9 +1,11 @@
+use crystal_state::Text;
 use crystal_state::model::Thinking;
+use crystal_state::tool::builtin::apply_patch::{self, ApplyPatch};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::ITEM;
-use crate::provider::protocol::outline::{DataUrl, Function, Outline, Passage, Said, Written};
+use crate::provider::protocol::outline::{DataUrl, Function, Invoked, Outline, Passage, Said, Written};
 use crate::provider::protocol::{Encoded, chat, present};
 
 const LEAST_OUTPUT_TOKENS: u64 = 16;
@@ -23,11 +25,15 @@ struct Body<'a> {
 }
 
 #[derive(Serialize)]
-#[serde(tag = "type", rename = "function")]
-struct Tool<'a> {
-    #[serde(flatten)]
-    function: Function<'a>,
-    strict: bool,
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Tool<'a> {
+    Function {
+        #[serde(flatten)]
+        function: Function<'a>,
+        strict: bool,
+    },
+    /// It is called with plain text, so that a patch needs no escaping.
+    Custom { name: &'a str, description: &'a str },
 }
 
 #[derive(Serialize)]
@@ -48,6 +54,17 @@ enum Item<'a> {
         arguments: &'a str,
     },
     FunctionCallOutput {
+        call_id: &'a str,
+        output: Content<'a>,
+    },
+    CustomToolCall {
+        #[serde(flatten)]
+        labels: Labels<'a>,
+        call_id: &'a str,
+        name: &'a str,
+        input: Text,
+    },
+    CustomToolCallOutput {
         call_id: &'a str,
         output: Content<'a>,
     },
@@ -83,18 +100,31 @@ pub fn encode(outline: &Outline) -> Encoded {
         "service_tier": request.speed.as_ref().or(request.tier.as_ref()),
         "prompt_cache_key": request.session,
     }));
-    let mut input = Vec::new();
+    let (mut input, writes_patches) = (Vec::new(), request.model.writes_patches());
     for step in &outline.steps {
         match step {
             Passage::User(said) => input.push(Item::Message { role: "user", labels: None, content: content(said) }),
             Passage::Model { parts, answers } => {
-                input.extend(output(parts));
-                let results = answers.iter().map(|answer| (&*answer.id, content(&answer.said)));
-                input.extend(results.map(|(call_id, output)| Item::FunctionCallOutput { call_id, output }));
+                let items: Vec<_> = output(parts, writes_patches).collect();
+                let calls =
+                    items.iter().filter(|item| matches!(item, Item::FunctionCall { .. } | Item::CustomToolCall { .. }));
+                let results = calls.zip(answers).map(|(call, answer)| {
+                    let (call_id, output) = (&*answer.id, content(&answer.said));
+                    match call {
+                        Item::CustomToolCall { .. } => Item::CustomToolCallOutput { call_id, output },
+                        _ => Item::FunctionCallOutput { call_id, output },
+                    }
+                });
+                let results: Vec<_> = results.collect();
+                input.extend(items.into_iter().chain(results));
             }
         }
     }
-    let tools = outline.functions().map(|function| Tool { function, strict: false }).collect();
+    let tools = outline.functions().map(|function @ Function { name, description, .. }| match name {
+        apply_patch::NAME if writes_patches => Tool::Custom { name, description },
+        _ => Tool::Function { function, strict: false },
+    });
+    let tools = tools.collect();
     Encoded::new("/responses", &Body { options, instructions: outline.system(), tools, input })
 }
 
@@ -107,7 +137,7 @@ fn content<'a>(said: &'a Said) -> Content<'a> {
 }
 
 /// The server refuses a reasoning item without the item that followed it, and the reverse: all keep their ids, or none.
-fn output<'a>(parts: &'a [Written]) -> impl Iterator<Item = Item<'a>> {
+fn output<'a>(parts: &'a [Written], writes_patches: bool) -> impl Iterator<Item = Item<'a>> {
     let is_reasoning = |part: &Written| matches!(part, Written::Reasoning(..));
     let parts = &parts[..parts.iter().rposition(|part| !is_reasoning(part)).map_or(0, |last| last + 1)];
     let is_intact = parts.iter().all(|part| part.state()[ITEM].is_object());
@@ -123,9 +153,19 @@ fn output<'a>(parts: &'a [Written]) -> impl Iterator<Item = Item<'a>> {
                     content: labels.map_or(Content::Text(text), |_| as_output()),
                 }
             }
+            Written::Call(call, _) if writes_patches && let Some(input) = patch_in(call, labels) => {
+                Item::CustomToolCall { labels, call_id: &call.id, name: call.name, input }
+            }
             Written::Call(call, _) => {
                 Item::FunctionCall { labels, call_id: &call.id, name: call.name, arguments: call.arguments.get() }
             }
         })
     })
+}
+
+/// The text of a call of `apply_patch`, unless the server gave the call the id of a function's, which it then demands.
+fn patch_in(call: &Invoked, labels: Labels) -> Option<Text> {
+    let came_as_function = labels.and_then(|labels| labels.get("id")?.as_str()).is_some_and(|id| id.starts_with("fc"));
+    let is_patch = call.name == apply_patch::NAME && !came_as_function;
+    is_patch.then(|| serde_json::from_str::<ApplyPatch>(call.arguments.get()).ok())?.map(|patch| patch.input)
 }

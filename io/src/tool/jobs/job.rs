@@ -1,0 +1,215 @@
+//! One job: a thread follows its output, and calls wait on that, type into it, or stop it.
+
+use std::fs::File;
+use std::io::{self, ErrorKind, Write};
+use std::os::fd::OwnedFd;
+use std::sync::{Arc, Condvar, Mutex, MutexGuard};
+use std::time::{Duration, Instant};
+use std::{mem, thread};
+
+use anyhow::{Context as _, Result, bail};
+use crystal_state::text::push_keeping_end;
+use crystal_state::tool::builtin::bash::Bash;
+use crystal_state::tool::{Fact, JobEnd, Outcome};
+use regex::Regex;
+
+use super::plain_text::PlainText;
+use super::wait::{Activity, Wait};
+use crate::Cancel;
+use crate::process::{Exit, pty};
+use crate::tool::command::{self, CommandOutput, Streams};
+use crate::tool::context::Context;
+use crate::tool::throttle::Throttle;
+
+/// How much of its last output comes with the news that a job has ended.
+const NOTICE_BYTES: usize = 1_500;
+/// How far before new output a match may begin.
+const MATCH_REACH: usize = 4_096;
+
+/// A command that outlives the call that started it.
+pub struct Job {
+    id: u64,
+    state: Mutex<State>,
+    /// Rings at new output, at the end, and when the waiting call is interrupted.
+    changed: Condvar,
+    cancel: Cancel,
+}
+
+struct State {
+    printed: CommandOutput,
+    terminal: Option<Terminal>,
+    last_output: Option<Instant>,
+    /// The newest output, until a waiting call has shown it.
+    unshown: String,
+    /// The pattern that a call waits for. It is taken away when it matches.
+    awaited: Option<Regex>,
+    end: Option<io::Result<Exit>>,
+}
+
+struct Terminal {
+    keyboard: File,
+    screen: PlainText,
+}
+
+impl Job {
+    /// `ended` is called on the job's own thread.
+    pub(super) fn start(
+        context: &Context,
+        id: u64,
+        call: &Bash,
+        lifetime: Option<Duration>,
+        ended: impl FnOnce(JobEnd) + Send + 'static,
+    ) -> Result<Arc<Self>> {
+        let (output, streams, terminal) = if call.tty {
+            let (ours, theirs) = pty::open().context("Cannot open a terminal")?;
+            let keyboard = OwnedFd::from(ours.try_clone()?).into();
+            (ours, Streams::Terminal(theirs), Some(Terminal { keyboard, screen: PlainText::default() }))
+        } else {
+            let (reader, writer) = io::pipe()?;
+            (reader, Streams::Pipe(writer), None)
+        };
+        let (process, mut printed) = command::start(context, &call.command, streams)?;
+        printed.output.keep();
+        let state = State { printed, terminal, last_output: None, unshown: String::new(), awaited: None, end: None };
+        let job = Arc::new(Self { id, state: Mutex::new(state), changed: Condvar::new(), cancel: Cancel::default() });
+
+        let followed = job.clone();
+        thread::spawn(move || {
+            let end = process.watch(output, lifetime, &followed.cancel, &mut |bytes| {
+                followed.state().receive(bytes);
+                followed.changed.notify_all();
+            });
+            ended(followed.finish(end));
+        });
+        Ok(job)
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap()
+    }
+
+    fn finish(&self, end: io::Result<Exit>) -> JobEnd {
+        let mut state = self.state();
+        state.take_unfinished_line();
+        state.printed.finish();
+        (state.end, state.terminal) = (Some(end), None);
+        self.changed.notify_all();
+        JobEnd { id: self.id, fate: state.fate(), last_output: last_lines(state.printed.output.untaken()).into() }
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.state().end.is_none()
+    }
+
+    pub fn cancel(&self) {
+        self.cancel.cancel();
+    }
+
+    /// Ends it, and waits for that.
+    pub fn stop(&self) {
+        self.cancel();
+        drop(self.changed.wait_while(self.state(), |state| state.end.is_none()).unwrap());
+    }
+
+    pub fn type_in(&self, keys: &str) -> Result<()> {
+        let (id, mut state) = (self.id, self.state());
+        let has_ended = state.end.is_some();
+        match state.terminal.as_mut().map(|terminal| terminal.keyboard.write_all(keys.as_bytes())) {
+            None if has_ended => bail!("Job {id} {}, so nothing was typed.", state.fate()),
+            None => bail!("Job {id} takes no input. Start it again with `tty`."),
+            Some(Err(error)) if error.kind() == ErrorKind::WouldBlock => {
+                bail!("Job {id} is not reading its input, so not all of it was typed.")
+            }
+            Some(written) => written.with_context(|| format!("Cannot type into job {id}")),
+        }
+    }
+
+    /// Waits, and then gives the job's status with all the output that the model has not had yet.
+    pub fn report(self: &Arc<Self>, context: &Context, wait: &Wait) -> Outcome {
+        let mut state = self.wait(context, wait);
+        let has_missed = state.awaited.take().is_some();
+        state.take_unfinished_line();
+        let missed = if has_missed { ", and nothing has matched `until`" } else { "" };
+        let status = format!("[Job {} {}{missed}]", self.id, state.fate());
+        let success = matches!(state.end, None | Some(Ok(Exit::Exited(0) | Exit::Cancelled)));
+        let text = state.printed.take(&status, success, context.execution.allowance);
+        let facts = state.end.iter().map(|_| Fact::JobOver(self.id)).collect();
+        Outcome { success, facts, ..Outcome::success(text) }
+    }
+
+    fn wait(self: &Arc<Self>, context: &Context, wait: &Wait) -> MutexGuard<'_, State> {
+        let job = self.clone();
+        // Taking the lock first makes sure that the waiter is either asleep or yet to look at the interrupt.
+        context.cancel.on_cancel(move || {
+            drop(job.state());
+            job.changed.notify_all();
+        });
+        let (began, mut throttle, mut state) = (Instant::now(), Throttle::new(context), self.state());
+        state.awaited = wait.pattern().cloned();
+        state.look_for_pattern(usize::MAX);
+        loop {
+            let left = wait.time_left(Activity {
+                waited: began.elapsed(),
+                last_output: state.last_output.and_then(|time| time.checked_duration_since(began)),
+                shows_prompt: state.terminal.as_ref().is_some_and(|terminal| terminal.screen.has_unfinished_line()),
+            });
+            let has_matched = wait.pattern().is_some() && state.awaited.is_none();
+            if state.end.is_some() || has_matched || left == Some(Duration::ZERO) || context.cancel.is_cancelled() {
+                return state;
+            }
+            throttle.offer(&mem::take(&mut state.unshown));
+            state = self.changed.wait_timeout(state, left.unwrap_or(Duration::MAX)).unwrap().0;
+        }
+    }
+}
+
+impl State {
+    /// No `bytes` at all mean that the output has paused.
+    fn receive(&mut self, bytes: &[u8]) {
+        if bytes.is_empty() {
+            return;
+        }
+        self.last_output = Some(Instant::now());
+        let lines = self.terminal.as_mut().map(|terminal| terminal.screen.push(bytes));
+        let added = self.printed.output.push(lines.as_ref().map_or(bytes, String::as_bytes));
+        push_keeping_end(&mut self.unshown, added, Throttle::BYTES);
+        let length = added.len();
+        self.look_for_pattern(length);
+    }
+
+    /// Looks in the last `bytes` of the output that the model has not had, and in what has not been passed on yet.
+    fn look_for_pattern(&mut self, bytes: usize) {
+        let Some(pattern) = &self.awaited else { return };
+        let text = self.printed.output.untaken();
+        let start = text.floor_char_boundary(text.len().saturating_sub(bytes.saturating_add(MATCH_REACH)));
+        let unfinished = self.terminal.as_ref().map(|terminal| terminal.screen.unfinished_line()).unwrap_or_default();
+        if pattern.is_match(&[&text[start..], self.printed.output.held(), &unfinished].concat()) {
+            self.awaited = None;
+        }
+    }
+
+    /// Adds a prompt, or the last state of a progress bar, to the output.
+    fn take_unfinished_line(&mut self) {
+        if let Some(terminal) = &mut self.terminal {
+            self.printed.output.push(terminal.screen.take_unfinished_line().as_bytes());
+        }
+        self.unshown.clear();
+    }
+
+    fn fate(&self) -> String {
+        match &self.end {
+            None => "is running".to_owned(),
+            Some(Ok(Exit::Exited(status))) => format!("exited with status {status}"),
+            Some(Ok(Exit::TimedOut(limit))) => format!("was stopped by its timeout of {} s", limit.as_secs()),
+            Some(Ok(Exit::Cancelled)) => "was stopped".to_owned(),
+            Some(Err(error)) => format!("was lost: {error}"),
+        }
+    }
+}
+
+fn last_lines(text: &str) -> &str {
+    let end = &text[text.ceil_char_boundary(text.len().saturating_sub(NOTICE_BYTES))..];
+    let whole_lines =
+        end.split_once('\n').map(|(_, rest)| rest).filter(|rest| end.len() < text.len() && !rest.is_empty());
+    whole_lines.unwrap_or(end)
+}
