@@ -13,6 +13,8 @@ use crate::file::private;
 use crate::home::expiry::{OUTPUT_BYTES, expire};
 
 const LARGEST_KEPT: usize = 16 << 20;
+/// This stays of a middle that is dropped. It is too far in to be shown, but tells that the sandbox may have refused.
+const DENIAL: &str = " Permission denied ";
 
 /// The output of one program, from its first byte until the model has been told the last.
 pub struct Output {
@@ -53,7 +55,10 @@ impl Output {
         if self.text.len() > 4 * Allowance::BYTES {
             self.keep();
             let middle = Allowance::BYTES..self.text.len() - Allowance::BYTES;
-            self.text.drain(self.text.floor_char_boundary(middle.start)..self.text.floor_char_boundary(middle.end));
+            let middle = self.text.floor_char_boundary(middle.start)..self.text.floor_char_boundary(middle.end);
+            let was_denied =
+                memchr::memmem::find(self.text[middle.clone()].as_bytes(), DENIAL.trim().as_bytes()).is_some();
+            self.text.replace_range(middle, if was_denied { DENIAL } else { "" });
         }
         self.held.reserve(self.decoder.max_utf8_buffer_length(bytes.len()).unwrap_or_default());
         let _ = self.decoder.decode_to_string(bytes, &mut self.held, last);

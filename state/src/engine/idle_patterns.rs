@@ -31,8 +31,8 @@ pub fn notes(Setup { rules, workspace, extensions, settings, .. }: &Setup) -> Ve
     for rule in rules.iter().filter(|rule| !rule.can_match(&tools)).map(ToString::to_string) {
         if is_certain(&rule) {
             notes.push(format!(
-                "The rule `{rule}` matches no tool, so it does nothing. The nearest tool is `{}`, and only Bash, Read \
-                 and Edit take something in brackets.",
+                "The rule `{rule}` matches no tool, so it does nothing. The nearest tool is `{}`, and only Bash, Read, \
+                 Edit and WebFetch take something in brackets.",
                 nearest_to(&rule)
             ));
         }

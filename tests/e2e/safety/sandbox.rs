@@ -49,6 +49,12 @@ fn a_repository_of_dotfiles_does_not_open_the_home_folder() {
 }
 
 #[test]
+fn a_refusal_in_the_middle_of_long_output_is_pointed_out() {
+    let Some((results, _)) = run("", &[], &["seq 200000; LC_ALL=C touch ~/a; seq 200000"]) else { return };
+    assert!(results[0].contains(BLOCKED) && !results[0].contains("Permission denied"));
+}
+
+#[test]
 fn a_folder_that_was_made_again_is_still_writable() {
     let commands = ["mkdir ~/.cache/uv/a; rm -r ~/.cache/uv; mkdir ~/.cache/uv", "touch ~/.cache/uv/b && echo made"];
     let Some((results, _)) = run("mkdir -p ~/.cache/uv", &[], &commands) else { return };
