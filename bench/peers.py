@@ -72,7 +72,8 @@ def repository(kind: Kind, count: int = 20) -> Figures:
 
     def script(request: Request) -> Reply:
         done = len(request.results)
-        return Reply(calls=[shell_call(request, f"sed -i s/line/LINE/ {done}/0.txt")]) if done < count else Reply("done")
+        change = shell_call(request, f"sed -i s/line/LINE/ {done}/0.txt")
+        return Reply(calls=[change]) if done < count else Reply("done")
 
     with Model(script) as model, kind(model) as agent:
         plant(agent.workspace, 10_000)
