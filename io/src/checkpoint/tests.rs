@@ -188,6 +188,20 @@ fn a_file_that_one_from_elsewhere_was_moved_over_comes_back() {
 }
 
 #[test]
+fn a_move_of_head_is_seen_in_an_inner_repository_and_in_either_format_of_refs() {
+    for format in ["files", "reftable"] {
+        // A git that knows no other format passes over the variable.
+        let mut scene = Scene::new(&format!(
+            "export GIT_DEFAULT_REF_FORMAT={format}; git init -qb main inner; cd inner; echo 1 | tee a b; git add .
+            git commit -qm 1; git checkout -qb other; echo 2 >a; git commit -qam 2; git checkout -q main"
+        ));
+        scene.agent("echo new >outer; cd inner; git checkout -q other; echo 3 >b; git commit -qam 3");
+        assert_eq!(scene.undo(), [("inner/a".into(), Reason::ByGit)], "{format}");
+        assert!(scene.read("inner/b") == "1\n" && !scene.root.join("outer").exists());
+    }
+}
+
+#[test]
 fn what_git_changed_in_moving_head_is_left() {
     let history = "git init -qb main; mkdir d; echo 1 | tee a b d/c; git add .; git commit -qm 1
         git checkout -qb other; echo 2 >a; git rm -qr d; echo 2 >new; git add .; git commit -qm 2; git checkout -q main";
@@ -203,11 +217,13 @@ fn what_git_changed_in_moving_head_is_left() {
     }
     assert_eq!((scene.undo(), scene.read("a")), (vec![], "1\n".into()));
 
-    let mut scene = Scene::new(history);
-    scene.user("echo uncommitted >a");
-    scene.agent("git reset -q --hard other");
-    scene.undo();
-    assert_eq!(scene.read("a"), "uncommitted\n");
+    for script in ["git reset -q --hard other", "git commit -qam 3; git reset -q --hard HEAD~1", "git stash -q"] {
+        let mut scene = Scene::new(history);
+        scene.user("echo uncommitted >a");
+        scene.agent(script);
+        scene.undo();
+        assert_eq!(scene.read("a"), "uncommitted\n", "{script}");
+    }
 }
 
 #[test]
