@@ -4,6 +4,8 @@
 pub const LINE_CUT: &str = "[line cut here; grep shows any part of it]";
 /// Starts the last line of a page that is not the file's last.
 pub const FILE_GOES_ON: &str = "[The file goes on. Read from offset ";
+/// The same for a web page.
+pub const PAGE_GOES_ON: &str = "[The page goes on, to ";
 /// Stands for the rest of a long line in what `grep` shows.
 pub const ELLIPSIS: &str = "[…]";
 /// Stands for a secret.
@@ -16,8 +18,18 @@ pub const SHORTENED: &str = "[… shortened: recall item ";
 pub const PRUNED: &str = "Tool result omitted after compaction.";
 
 /// With those above, the parts that never vary of the notes about a long result and a long output.
-const ALL: [&str; 9] =
-    [LINE_CUT, FILE_GOES_ON, ELLIPSIS, MASK, REPLACEMENT, SHORTENED, PRUNED, " bytes left out]", " are cut. "];
+const ALL: [&str; 10] = [
+    LINE_CUT,
+    FILE_GOES_ON,
+    PAGE_GOES_ON,
+    ELLIPSIS,
+    MASK,
+    REPLACEMENT,
+    SHORTENED,
+    PRUNED,
+    " bytes left out]",
+    " are cut. ",
+];
 
 /// The markers that a file would hold more of if its text changed from `before` to `after`.
 pub fn added(before: &str, after: &str) -> Vec<String> {

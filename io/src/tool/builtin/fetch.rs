@@ -2,6 +2,7 @@
 
 use anyhow::{Result, ensure};
 use crystal_state::tool::builtin::fetch::Fetch;
+use crystal_state::tool::marker::PAGE_GOES_ON;
 use crystal_state::tool::{Fact, Outcome};
 
 use crate::tool::context::{Context, Executor};
@@ -27,7 +28,7 @@ impl Executor for Fetch {
         );
 
         let moved = if *url == self.url { String::new() } else { format!("[Redirected to {url}]\n") };
-        let more = |next: usize| format!("\n[The page goes on, to {length}. Fetch {url} with offset {next} for more.]");
+        let more = |next: usize| format!("\n{PAGE_GOES_ON}{length}. Fetch {url} with offset {next} for more.]");
         let room = context.execution.allowance.room().at_most(PAGE_BYTES).less(&moved).less(&more(length));
         let start = text.floor_char_boundary(offset);
         let end = start + room.page(&text[start..]).len();
