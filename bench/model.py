@@ -35,10 +35,10 @@ def error(status: int, message: str, code: str = "invalid_request_error", **head
     return Reply(status=status, raw=body.encode(), headers={name.replace("_", "-"): it for name, it in headers.items()})
 
 
-def count_tokens(text: str) -> int:
-    """Four ASCII characters a token, and one token for any other character."""
+def count_tokens(text: str, characters_per_token: float = 4) -> int:
+    """ASCII at a fixed density, and one token for any other character."""
     plain = len(text.encode("ascii", "ignore"))
-    return plain // 4 + len(text) - plain
+    return int(plain / characters_per_token) + len(text) - plain
 
 
 def _unpaired(items: list[Item]) -> str | None:
@@ -129,6 +129,8 @@ class _Handler(BaseHTTPRequestHandler):
 class Model(ThreadingHTTPServer):
     """`with Model(script) as model:` serves at `model.url`, and keeps the last `keep` requests or all of them."""
 
+    characters_per_token = 4.0
+
     def __init__(self, script: Script, window: int = 200_000, keep: int | None = None) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.script, self.window = script, window
@@ -161,7 +163,7 @@ class Model(ThreadingHTTPServer):
             return _overflow(request, self.window)
         self._prefixes.update(prefixes)
         reply = self.script(request)
-        request.output = count_tokens(reply.text + json.dumps(reply.calls)) + 1
+        request.output = count_tokens(reply.text + json.dumps(reply.calls), self.characters_per_token) + 1
         return reply
 
     def _measure(self, request: Request) -> list[bytes]:
@@ -169,7 +171,7 @@ class Model(ThreadingHTTPServer):
         tools = json.dumps(request.body.get("tools") or [], separators=(",", ":"))
         for text in [tools, *(item.text for item in request.items)]:
             digest.update(text.encode("utf-8", "replace") + b"\0")
-            request.tokens += count_tokens(text) + 3
+            request.tokens += count_tokens(text, self.characters_per_token) + 3
             prefixes.append(digest.digest())
             if prefixes[-1] in self._prefixes:
                 request.cached = request.tokens

@@ -69,6 +69,14 @@ def huge() -> None:
 
 
 def long() -> None:
+    time_rounds(window=32_000)
+
+
+def economy() -> None:
+    time_rounds(window=200_000, economy=True)
+
+
+def time_rounds(window: int, economy: bool = False) -> None:
     """`todowrite` starts no process, so a round of it is the engine, the encoder and the archive."""
     rounds, gaps, peaks = 10_000, list[float](), list[float]()
 
@@ -80,7 +88,7 @@ def long() -> None:
         todos = [{"content": f"Step {len(gaps)}: " + "check one more thing; " * 40, "status": "pending"}]
         return Reply(calls=[("todowrite", {"todos": todos})]) if len(gaps) < rounds else Reply("Done.")
 
-    with stage(script, window=32_000) as on:
+    with stage(script, window, economy=economy) as on:
         process = on.launch(*RUN, "Go.")
         assert process.wait() == 0
     for end in (1_000, 5_000, 10_000):
@@ -89,4 +97,4 @@ def long() -> None:
 
 
 if __name__ == "__main__":
-    run_chosen(listing, huge, long)
+    run_chosen(listing, huge, long, economy)

@@ -12,7 +12,7 @@ import tarfile
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NotRequired, TypedDict
+from typing import NamedTuple, NotRequired, TypedDict
 
 CATALOGUE = Path(__file__).resolve().parent.parent / "state/src/catalogue/catalogue.json"
 PACKAGE = "@earendil-works/pi-ai"
@@ -25,16 +25,37 @@ SOURCES = {
     "openrouter": ("openrouter", r"(anthropic/|deepseek/|google/gemini|moonshotai/|openai/gpt-[5-9]|z-ai/)(?!.*image)[^:]*"),
 }
 TIERS = {"anthropic": ["auto", "standard_only"], "gemini": ["flex", "priority"], "openai": ["flex", "priority"]}
-# The package lists OpenAI's models at the size where their price rises, which is the better default.
+# What tiers and speeds multiply a price by, from litellm's table of prices. The package has only some of these.
+FACTORS = {"anthropic": {"fast": 2}, "gemini": {"flex": 0.5, "priority": 1.8}, "openai": {"flex": 0.5, "priority": 2}}
+OTHER_FACTORS = {"gpt-5.5": {"priority": 2.5}}
+# The package lists OpenAI's models at the size where their price rises.
 OPENAI_FULL_WINDOW = 922_000
 
 
-class Cost(TypedDict):
+class Cache(NamedTuple):
+    """The seconds that a vendor's two lifetimes last, and what a write for the longer costs beside fresh input."""
+
+    short: int
+    long: int
+    long_write: float
+
+
+CLAUDE_CACHE, GPT_CACHE = Cache(300, 3_600, 2), Cache(1_800, 43_200, 2.5)
+
+
+class Rates(TypedDict):
     input: float
     output: float
     cacheRead: float
     cacheWrite: float
-    tiers: NotRequired[list[object]]
+
+
+class LongPrompt(Rates):
+    inputTokensAbove: int
+
+
+class Cost(Rates):
+    tiers: NotRequired[list[LongPrompt]]
 
 
 class Listed(TypedDict):
@@ -60,10 +81,29 @@ def efforts(provider: str, model: Listed) -> list[str]:
     return list(dict.fromkeys(name.lower() for name in named if name))
 
 
+def cache_of(provider: str, model: Listed) -> Cache | None:
+    if provider == "anthropic" or model["id"].startswith("anthropic/"):
+        return CLAUDE_CACHE
+    return GPT_CACHE if provider == "openai" and model.get("compat", {}).get("supportsExplicitPromptCacheMode") else None
+
+
+def price_of(rates: Rates, cache: Cache | None, **more: object) -> dict[str, object]:
+    long_write = cache and round(rates["input"] * cache.long_write, 6)
+    optional = {"cacheRead": rates["cacheRead"], "cacheWrite": rates["cacheWrite"], "longCacheWrite": long_write, **more}
+    return {"input": rates["input"], "output": rates["output"], **{key: it for key, it in optional.items() if it}}
+
+
 def describe(provider: str, model: Listed) -> dict[str, object]:
-    cost, window, thinks = model["cost"], model["contextWindow"], model["reasoning"]
-    price = {"input": cost["input"], "output": cost["output"]}
-    price |= {name: rate for name, rate in [("cacheRead", cost["cacheRead"]), ("cacheWrite", cost["cacheWrite"])] if rate}
+    cost, window, thinks, cache = model["cost"], model["contextWindow"], model["reasoning"], cache_of(provider, model)
+    tiers = TIERS.get(provider, []) if thinks else []
+    speeds = ["fast"] if re.match(r"claude-opus-(4-[89]|[5-9])", model["id"]) else []
+    factors = {**FACTORS.get(provider, {}), **OTHER_FACTORS.get(model["id"], {})}
+    price = price_of(
+        cost,
+        cache,
+        longPrompts=[{"above": it["inputTokensAbove"], "price": price_of(it, cache)} for it in cost.get("tiers", [])],
+        factors={name: factor for name, factor in factors.items() if name in tiers + speeds},
+    )
     entry: dict[str, object] = {
         "contextWindow": window,
         "contextWindows": provider == "openai" and "tiers" in cost and [window, OPENAI_FULL_WINDOW],
@@ -71,10 +111,11 @@ def describe(provider: str, model: Listed) -> dict[str, object]:
         "thinking": thinks,
         "thinkingEfforts": thinks and efforts(provider, model),
         "thinkingCanDisable": thinks and model.get("thinkingLevelMap", {}).get("off", "off") is not None,
-        "serviceTiers": thinks and TIERS.get(provider),
-        "speeds": bool(re.match(r"claude-opus-(4-[89]|[5-9])", model["id"])) and ["fast"],
+        "serviceTiers": tiers,
+        "speeds": speeds,
         "imageInput": "image" in model["input"],
         "price": price,
+        "cacheSeconds": cache and {"short": cache.short, "long": cache.long},
     }
     return {key: value for key, value in entry.items() if value}
 

@@ -11,6 +11,7 @@ mod run;
 mod sessions;
 mod trust;
 mod undo;
+mod usage;
 mod why;
 mod words;
 
@@ -29,6 +30,7 @@ fn commands() -> Vec<Command> {
         }),
         Command::new("sessions", "list, search, export and delete saved sessions", sessions::sessions),
         Command::new("why", "show the session and the request behind a line of a file", why::why),
+        Command::new("usage", "sum tokens and cost by day, model and workspace", usage::usage),
         Command::new("models", "list the models that you can use", |flags| models::models(&flags)),
         Command::new("trust", "trust this directory", trust::trust),
         Command::new("replay", "play a recording", |flags| replay::replay(&flags)),

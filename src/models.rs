@@ -8,10 +8,9 @@ use crystal_io::home::Home;
 use crystal_io::provider::Providers;
 use crystal_state::catalogue::NoChoice;
 use crystal_state::model::Model;
-use unicode_width::UnicodeWidthStr;
 
-use crate::cli;
 use crate::printable::printable;
+use crate::{cli, words};
 
 /// List models with their windows and prices. The selected provider is asked for its own list.
 #[derive(ArgsInfo, FromArgs)]
@@ -77,13 +76,7 @@ fn list(flags: &Flags, notes: &mut Vec<String>) -> Result<Vec<Model>> {
 fn table(models: &[Model]) -> String {
     let heading = ["MODEL", "WINDOW", "$/M IN", "$/M OUT", "THINKING"].map(String::from);
     let rows: Vec<_> = [heading].into_iter().chain(models.iter().map(row)).collect();
-    let width = |column: usize| rows.iter().map(|row| row[column].width()).max().unwrap_or(0);
-    let [name_width, window_width, input_width, output_width] = [0, 1, 2, 3].map(width);
-    let line = |[name, window, input, output, thinking]: &[String; 5]| {
-        let gap = " ".repeat(name_width - name.width());
-        format!("{name}{gap}  {window:>window_width$}  {input:>input_width$}  {output:>output_width$}  {thinking}\n")
-    };
-    rows.iter().map(line).collect()
+    words::table(&rows, 1..4)
 }
 
 fn row(model: &Model) -> [String; 5] {
@@ -93,9 +86,9 @@ fn row(model: &Model) -> [String; 5] {
     let levels: Vec<_> = switch.chain(model.thinking_efforts.iter().map(String::as_str)).collect();
     [
         model.id.to_string(),
-        model.window.to_string(),
-        dollars(model.price.map(|price| price.input)),
-        dollars(model.price.map(|price| price.output)),
+        model.whole_window().to_string(),
+        dollars(model.price.as_ref().map(|price| price.input)),
+        dollars(model.price.as_ref().map(|price| price.output)),
         if model.thinks { levels.join(" ") } else { "-".into() },
     ]
     .map(|cell| printable(&cell).replace('\n', " "))

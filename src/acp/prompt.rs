@@ -122,9 +122,11 @@ fn stop_reason(ending: Ending) -> Option<&'static str> {
         Ending::Interrupted => Some(CANCELLED),
         Ending::ContentFiltered => Some("refusal"),
         Ending::OutputLimit => Some("max_tokens"),
-        Ending::ModelCallLimit | Ending::ToolCallLimit | Ending::DurationLimit | Ending::RepeatedFailure => {
-            Some("max_turn_requests")
-        }
+        Ending::ModelCallLimit
+        | Ending::ToolCallLimit
+        | Ending::DurationLimit
+        | Ending::CostLimit
+        | Ending::RepeatedFailure => Some("max_turn_requests"),
         Ending::Failed | Ending::ContextOverflow => None,
     }
 }

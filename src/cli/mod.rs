@@ -11,7 +11,7 @@ use anyhow::{Result, anyhow, bail};
 use argh::{ArgsInfo, CommandInfoWithArgs, EarlyExit, FlagInfo, FlagInfoKind, FromArgs};
 use crystal_state::text::nearest;
 pub use flags::Flags;
-pub use values::choice;
+pub use values::{choice, positive};
 
 use crate::printable::printable;
 
@@ -71,8 +71,8 @@ pub fn dispatch(commands: &[Command], arguments: impl Iterator<Item = OsString>)
     }
 }
 
-/// Rewrites the forms that people type and argh does not know: `--flag=value`, a bare `--resume`, a lone `-`, and a
-/// task that starts with a dash and has spaces in it. Positional words all go after a `--`.
+/// Rewrites the forms that people type and argh does not know: `--flag=value`, a bare `--resume` or `--economy`, a
+/// lone `-`, and a task that starts with a dash and has spaces in it. Positional words all go after a `--`.
 fn normalise<'a>(known: &[FlagInfo<'a>], arguments: &'a [String]) -> Result<Vec<&'a str>> {
     let (mut flags, mut words) = (Vec::new(), Vec::new());
     let mut arguments = arguments.iter().map(String::as_str).peekable();
@@ -97,6 +97,9 @@ fn normalise<'a>(known: &[FlagInfo<'a>], arguments: &'a [String]) -> Result<Vec<
                 (_, Some(value)) => flags.push(value),
                 _ if flag.long == "--resume" => {
                     flags.push(arguments.next_if(|next| !next.starts_with('-')).unwrap_or(""))
+                }
+                _ if flag.long == "--economy" => {
+                    flags.push(arguments.next_if(|next| values::switch(next).is_ok()).unwrap_or("on"))
                 }
                 _ => flags.push(arguments.next().ok_or_else(|| anyhow!("{name} needs a value after it."))?),
             }

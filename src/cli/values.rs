@@ -22,11 +22,23 @@ pub fn positive(word: &str) -> Result<u64, String> {
 
 /// A budget. Nothing stands for `unlimited`.
 #[derive(Clone, Copy)]
-pub struct Limit(pub Option<u64>);
+pub struct Limit<T = u64>(pub Option<T>);
 
 pub fn limit(word: &str) -> Result<Limit, String> {
+    or_unlimited(word, positive)
+}
+
+pub fn cost_limit(word: &str) -> Result<Limit<f64>, String> {
+    or_unlimited(word, |word| {
+        let dollars = word.strip_prefix('$').unwrap_or(word).parse().ok();
+        let dollars = dollars.filter(|dollars: &f64| dollars.is_finite() && *dollars > 0.0);
+        dollars.ok_or_else(|| "expected US dollars above 0, such as 2.50".into())
+    })
+}
+
+fn or_unlimited<T>(word: &str, parse: impl Fn(&str) -> Result<T, String>) -> Result<Limit<T>, String> {
     if word.eq_ignore_ascii_case("unlimited") {
         return Ok(Limit(None));
     }
-    positive(word).map(|number| Limit(Some(number))).map_err(|expected| expected + ", or `unlimited`")
+    parse(word).map(|number| Limit(Some(number))).map_err(|expected| expected + ", or `unlimited`")
 }

@@ -88,6 +88,7 @@ impl Trace {
             | Ending::ModelCallLimit
             | Ending::ToolCallLimit
             | Ending::DurationLimit
+            | Ending::CostLimit
             | Ending::RepeatedFailure => Exit::LimitReached,
         }
     }

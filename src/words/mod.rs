@@ -1,8 +1,10 @@
 //! Figures and names as people like to read them.
 
 pub mod ask;
+mod spending;
 mod status;
 
+use std::ops::Range;
 use std::path::Path;
 use std::time::Duration;
 
@@ -16,6 +18,7 @@ use crystal_state::tokens::Tokens;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 pub use status::status;
+use unicode_width::UnicodeWidthStr;
 
 pub fn tokens(count: Tokens) -> String {
     let (figure, unit) = match count {
@@ -29,6 +32,17 @@ pub fn tokens(count: Tokens) -> String {
 
 pub fn cost(dollars: f64) -> String {
     format!("${dollars:.*}", if dollars > 0.0 && dollars < 0.1 { 3 } else { 2 })
+}
+
+/// Aligns `rows` in columns. Those that hold `figures` are set to the right.
+pub fn table<const COLUMNS: usize>(rows: &[[String; COLUMNS]], figures: Range<usize>) -> String {
+    let widths: [usize; COLUMNS] = std::array::from_fn(|at| rows.iter().map(|row| row[at].width()).max().unwrap_or(0));
+    let cell = |(column, text): (usize, &String)| {
+        let gap = " ".repeat(widths[column] - text.width());
+        if figures.contains(&column) { gap + text } else { format!("{text}{gap}") }
+    };
+    let line = |row: &[String; COLUMNS]| row.iter().enumerate().map(cell).collect::<Vec<_>>().join("  ");
+    rows.iter().map(|row| line(row).trim_end().to_owned() + "\n").collect()
 }
 
 pub fn duration(span: Duration) -> String {

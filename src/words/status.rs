@@ -6,7 +6,7 @@ use crystal_state::front_end::{HelperStatus, SandboxStatus, Status};
 use crystal_state::mode::Mode;
 use crystal_state::text::count;
 
-use super::{cost, path, thinking, tokens};
+use super::{cost, path, spending, thinking, tokens};
 
 pub fn status(status: &Status, home: Option<&Path>) -> impl Iterator<Item = (&'static str, String)> {
     let Status { chrome, usage, .. } = status;
@@ -26,6 +26,7 @@ pub fn status(status: &Status, home: Option<&Path>) -> impl Iterator<Item = (&'s
     let micro = status.micro_compaction.map(|micro| {
         format!("keeps {} and {} tokens", count(micro.protect_turns, "turn"), tokens(micro.protect_tokens))
     });
+    let total_cost = usage.session.and_then(|usage| usage.cost);
     let rows = [
         ("Session", Some(status.session.to_string())),
         ("Workspace", Some(path(&chrome.workspace, home))),
@@ -40,11 +41,16 @@ pub fn status(status: &Status, home: Option<&Path>) -> impl Iterator<Item = (&'s
         ("Instructions", (!instructions.is_empty()).then(|| instructions.join(", "))),
         ("Compaction model", status.compaction_model.as_ref().map(helper)),
         ("Microcompaction", micro),
+        ("Economy", status.economy.then(|| "on".into())),
         ("Turns", Some(status.turns.to_string())),
         ("Compactions", (status.compactions > 0).then(|| status.compactions.to_string())),
         ("Tokens", Some(totals.unwrap_or_else(|| "unknown".into()))),
         ("Cache hits", status.cache_hit_rate.map(|rate| format!("{rate}%"))),
-        ("Cost", usage.session.and_then(|usage| usage.cost).map(cost)),
+        ("Cache lasts", status.cache_seconds.map(|seconds| count(seconds as usize / 60, "minute"))),
+        ("Cache misses", spending::misses(&status.spending)),
+        ("Cost", total_cost.map(cost)),
+        ("Paid for", total_cost.and_then(|total| spending::by_token(&status.spending, total))),
+        ("Spent by", spending::by_work(&status.spending)),
         ("Context", Some(format!("{used} of {window} ({}%), compacts at {compacts_at}", usage.percent))),
     ];
     rows.into_iter().filter_map(|(name, value)| Some((name, value?)))

@@ -95,19 +95,22 @@ pub fn thinking(model: &Model, level: Option<&str>) -> Thinking {
     }
 }
 
-pub fn window(settings: &Settings, model: &Model) -> Tokens {
-    selection(&settings.context_selections, model).map_or(model.window, |&size| size.min(largest_window(model)))
-}
-
-fn largest_window(model: &Model) -> Tokens {
-    model.windows.iter().copied().fold(model.window, Tokens::max)
+/// The window that the user selected, or else the model's own. A working window moves up until it holds `needed`.
+pub fn window(settings: &Settings, model: &Model, needed: Tokens) -> Tokens {
+    match selection(&settings.context_selections, model) {
+        Some(&size) => size.min(model.whole_window()),
+        None if model.is_working_window && needed > model.window => {
+            model.windows.iter().copied().filter(|&size| size >= needed).min().unwrap_or(model.whole_window())
+        }
+        None => model.window,
+    }
 }
 
 fn parse_window(model: &Model, word: &str) -> Result<Tokens, String> {
     let lower = word.to_ascii_lowercase().replace([',', '_'], "");
     let scaled = |suffix, scale: f64| Some(lower.strip_suffix(suffix)?.parse::<f64>().ok()? * scale);
     let size = scaled('k', 1e3).or(scaled('m', 1e6)).map(|size| size as Tokens).or(lower.parse().ok());
-    let largest = largest_window(model);
+    let largest = model.whole_window();
     size.filter(|size| (SMALLEST_WINDOW.min(largest)..=largest).contains(size)).ok_or_else(|| {
         format!(
             "`{word}` is no context window of {}. Give a size up to {largest}, such as 32k, or `default`.",

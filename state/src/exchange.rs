@@ -9,6 +9,7 @@ use crate::id::RequestId;
 use crate::request::{Completion, Delta, ErrorKind, Finish, ModelError, Request};
 use crate::scope::Scope;
 use crate::settings::Retry;
+use crate::spending::PaidWork;
 use crate::text::count;
 use crate::{Effect, Input, Time};
 
@@ -18,6 +19,7 @@ const LONGEST_WAIT: Duration = Duration::from_secs(15 * 60);
 /// A request that is streaming, or waiting to be sent again. It adds what each attempt costs to the account.
 pub struct Exchange {
     pub request: Arc<Request>,
+    work: PaidWork,
     empty: Empty,
     attempt: Attempt,
     retries: u32,
@@ -44,9 +46,9 @@ pub enum Progress {
 }
 
 impl Exchange {
-    pub fn start(scope: &mut Scope, request: Request, empty: Empty) -> Self {
+    pub fn start(scope: &mut Scope, request: Request, work: PaidWork, empty: Empty) -> Self {
         let request = Arc::new(request);
-        Self { attempt: send(scope, &request), request, empty, retries: 0 }
+        Self { attempt: send(scope, &request), request, work, empty, retries: 0 }
     }
 
     pub fn is_backing_off(&self) -> bool {
@@ -84,10 +86,7 @@ impl Exchange {
     }
 
     fn accept(&self, scope: &mut Scope, mut completion: Completion) -> Result<Completion, ModelError> {
-        if let Some(usage) = &mut completion.usage {
-            usage.cost = usage.cost.or(self.request.model.price.map(|price| price.cost(usage)));
-            scope.shared.account.spend(usage);
-        }
+        scope.bill(&self.request, self.work, &mut completion);
         let says_something = completion.parts.iter().any(Part::says_something);
         if says_something || completion.finish != Finish::Stop || self.empty == Empty::Accept {
             return Ok(completion);

@@ -20,7 +20,7 @@ pub struct Launch {
     pub seed: u64,
     /// The name of the operating system, as the model is told it.
     pub system: String,
-    /// Nobody is there to ask for trust.
+    /// Nobody is there to ask for trust, or to take a break between turns.
     pub unattended: bool,
     /// With this process's overrides in them. They are never saved as a whole.
     pub settings: Settings,
@@ -48,11 +48,14 @@ pub struct Budgets {
     pub model_calls: Option<u64>,
     pub tool_calls: Option<u64>,
     pub duration: Option<Duration>,
+    /// In US dollars.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cost: Option<f64>,
 }
 
 impl Default for Budgets {
     fn default() -> Self {
-        Self { model_calls: Some(1024), tool_calls: Some(8192), duration: None }
+        Self { model_calls: Some(1024), tool_calls: Some(8192), duration: None, cost: None }
     }
 }
 

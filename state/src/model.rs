@@ -4,8 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::price::Price;
 use crate::tokens::Tokens;
-use crate::usage::Price;
 
 /// A model as one provider names it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -28,6 +28,8 @@ pub struct Model {
     pub window: Tokens,
     /// The other windows that `/context` may select.
     pub windows: Vec<Tokens>,
+    /// `window` is less than the model can take, only to save money, and may move up to one of `windows`.
+    pub is_working_window: bool,
     pub max_tokens: Option<Tokens>,
     /// No catalogue lists it: the figures come from its server, or are assumed.
     pub discovered: bool,
@@ -40,6 +42,21 @@ pub struct Model {
     pub speeds: Vec<String>,
     pub image_input: bool,
     pub price: Option<Price>,
+    pub cache_seconds: Option<CacheSeconds>,
+}
+
+impl Model {
+    /// The most that the model can take.
+    pub fn whole_window(&self) -> Tokens {
+        self.windows.iter().copied().fold(self.window, Tokens::max)
+    }
+}
+
+/// How long a provider keeps a prompt in its cache: by itself, and when it is asked for longer.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CacheSeconds {
+    pub short: u64,
+    pub long: u64,
 }
 
 impl Model {

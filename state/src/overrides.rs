@@ -20,6 +20,7 @@ pub struct Overrides {
     pub added_folders: Vec<PathBuf>,
     pub reviewer: HelperOverride,
     pub summariser: HelperOverride,
+    pub economy: Option<bool>,
     pub sandbox: Option<bool>,
     pub bash_timeout: Option<u64>,
     pub workspace_trust: Option<bool>,
@@ -50,6 +51,7 @@ impl Overrides {
         settings.model = self.model.clone().or(settings.model.take());
         settings.allow.extend(self.allow.iter().cloned());
         settings.deny.extend(self.deny.iter().cloned());
+        settings.economy = self.economy.unwrap_or(settings.economy);
         settings.sandbox.enabled = self.sandbox.unwrap_or(settings.sandbox.enabled);
         settings.bash_timeout_seconds = self.bash_timeout.unwrap_or(settings.bash_timeout_seconds);
         settings.workspace_trust = self.workspace_trust.unwrap_or(settings.workspace_trust);

@@ -29,6 +29,11 @@ pub struct Request {
     pub thinking: Thinking,
     pub tier: Option<String>,
     pub speed: Option<String>,
+    /// The provider is to cache the prompt for the longer of its two lifetimes.
+    pub long_cache: bool,
+    /// The indices of entries that end a prefix which a later request will still start with, when it has changed what
+    /// comes after. There are two at most, in order.
+    pub cache_edges: Vec<usize>,
 }
 
 impl Request {
@@ -56,6 +61,9 @@ pub struct Completion {
     pub parts: Vec<Part>,
     pub finish: Finish,
     pub usage: Option<Usage>,
+    /// The tier or the speed that the provider says it used, which need not be the one that was asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub served_as: Option<String>,
 }
 
 impl Completion {

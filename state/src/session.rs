@@ -4,9 +4,11 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::conversation::{Conversation, Item, Record};
+use crate::conversation::{Conversation, Record};
 use crate::id::{ItemNumber, SessionId};
 use crate::mode::Mode;
+use crate::spending::Spending;
+use crate::tokens::Tokens;
 use crate::usage::Usage;
 use crate::{Text, Time};
 
@@ -38,6 +40,11 @@ pub struct Snapshot {
     pub conversation: Conversation,
     #[serde(default)]
     pub total: Option<Usage>,
+    #[serde(default)]
+    pub spending: Spending,
+    /// The window that was in force. Format 1 does not say.
+    #[serde(default)]
+    pub window: Option<Tokens>,
 }
 
 impl Snapshot {
@@ -55,8 +62,8 @@ impl Snapshot {
     /// Catches up with an item that was archived after it was taken.
     pub fn apply(&mut self, record: &Record) {
         self.conversation.apply(record);
-        if let (Item::Reply(reply), Some(total)) = (&record.item, &mut self.total) {
-            total.add(&reply.usage.unwrap_or_default());
+        if let (Some((_, usage)), Some(total)) = (record.item.billed(), &mut self.total) {
+            total.add(usage);
         }
     }
 }

@@ -40,7 +40,10 @@ pub struct Setup {
     /// What the user has allowed for this session.
     pub grants: Vec<Grant>,
     pub learned: LearnedLimits,
-    unattended: bool,
+    /// How large a window this session has turned out to need. A working window moves up to hold it.
+    pub needed_window: Tokens,
+    /// Nobody is there, so no turn waits for the user.
+    pub unattended: bool,
     temporary_provider: Option<String>,
     helpers: BTreeMap<Helper, Arc<Model>>,
 }
@@ -63,6 +66,7 @@ impl Setup {
             budgets: launch.budgets,
             grants: Vec::new(),
             learned: LearnedLimits::default(),
+            needed_window: 0,
             temporary_provider: launch.temporary_provider,
             helpers: helpers.into_iter().filter_map(|(helper, model)| Some((helper, Arc::new(model?)))).collect(),
         }
@@ -98,9 +102,14 @@ impl Setup {
         Window::new(size as Tokens, model, self.settings.compaction_threshold)
     }
 
+    /// A model's window before any refusal has taught otherwise.
+    pub fn selected_window(&self, model: &Model) -> Tokens {
+        dial::window(&self.settings, model, self.needed_window)
+    }
+
     /// A model's window in the provider's tokens.
     pub fn shown_window(&self, model: &Model) -> Window {
-        let size = dial::window(&self.settings, model).min(self.learned.of(&model.id).window);
+        let size = self.selected_window(model).min(self.learned.of(&model.id).window);
         Window::new(size, model, self.settings.compaction_threshold)
     }
 

@@ -14,6 +14,9 @@ pub struct Usage {
     pub cache_read: Tokens,
     /// The part of `input` written to the provider's cache.
     pub cache_write: Tokens,
+    /// The part of `cache_write` that is kept for the longer lifetime, where the provider has two.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub long_cache_write: Option<Tokens>,
     pub output: Tokens,
     /// The part of `output` spent on thinking.
     pub reasoning: Tokens,
@@ -31,34 +34,11 @@ impl Usage {
         self.input = self.input.saturating_add(other.input);
         self.cache_read = self.cache_read.saturating_add(other.cache_read);
         self.cache_write = self.cache_write.saturating_add(other.cache_write);
+        self.long_cache_write =
+            [self.long_cache_write, other.long_cache_write].into_iter().flatten().reduce(Tokens::saturating_add);
         self.output = self.output.saturating_add(other.output);
         self.reasoning = self.reasoning.saturating_add(other.reasoning);
         self.cost = [self.cost, other.cost].into_iter().flatten().reduce(|sum, cost| sum + cost);
-    }
-}
-
-/// US dollars for a million tokens. Cached tokens with no price of their own cost as much as `input`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Price {
-    pub input: f64,
-    pub output: f64,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub cache_read: Option<f64>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub cache_write: Option<f64>,
-}
-
-impl Price {
-    pub fn cost(&self, usage: &Usage) -> f64 {
-        let fresh = usage.input.saturating_sub(usage.cache_read).saturating_sub(usage.cache_write);
-        let lines = [
-            (fresh, self.input),
-            (usage.cache_read, self.cache_read.unwrap_or(self.input)),
-            (usage.cache_write, self.cache_write.unwrap_or(self.input)),
-            (usage.output, self.output),
-        ];
-        lines.into_iter().map(|(tokens, price)| tokens as f64 * price).sum::<f64>() / 1e6
     }
 }
 

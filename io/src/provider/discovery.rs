@@ -1,9 +1,9 @@
 //! Asks a server which models it has, and what they can do.
 
 use crystal_state::catalogue::{ModelEntry, Protocol};
+use crystal_state::price::Price;
 use crystal_state::request::ModelError;
 use crystal_state::tokens::Tokens;
-use crystal_state::usage::Price;
 use serde_json::{Value, json};
 
 use super::server::ModelServer;
@@ -109,6 +109,7 @@ fn price(pricing: &Value) -> Option<Price> {
         output: rate("completion")?,
         cache_read: rate("input_cache_read"),
         cache_write: rate("input_cache_write"),
+        ..Price::default()
     })
 }
 

@@ -76,7 +76,7 @@ fn markdown(to: &mut impl Write, record: &Record) -> io::Result<()> {
         }
         Item::Summary(summary) => titled(to, "## Earlier context", &summary.whole()),
         Item::Command(command) => titled(to, "**Notice**", &command.message().text),
-        Item::Changes(_) | Item::Revision(_) => Ok(()),
+        Item::Changes(_) | Item::Revision(_) | Item::Charge(_) => Ok(()),
     }
 }
 

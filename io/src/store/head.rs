@@ -27,6 +27,7 @@ pub enum ItemKind {
     Command,
     Summary,
     Revision,
+    Charge,
 }
 
 impl Head {

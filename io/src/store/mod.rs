@@ -13,6 +13,7 @@ mod recall;
 mod rewind;
 mod snapshot;
 mod upgrade;
+mod usage;
 mod why;
 mod writer;
 
@@ -31,6 +32,7 @@ use crystal_state::session::Snapshot;
 use self::archive::Archive;
 pub use self::fingerprints::{Fingerprinting, fingerprint};
 pub use self::recall::{Caller, SessionMatch};
+pub use self::usage::UsageKey;
 pub use self::why::Cause;
 pub use self::writer::PendingSave;
 use self::writer::Writer;

@@ -114,6 +114,7 @@ impl Flags {
             model_calls: self.model_calls.map_or(usual.model_calls, |Limit(calls)| calls),
             tool_calls: self.tool_calls.map_or(usual.tool_calls, |Limit(calls)| calls),
             duration: self.duration.map_or(usual.duration, |Limit(seconds)| seconds.map(Duration::from_secs)),
+            cost: self.max_cost.map_or(usual.cost, |Limit(dollars)| dollars),
         }
     }
 
@@ -145,6 +146,7 @@ impl Flags {
                 model: self.compaction_model_id,
                 thinking: self.compaction_thinking,
             },
+            economy: self.economy,
             sandbox: self.sandbox,
             bash_timeout: self.bash_timeout,
             workspace_trust: self.workspace_trust,

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use argh::{ArgsInfo, FromArgs};
 use crystal_state::approval::{ApprovalMode, Rule};
 
-use super::values::{Limit, approval, limit, positive, switch};
+use super::values::{Limit, approval, cost_limit, limit, positive, switch};
 use crate::run::Format;
 
 /// A terminal coding agent whose conversations outlast any context window and any crash.
@@ -106,6 +106,9 @@ pub struct Flags {
     /// the summariser's thinking level
     #[argh(option, arg_name = "LEVEL")]
     compaction_thinking: Option<String>,
+    /// whether old calls are cleared to lower the bill; alone, it means on
+    #[argh(option, arg_name = "on|off", from_str_fn(switch))]
+    economy: Option<bool>,
 
     /// the prompt set to use, or default
     #[argh(option, arg_name = "NAME")]
@@ -135,6 +138,9 @@ pub struct Flags {
     /// the longest that a turn may take, or unlimited (the default)
     #[argh(option, arg_name = "SECONDS", from_str_fn(limit))]
     duration: Option<Limit>,
+    /// the most US dollars that a turn may cost, or unlimited (the default)
+    #[argh(option, arg_name = "DOLLARS", from_str_fn(cost_limit))]
+    max_cost: Option<Limit<f64>>,
     /// the timeout of a command that the model gives none (default 600)
     #[argh(option, arg_name = "SECONDS", from_str_fn(positive))]
     bash_timeout: Option<u64>,

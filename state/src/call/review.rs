@@ -10,6 +10,7 @@ use crate::extension::Purpose;
 use crate::helper::Helper;
 use crate::request::{Completion, Finish};
 use crate::scope::Scope;
+use crate::spending::PaidWork;
 use crate::text::preview;
 use crate::tokens::{Tokens, estimate};
 use crate::{Effect, Input, Time, prompt};
@@ -59,7 +60,7 @@ impl Review {
         }
         let deadline = scope.shared.now + PATIENCE;
         scope.shared.effect(Effect::Wake(deadline));
-        Ok(Self { exchange: Exchange::start(scope, request, Empty::Accept), deadline })
+        Ok(Self { exchange: Exchange::start(scope, request, PaidWork::Review, Empty::Accept), deadline })
     }
 
     pub fn handle(&mut self, scope: &mut Scope, input: &Input) -> Option<Ruling> {

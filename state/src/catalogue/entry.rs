@@ -4,10 +4,14 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use crate::model::Model;
+use crate::model::{CacheSeconds, Model};
+use crate::price::Price;
 use crate::settings::Invalid;
 use crate::tokens::Tokens;
-use crate::usage::Price;
+
+/// A model with a larger window than this starts at [`WORKING_WINDOW`], since every round pays for all of its context.
+const LARGE_WINDOW: Tokens = 300_000;
+const WORKING_WINDOW: Tokens = 200_000;
 
 /// The way in which a server is spoken to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -80,6 +84,7 @@ pub struct ModelEntry {
     pub speeds: Option<Vec<String>>,
     pub image_input: Option<bool>,
     pub price: Option<Price>,
+    pub cache_seconds: Option<CacheSeconds>,
 }
 
 impl ModelEntry {
@@ -108,22 +113,26 @@ impl ModelEntry {
             tiers: names(&self.service_tiers).unwrap_or(model.tiers),
             speeds: names(&self.speeds).unwrap_or(model.speeds),
             image_input: self.image_input.unwrap_or(model.image_input),
-            price: self.price.or(model.price),
+            price: self.price.clone().or(model.price),
+            cache_seconds: self.cache_seconds.or(model.cache_seconds),
             ..model
         }
     }
 
     fn check(&self, key: &str) -> Result<(), Invalid> {
         let within = |value: Option<f64>, most| value.is_none_or(|value| (0.0..=most).contains(&value));
-        let Price { input, output, cache_read, cache_write } = self.price.unwrap_or_default();
-        let prices = [Some(input), Some(output), cache_read, cache_write];
         [
             (self.context_window != Some(0), "contextWindow", "1 or more"),
             (!self.context_windows.iter().any(|all| all.contains(&0)), "contextWindows", "numbers of 1 or more"),
             (self.max_tokens != Some(0), "maxTokens", "1 or more"),
             (within(self.temperature, 2.0), "temperature", "from 0 to 2"),
             (within(self.top_p, 1.0), "topP", "from 0 to 1"),
-            (prices.into_iter().all(|price| within(price, 1e6)), "price", "dollars a million tokens, 0 or more"),
+            (self.price.as_ref().is_none_or(Price::is_plausible), "price", "dollars a million tokens, 0 or more"),
+            (
+                self.cache_seconds.is_none_or(|it| it.short <= it.long),
+                "cacheSeconds.long",
+                "at least as long as `short`",
+            ),
         ]
         .into_iter()
         .try_for_each(|(holds, name, allowed)| Invalid::unless(holds, &format!("{key}.{name}"), allowed))
@@ -132,24 +141,38 @@ impl ModelEntry {
 
 /// All that the sources say of one model. A later entry overrides an earlier one, and the user's comes last.
 #[derive(Clone, Debug, Default)]
-pub struct Layers(pub(super) Vec<ModelEntry>);
+pub struct Layers {
+    pub(super) entries: Vec<ModelEntry>,
+    /// The user's own entry gives a window, which then stands however large it is.
+    pub(super) declares_window: bool,
+}
 
 impl Layers {
     /// Whether the model's window is known, so that its server need not be asked.
     pub fn has_window(&self) -> bool {
-        self.0.iter().any(|entry| entry.window().is_some())
+        self.entries.iter().any(|entry| entry.window().is_some())
     }
 
     /// Adds what the model's server says, beneath the rest. That is not needed once the window is known.
     pub fn add_listed(&mut self, listed: ModelEntry) {
         if !self.has_window() {
-            self.0.insert(0, listed);
+            self.entries.insert(0, listed);
         }
     }
 
     /// `base`, with all that the entries say of it.
     pub fn over(&self, base: Model) -> Model {
-        let model = self.0.iter().fold(base, |model, entry| entry.over(model));
+        let model = self.entries.iter().fold(base, |model, entry| entry.over(model));
+        let model = if self.declares_window { model } else { with_working_window(model) };
         Model { discovered: !self.has_window(), ..model }
     }
+}
+
+fn with_working_window(mut model: Model) -> Model {
+    if model.whole_window() > LARGE_WINDOW && model.window > WORKING_WINDOW {
+        model.windows.push(std::mem::replace(&mut model.window, WORKING_WINDOW));
+        model.windows.sort_unstable();
+        model.is_working_window = true;
+    }
+    model
 }

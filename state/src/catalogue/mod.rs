@@ -55,8 +55,13 @@ impl Catalogue<'static> {
         let built_in: BTreeMap<String, ModelEntry> = self.models.get(provider).map(parse).unwrap_or_default();
         let configured = self.providers.get(provider).into_iter().flat_map(|entry| entry.models.clone());
         let mut models = BTreeMap::<_, Layers>::new();
-        for (name, entry) in built_in.into_iter().chain(configured) {
-            models.entry(name).or_default().0.push(entry);
+        for (name, entry) in built_in {
+            models.entry(name).or_default().entries.push(entry);
+        }
+        for (name, entry) in configured {
+            let layers = models.entry(name).or_default();
+            layers.declares_window = entry.window().is_some();
+            layers.entries.push(entry);
         }
         models
     }
@@ -93,7 +98,7 @@ mod tests {
                 catalogue.is_hosted(name)
             );
             let models: BTreeMap<_, _> =
-                models.into_iter().map(|(id, mut entries)| (id, entries.0.remove(0))).collect();
+                models.into_iter().map(|(id, mut layers)| (id, layers.entries.remove(0))).collect();
             assert!(models.values().all(|model| model.window().is_some() && model.price.is_some()), "{name}");
             ProviderEntry { models, ..entry.clone() }.check(name).unwrap();
         }
@@ -103,11 +108,43 @@ mod tests {
     fn an_overlay_changes_only_what_it_names() {
         let built_in = parse("").unwrap();
         let name = built_in.providers["openai"].default_model.as_ref().unwrap();
-        let text = format!(r#"{{"OpenAI": {{"models": {{"{name}": {{"contextWindow": 1234}}}}}}}}"#);
+        let text = format!(r#"{{"OpenAI": {{"models": {{"{name}": {{"maxTokens": 1234}}}}}}}}"#);
         let overlaid = parse(&text).unwrap();
         let model = |catalogue: &Catalogue<'static>| catalogue.models("openai")[name].over(Model::default());
-        assert_eq!(model(&overlaid), Model { window: 1234, ..model(&built_in) });
+        assert_eq!(model(&overlaid), Model { max_tokens: Some(1234), ..model(&built_in) });
         assert_eq!(overlaid.providers["openai"].protocol, Some(Protocol::Responses));
+    }
+
+    #[test]
+    fn a_large_window_starts_at_the_working_one_unless_the_user_declared_it() {
+        let windows = |layers: &Layers| {
+            let model = layers.over(Model::default());
+            (model.window, model.whole_window(), model.is_working_window)
+        };
+        let usual = |text: &str| parse(text).unwrap().find("anthropic", None);
+        let (name, built_in) = usual("");
+        assert_eq!(windows(&built_in), (200_000, 1_000_000, true));
+        let declared =
+            format!(r#"{{"anthropic": {{"models": {{"{}": {{"contextWindow": 900000}}}}}}}}"#, name.unwrap());
+        assert_eq!(windows(&usual(&declared).1), (900_000, 900_000, false));
+
+        for (listed, expected) in [(300_000, (300_000, 300_000, false)), (300_001, (200_000, 300_001, true))] {
+            let mut layers = Layers::default();
+            layers.add_listed(ModelEntry { context_window: Some(listed), ..ModelEntry::default() });
+            assert_eq!(windows(&layers), expected);
+        }
+    }
+
+    #[test]
+    fn the_longer_cache_pays_at_anthropic_and_not_at_openai() {
+        let pays = |provider| {
+            let model = parse("").unwrap().find(provider, None).1.over(Model::default());
+            model.cache_seconds.and(model.price).map(|price| price.long_cache_pays())
+        };
+        assert_eq!(
+            ["anthropic", "openrouter", "openai", "deepseek"].map(pays),
+            [Some(true), Some(true), Some(false), None]
+        );
     }
 
     #[test]
@@ -132,7 +169,7 @@ mod tests {
         assert!(Catalogue::parse(sample, &mut Vec::new()).is_ok());
         crystal_fuzz::text(&[sample], |text| {
             let models = Catalogue::parse(text, &mut Vec::new()).map(|catalogue| catalogue.models("mine"));
-            for entry in models.unwrap_or_default().values().flat_map(|layers| &layers.0) {
+            for entry in models.unwrap_or_default().values().flat_map(|layers| &layers.entries) {
                 assert!(entry.over(crate::model::Model { window: 1, ..Default::default() }).window > 0);
             }
         });

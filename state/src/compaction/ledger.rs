@@ -8,7 +8,7 @@ use crate::conversation::{FailedCommand, Summary};
 use crate::id::ItemNumber;
 use crate::scope::Scope;
 use crate::text::preview;
-use crate::todo::TodoStatus;
+use crate::todo::{Todo, TodoStatus};
 use crate::tokens::{Tokens, estimate};
 
 const LINE_LENGTH: usize = 240;
@@ -30,16 +30,11 @@ fn write(scope: &Scope) -> String {
     let failing = facts.failing.iter().rev();
     let failing = failing
         .map(|FailedCommand { item, status, command }| format!("(item {item}, exit status {status}): {command}"));
-    let todos = facts.todos.iter().filter_map(|todo| match todo.status {
-        TodoStatus::Pending => Some(todo.content.clone()),
-        TodoStatus::InProgress => Some(format!("(in progress) {}", todo.content)),
-        TodoStatus::Completed => None,
-    });
     let jobs = scope.shared.jobs.running.iter().map(|(id, job)| format!("job {id}: {}", job.command));
     let sections = [
         ("Files changed, latest first", files),
         ("Commands that failed and have not passed since, latest first", within(budget / 2, failing.collect())),
-        ("Open todos", within(budget, todos.collect())),
+        ("Open todos", within(budget, open_todos(&facts.todos))),
         ("Running jobs", within(budget, jobs.collect())),
         ("Skills loaded (load again if needed)", within(budget, facts.skills.iter().cloned().collect())),
     ];
@@ -49,6 +44,15 @@ fn write(scope: &Scope) -> String {
         let _ = writeln!(ledger, "{title}:\n- {}\n", lines.join("\n- "));
     }
     ledger + CLOSING
+}
+
+pub fn open_todos(todos: &[Todo]) -> Vec<String> {
+    let open = todos.iter().filter_map(|todo| match todo.status {
+        TodoStatus::Pending => Some(todo.content.clone()),
+        TodoStatus::InProgress => Some(format!("(in progress) {}", todo.content)),
+        TodoStatus::Completed => None,
+    });
+    open.collect()
 }
 
 /// The first of `lines`, as many more as `budget` holds, and a count of the rest.

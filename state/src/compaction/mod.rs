@@ -3,6 +3,7 @@
 //! Only the transcript changes. The archive keeps every word, and `recall` fetches it back.
 
 mod cut;
+mod economy;
 mod files;
 mod history;
 mod ledger;
@@ -12,6 +13,7 @@ mod summary;
 mod trim;
 
 use cut::Cut;
+pub(crate) use economy::clear_if_due;
 use summary::Summarising;
 pub(crate) use trim::IMAGE_BYTES;
 
@@ -173,7 +175,10 @@ impl Compaction {
 }
 
 /// Shortens results and arguments if the request is still over the usable window, and tells whether it did.
+///
+/// A working window moves up instead, and does so as soon as the next round would be compacted again.
 fn fit_tail(scope: &mut Scope) -> bool {
+    scope.widen_until(|scope| scope.size() <= scope.window().trigger);
     let excess = scope.size().saturating_sub(scope.window().usable());
     excess > 0 && revise(scope, trim::shorten(&scope.conversation.transcript, excess))
 }

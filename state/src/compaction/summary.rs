@@ -5,8 +5,10 @@ use super::history;
 use crate::exchange::{Empty, Exchange};
 use crate::extension::Purpose;
 use crate::helper::Helper;
+use crate::model::Thinking;
 use crate::request::{Completion, Finish};
 use crate::scope::Scope;
+use crate::spending::PaidWork;
 use crate::tokens::{Tokens, estimate};
 use crate::too_long::Resends;
 use crate::window::Window;
@@ -37,7 +39,10 @@ impl Summarising {
         let summariser = scope.helper_model(Helper::Summariser);
         let size = scope.window().size.min(setup.window(summariser).size);
         let window = Window::new(size, &scope.agent.model, setup.settings.compaction_threshold);
-        let tokens = window.summary().min(summariser.max_tokens.map_or(Tokens::MAX, |most| most / 4 * 3));
+        let limit = window.reserve.min(summariser.max_tokens.unwrap_or(Tokens::MAX));
+        // Thinking counts against the same limit, and a model that is not told to stop may think for most of it.
+        let may_think = summariser.thinks && scope.helper_thinking(Helper::Summariser) != Thinking::Off;
+        let tokens = window.summary().min(if may_think { limit / 3 } else { limit / 4 * 3 });
         let closing = format!("\n\nWrite the summary now, in at most {} words.", tokens / 2);
 
         let system = prompt::text(setup, Purpose::Compact);
@@ -56,7 +61,7 @@ impl Summarising {
         if history.squeezed {
             scope.note("The history was shortened to fit the summary request. `recall` still has all of it.");
         }
-        Ok(Self { exchange: Exchange::start(scope, request, Empty::Accept), cut, sent, resends })
+        Ok(Self { exchange: Exchange::start(scope, request, PaidWork::Summary, Empty::Accept), cut, sent, resends })
     }
 
     /// The summary's text, or why there is none.

@@ -67,7 +67,7 @@ impl Facts {
             }
             Item::Result(result) => result.outcome.facts.iter().for_each(|fact| self.add_fact(fact, *number, call)),
             Item::Summary(_) => self.summaries = self.summaries.saturating_add(1),
-            Item::Reply(_) | Item::Changes(_) | Item::Command(_) | Item::Revision(_) => {}
+            Item::Reply(_) | Item::Changes(_) | Item::Command(_) | Item::Revision(_) | Item::Charge(_) => {}
         }
     }
 

@@ -4,17 +4,19 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::cache::Cache;
 use super::{Call, Entry, Facts, Item, Record, Reply, Round, ToolResult, Transcript, entry};
 use crate::Time;
 use crate::id::ItemNumber;
 use crate::model::ModelId;
+use crate::spending::MissCause;
 use crate::tokens::Tokens;
 use crate::tool::{Fact, Outcome};
 
 /// What one agent has said and been told, as far as it is still needed.
 ///
 /// The engine, recovery after a crash and a rewind all build it with [`Conversation::apply`], so they cannot disagree.
-/// Only its size and the provider's opaque state change without a record, as both depend on who is asked next.
+/// Only its size and the provider's cache and opaque state change without a record, as they depend on who is asked next.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Conversation {
     pub(crate) transcript: Transcript,
@@ -23,6 +25,8 @@ pub struct Conversation {
     open: Option<OpenRound>,
     count: Option<Count>,
     binding: Option<Binding>,
+    #[serde(default)]
+    pub(crate) cache: Cache,
     pub(crate) last: ItemNumber,
     pub(crate) updated: Time,
 }
@@ -67,13 +71,14 @@ impl Conversation {
             _ => None,
         };
         self.facts.follow(record, call);
-        if !matches!(record.item, Item::Result(_) | Item::Changes(_)) {
+        self.cache.follow(record);
+        if !matches!(record.item, Item::Result(_) | Item::Changes(_) | Item::Charge(_)) {
             self.close_round();
         }
         match &record.item {
             Item::Message(message) => self.transcript.push(record.number, Entry::Message(message.clone())),
             Item::Command(command) => self.transcript.push(record.number, Entry::Message(command.message().into())),
-            Item::Changes(_) => {}
+            Item::Changes(_) | Item::Charge(_) => {}
             Item::Reply(reply) => {
                 self.binding.take_if(|binding| binding.model != reply.model);
                 if let Some(usage) = reply.usage.filter(|usage| usage.input > 0) {
@@ -145,6 +150,9 @@ impl Conversation {
     pub(crate) fn bind(&mut self, basis: &Basis) -> bool {
         if self.is_bound(basis) {
             return false;
+        }
+        if let Some(earlier) = &self.binding {
+            self.cache.note_change(if earlier.model == *basis.model { MissCause::Prompt } else { MissCause::Model });
         }
         self.transcript.keep_opaque(|reply, opaque| reply.model == *basis.model && !opaque.signed);
         self.count = None;

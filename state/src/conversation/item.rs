@@ -10,6 +10,7 @@ use crate::change::{Change, Changes};
 use crate::id::ItemNumber;
 use crate::image::Image;
 use crate::model::ModelId;
+use crate::spending::Charge;
 use crate::tool::builtin::question;
 use crate::tool::{Fact, Outcome, is_built_in};
 use crate::usage::Usage;
@@ -64,9 +65,20 @@ pub enum Item {
     Command(Arc<UserCommand>),
     Summary(Summary),
     Revision(Revision),
+    /// A request that was billed and left no reply in any archive, such as one for a summary.
+    Charge(Charge),
 }
 
 impl Item {
+    /// The model and the usage of the request that this item accounts for. Each request has exactly one such item.
+    pub fn billed(&self) -> Option<(&ModelId, &Usage)> {
+        match self {
+            Self::Reply(reply) => Some((&reply.model, reply.usage.as_ref()?)),
+            Self::Charge(charge) => Some((&charge.model, &charge.usage)),
+            _ => None,
+        }
+    }
+
     /// The changes to files that the item records, in whichever format it was stored.
     pub fn changed_files(&self) -> Vec<&Change> {
         match self {
@@ -78,7 +90,12 @@ impl Item {
                 });
                 changes.collect()
             }
-            Self::Message(_) | Self::Reply(_) | Self::Command(_) | Self::Summary(_) | Self::Revision(_) => Vec::new(),
+            Self::Message(_)
+            | Self::Reply(_)
+            | Self::Command(_)
+            | Self::Summary(_)
+            | Self::Revision(_)
+            | Self::Charge(_) => Vec::new(),
         }
     }
 }
@@ -275,6 +292,8 @@ impl Summary {
 pub enum Revision {
     /// Clears the successful results of earlier rounds, and those among the first `results` of this one.
     Prune { round: ItemNumber, results: usize },
+    /// Turns each call in this round and earlier ones into one line, together with its result.
+    Clear { through: ItemNumber },
     /// Leaves each result and each argument this many characters of head and end.
     Shorten { keep: usize },
     /// Turns the images of this entry and earlier ones into references.

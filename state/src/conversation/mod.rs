@@ -1,5 +1,7 @@
 //! What is said and done in a session: the items of its archive, and the transcript that the model is sent.
 
+mod cache;
+mod clearing;
 mod entry;
 mod facts;
 mod fold;

@@ -25,6 +25,7 @@ impl Item {
             Self::Command(_) => "command of the user's".into(),
             Self::Summary(_) => "summary".into(),
             Self::Revision(_) => "revision".into(),
+            Self::Charge(_) => "charge".into(),
         }
     }
 
@@ -46,7 +47,7 @@ impl Item {
             Self::Changes(_) => self.changed_files().iter().map(|file| format!("{}\n", file.path.display())).collect(),
             Self::Command(command) => format!("$ {}\n{}", command.command, command.outcome.text),
             Self::Summary(summary) => format!("{}\n\n{}", summary.text, summary.ledger),
-            Self::Revision(_) => return None,
+            Self::Revision(_) | Self::Charge(_) => return None,
         })
     }
 
@@ -57,7 +58,9 @@ impl Item {
             Self::Reply(reply) => reply.text(),
             Self::Result(result) => result.outcome.users_words().collect::<Vec<_>>().join("\n"),
             Self::Command(command) => command.command.to_string(),
-            Self::Message(_) | Self::Changes(_) | Self::Summary(_) | Self::Revision(_) => String::new(),
+            Self::Message(_) | Self::Changes(_) | Self::Summary(_) | Self::Revision(_) | Self::Charge(_) => {
+                String::new()
+            }
         }
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Author, Entry, Message, Opaque, Reply, Revision, Summary, revision};
+use super::{Author, Entry, Message, Opaque, Reply, Revision, Summary, clearing, revision};
 use crate::id::ItemNumber;
 use crate::tokens::Tokens;
 
@@ -17,8 +17,18 @@ const SUMMARY_PREFACE: &str = "The earlier part of this conversation was folded 
 pub struct Transcript {
     summary: Option<Summary>,
     slots: Vec<Slot>,
+    clearings: Clearings,
     /// The estimate of all of it, kept so that a round costs only what is new.
     tokens: Tokens,
+}
+
+/// Where economy has cleared so far.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+struct Clearings {
+    /// The last slots of the two latest clearings, the latest last.
+    edges: [ItemNumber; 2],
+    /// The newest slot when the transcript was last cleared or folded.
+    newest_then: ItemNumber,
 }
 
 /// An entry, with the number of its message or reply and its estimate.
@@ -32,6 +42,11 @@ pub struct Slot {
 impl Slot {
     pub fn starts_turn(&self) -> bool {
         self.entry.message().is_some_and(|message| message.author == Author::User)
+    }
+
+    /// About how many tokens clearing it would free.
+    pub fn freed_by_clearing(&self) -> Tokens {
+        clearing::tokens_left(&self.entry).map_or(0, |left| self.tokens.saturating_sub(left))
     }
 
     pub fn is_users(&self) -> bool {
@@ -75,6 +90,22 @@ impl Transcript {
         self.summary_entry().into_iter().chain(self.slots.iter().map(|slot| slot.entry.clone())).collect()
     }
 
+    /// The indices in [`to_send`](Self::to_send) at which the two latest clearings ended.
+    pub fn cleared_edges(&self) -> Vec<usize> {
+        let index = |edge| self.slots.binary_search_by_key(edge, |slot| slot.number).ok();
+        self.clearings.edges.iter().filter_map(index).map(|index| index + usize::from(self.summary.is_some())).collect()
+    }
+
+    /// The slots that no clearing has passed yet.
+    pub fn uncleared(&self) -> &[Slot] {
+        &self.slots[self.slots.partition_point(|slot| slot.number <= self.clearings.edges[1])..]
+    }
+
+    /// Whether a slot has come since the transcript was last cleared or folded.
+    pub fn is_since_clearing(&self, slot: &Slot) -> bool {
+        slot.number > self.clearings.newest_then
+    }
+
     fn summary_entry(&self) -> Option<Entry> {
         let text = format!("{SUMMARY_PREFACE}\n\n{}", self.summary.as_ref()?.whole());
         Some(Entry::Message(Arc::new(Message::from_engine(text))))
@@ -89,17 +120,37 @@ impl Transcript {
     pub(super) fn fold(&mut self, summary: &Summary) {
         self.slots.retain(|slot| !summary.stands_in_for(slot.number));
         self.summary = Some(summary.clone());
+        self.clearings.newest_then = self.slots.last().map_or(0, |slot| slot.number);
         self.after_edit();
     }
 
     pub fn revise(&mut self, change: Revision) {
-        if let Revision::Withdraw { from } = change {
-            self.slots.retain(|slot| slot.number < from);
+        match change {
+            Revision::Withdraw { from } => self.slots.retain(|slot| slot.number < from),
+            Revision::Clear { through } => self.clear(through),
+            _ => {}
         }
         for slot in &mut self.slots {
             revision::apply(change, slot.number, &mut slot.entry);
         }
         self.after_edit();
+    }
+
+    fn clear(&mut self, through: ItemNumber) {
+        let mut edge = None;
+        for slot in std::mem::take(&mut self.slots) {
+            match (slot.number <= through).then(|| clearing::clear(slot.number, &slot.entry, edge.is_none())).flatten()
+            {
+                Some(entries) => {
+                    edge = entries.last().map(|(number, _)| *number);
+                    entries.into_iter().for_each(|(number, entry)| self.push(number, entry));
+                }
+                None => self.slots.push(slot),
+            }
+        }
+        if let (Some(edge), Some(newest)) = (edge, self.slots.last()) {
+            self.clearings = Clearings { edges: [self.clearings.edges[1], edge], newest_then: newest.number };
+        }
     }
 
     /// Takes the rounds that hold words of the user's from another transcript of the same items.
@@ -132,17 +183,19 @@ impl Transcript {
 struct Stored {
     summary: Option<Summary>,
     entries: Vec<(ItemNumber, Entry)>,
+    #[serde(default)]
+    clearings: Clearings,
 }
 
 impl From<Transcript> for Stored {
-    fn from(Transcript { summary, slots, .. }: Transcript) -> Self {
-        Self { summary, entries: slots.into_iter().map(|slot| (slot.number, slot.entry)).collect() }
+    fn from(Transcript { summary, slots, clearings, .. }: Transcript) -> Self {
+        Self { summary, clearings, entries: slots.into_iter().map(|slot| (slot.number, slot.entry)).collect() }
     }
 }
 
 impl From<Stored> for Transcript {
-    fn from(Stored { summary, entries }: Stored) -> Self {
-        let mut transcript = Self { summary, ..Self::default() };
+    fn from(Stored { summary, entries, clearings }: Stored) -> Self {
+        let mut transcript = Self { summary, clearings, ..Self::default() };
         transcript.tokens = transcript.summary_tokens();
         for (number, entry) in entries {
             transcript.push(number, entry);

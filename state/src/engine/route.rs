@@ -114,6 +114,8 @@ impl Engine {
 
     /// Moves on from whatever has just ended, saves, and tells the front end what has changed.
     fn settle(&mut self) -> Vec<Effect> {
+        // Before anything can move on to another session.
+        session::archive_charges(self);
         while self.advance() {}
         if self.shared.save_due {
             session::save(self);

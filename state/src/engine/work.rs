@@ -12,7 +12,7 @@ use crate::id::QueryId;
 use crate::model::Model;
 use crate::query::{Compare, Found};
 use crate::scope::{Owner, Scope, Shared, TurnAccount};
-use crate::turn::{Stop, Team};
+use crate::turn::{Stop, Team, check_cost};
 use crate::usage::{UsageReport, percent};
 use crate::{Input, Time};
 
@@ -143,7 +143,8 @@ impl Work {
                 });
                 let report = TurnReport { ending, reason, answer, denied, model_calls, tool_calls, usage, receipt };
 
-                let may_compact = ending == Ending::Completed && !team.lead.compaction_failed();
+                let may_compact =
+                    ending == Ending::Completed && !team.lead.compaction_failed() && check_cost(shared).is_ok();
                 let after = if may_compact { AfterTurn::CompactBy(team.deadline) } else { AfterTurn::Rest };
                 Self::Report(report.into(), comparison.map(|query| shared.query(query.into())), after)
             }

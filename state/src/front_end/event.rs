@@ -208,6 +208,7 @@ pub enum Ending {
     ModelCallLimit,
     ToolCallLimit,
     DurationLimit,
+    CostLimit,
     /// The same call kept failing in the same way.
     RepeatedFailure,
 }

@@ -9,6 +9,7 @@ use crate::id::SessionId;
 use crate::mode::Mode;
 use crate::model::{ModelId, Thinking};
 use crate::settings::MicroCompaction;
+use crate::spending::Spending;
 use crate::tokens::Tokens;
 use crate::usage::UsageReport;
 
@@ -35,6 +36,10 @@ pub struct Status {
     pub usage: UsageReport,
     /// The percentage of the session's input that came from the provider's cache.
     pub cache_hit_rate: Option<u8>,
+    pub spending: Spending,
+    /// How many seconds the next request is cached for, where that is known.
+    pub cache_seconds: Option<u64>,
+    pub economy: bool,
     pub context: ContextUse,
     pub turns: u64,
     pub compactions: u64,

@@ -1,7 +1,10 @@
 //! What has been spent, by the session's conversation and by all that work for it.
 
 use crate::Time;
+use crate::model::ModelId;
+use crate::price::Cost;
 use crate::receipt::Tally;
+use crate::spending::{Charge, Spending};
 use crate::usage::Usage;
 
 /// What the session and its latest turn have spent.
@@ -9,13 +12,18 @@ use crate::usage::Usage;
 pub struct Account {
     /// `None` for a saved session that has no running total.
     pub total: Option<Usage>,
+    pub spending: Spending,
     pub turn: TurnAccount,
+    /// The charges that no archive holds yet. Those that no reply takes are archived before the step ends.
+    pub unarchived: Vec<Charge>,
 }
 
 /// What one turn has spent, its subagents, reviews and summaries included.
 #[derive(Default)]
 pub struct TurnAccount {
     pub usage: Usage,
+    /// A model whose reply came with no cost, which makes that of `usage` too low.
+    pub unpriced: Option<ModelId>,
     pub model_calls: u64,
     pub tool_calls: u64,
     /// The user denied a call or dismissed a question.
@@ -25,10 +33,16 @@ pub struct TurnAccount {
 }
 
 impl Account {
-    pub fn spend(&mut self, usage: &Usage) {
-        self.turn.usage.add(usage);
+    /// Adds a charge, whose cost is divided as `parts` says if the model's prices are known.
+    pub fn spend(&mut self, charge: Charge, parts: Cost) {
+        self.turn.usage.add(&charge.usage);
         if let Some(total) = &mut self.total {
-            total.add(usage);
+            total.add(&charge.usage);
         }
+        if let Some(cost) = charge.usage.cost {
+            *self.spending.by_work.entry(charge.work).or_default() += cost;
+        }
+        self.spending.by_token.add(&parts);
+        self.unarchived.push(charge);
     }
 }

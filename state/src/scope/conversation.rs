@@ -48,6 +48,27 @@ impl Scope<'_> {
         self.shared.setup.window(&self.agent.model)
     }
 
+    /// Moves a working window up by as little as makes room, and tells whether there is room. If none would, it stays.
+    pub fn widen_until(&mut self, has_room: impl Fn(&Self) -> bool) -> bool {
+        if has_room(self) {
+            return true;
+        }
+        let (model, needed) = (&self.agent.model, self.shared.setup.needed_window);
+        for &size in model.windows.iter().filter(|&&size| model.is_working_window && size > needed) {
+            self.shared.setup.change().needed_window = size;
+            if has_room(self) {
+                self.shared.note(format!(
+                    "This needs more room, so the window is now {size} tokens for this session. \
+                     A long context costs more with every round; `/context default` goes back."
+                ));
+                self.save();
+                return true;
+            }
+            self.shared.setup.change().needed_window = needed;
+        }
+        false
+    }
+
     /// The size of the next request, to hold against the [`window`](Self::window).
     pub fn size(&self) -> Tokens {
         self.conversation.size(&self.agent.basis(&self.shared.setup))

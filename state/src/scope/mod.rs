@@ -1,6 +1,7 @@
 //! What a machine may touch: the state that a session's conversations share, and one of those conversations.
 
 mod account;
+mod billing;
 mod conversation;
 mod jobs;
 mod request;

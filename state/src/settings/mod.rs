@@ -46,6 +46,8 @@ pub struct Settings {
     pub compaction_threshold: f64,
     pub compaction_model: HelperModel,
     pub micro_compaction: MicroCompaction,
+    pub economy: bool,
+    pub cache_lifetime: CacheLifetime,
     pub show_compaction_summary: bool,
     pub show_automatic_compaction_summary: bool,
     pub prompt_set: Option<String>,
@@ -86,6 +88,8 @@ impl Default for Settings {
             compaction_threshold: 0.8,
             compaction_model: HelperModel::default(),
             micro_compaction: MicroCompaction::default(),
+            economy: false,
+            cache_lifetime: CacheLifetime::Auto,
             show_compaction_summary: true,
             show_automatic_compaction_summary: false,
             prompt_set: None,
@@ -97,6 +101,16 @@ impl Default for Settings {
             hooks: true,
         }
     }
+}
+
+/// Which of its two lifetimes a provider's cache is asked for.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum CacheLifetime {
+    /// The longer one where the user may take a break, and the prices make it pay.
+    Auto,
+    Short,
+    Long,
 }
 
 /// A model that reviews or summarises in place of the session's own.

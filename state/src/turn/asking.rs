@@ -5,13 +5,14 @@
 use std::mem;
 
 use super::reply::{self, KeptReply};
-use super::{Stop, overflow};
+use super::{Stop, budget, overflow};
 use crate::compaction::{self, Compaction, Start};
 use crate::conversation::{Author, Content, Item, Message, Revision};
 use crate::exchange::{Empty, Exchange, Progress};
 use crate::front_end::{Activity, Ending, Event};
 use crate::request::{Completion, Delta, ErrorKind, ModelError, Request};
-use crate::scope::Scope;
+use crate::scope::{Owner, Scope};
+use crate::spending::PaidWork;
 use crate::too_long::Resends;
 use crate::{Input, tool};
 
@@ -136,6 +137,7 @@ fn prepare(scope: &mut Scope, compacts: &mut Compacts) -> Result<Phase, Stop> {
         return send(scope);
     }
     compaction::prune_and_trim(scope);
+    compaction::clear_if_due(scope);
     if *compacts != Compacts::NoMore {
         match Compaction::if_due(scope) {
             Start::Running(compaction) => return Ok(Phase::Compacting(compaction)),
@@ -154,10 +156,22 @@ fn bind(scope: &mut Scope) {
 
 fn send(scope: &mut Scope) -> Result<Phase, Stop> {
     bind(scope);
+    scope.widen_until(|scope| scope.size() <= scope.window().usable());
     if !scope.window().fits(scope.size()) {
         return Err(overflow::give_up(scope, None));
     }
-    let exchange = Exchange::start(scope, scope.next_request(), Empty::Retry);
+    let work = match scope.owner {
+        Owner::Lead => PaidWork::Round,
+        Owner::Subagent { .. } => PaidWork::Subagent,
+        Owner::Private => PaidWork::SideQuestion,
+    };
+    if work != PaidWork::SideQuestion {
+        // A summary may have spent the rest since the round began.
+        budget::check_cost(scope.shared)?;
+    }
+    let request = scope.next_request();
+    scope.conversation.cache.note_dials(format!("{:?} {:?} {:?}", request.thinking, request.tier, request.speed));
+    let exchange = Exchange::start(scope, request, work, Empty::Retry);
     scope.emit(Event::ModelRoundOpened);
     Ok(Phase::Streaming(exchange, String::new()))
 }

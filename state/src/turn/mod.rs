@@ -13,5 +13,6 @@ mod team;
 mod written_call;
 
 pub use asking::{Asking, Compacts};
+pub(crate) use budget::check_cost;
 pub use stop::Stop;
 pub use team::Team;

@@ -25,23 +25,26 @@ pub fn admit(scope: &mut Scope, message: Message) -> Result<(), Stop> {
 
 /// Refuses a message that could not be sent now, or summarised later, however much else gave way.
 fn check_message(scope: &mut Scope, message: &Message) -> Result<(), Stop> {
-    let (window, transcript) = (scope.window(), &scope.conversation.transcript);
+    let transcript = &scope.conversation.transcript;
     let same_turn = &transcript.slots()[transcript.latest_turn()..];
     let pinned = same_turn.iter().filter(|slot| message.author == Author::FollowUp && slot.is_users());
     let size = Entry::Message(Arc::new(message.clone())).tokens();
     let words = size + pinned.map(|slot| slot.tokens).sum::<Tokens>();
 
-    let summary = if transcript.is_empty() { 0 } else { window.summary() };
     let compact = estimate(&prompt::text(&scope.shared.setup, Purpose::Compact));
+    let has_room = |scope: &Scope| {
+        let window = scope.window();
+        let summary = if scope.conversation.transcript.is_empty() { 0 } else { window.summary() };
+        window.fits(scope.agent.prompt.tokens() + summary + words)
+            && compact + window.summary() + words <= window.usable()
+    };
     let unseen = transcript.unanswered().iter().flat_map(|slot| slot.entry.images());
     let reason = if unseen.chain(&message.images).map(|image| image.bytes).sum::<u64>() > IMAGE_BYTES {
         format!(
             "The images of one request can be {} MiB at most, so this message was left out. Send fewer at a time.",
             IMAGE_BYTES >> 20
         )
-    } else if window.fits(scope.agent.prompt.tokens() + summary + words)
-        && compact + window.summary() + words <= window.usable()
-    {
+    } else if scope.widen_until(has_room) {
         return Ok(());
     } else {
         prompt_too_large(scope).unwrap_or_else(|| message_too_long(scope, size))

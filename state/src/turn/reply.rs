@@ -8,7 +8,7 @@ use crate::conversation::{Call, Content, Conversation, Entry, Item, Part, Reply}
 use crate::front_end::Event;
 use crate::model::ModelId;
 use crate::request::{Completion, Finish};
-use crate::scope::Scope;
+use crate::scope::{Owner, Scope};
 
 /// A reply that is in the conversation.
 pub struct KeptReply {
@@ -22,7 +22,7 @@ pub struct KeptReply {
 
 /// Records what may be kept of a reply by `model`, and closes its round.
 pub fn keep(scope: &mut Scope, model: ModelId, completion: Completion) -> KeptReply {
-    let Completion { mut parts, finish, mut usage } = completion;
+    let Completion { mut parts, finish, mut usage, .. } = completion;
     let has_calls = parts.iter().any(|part| part.call().is_some());
     if has_calls && finish != Finish::Stop {
         // These calls must never run, and neither the count nor the opaque state describes what is left.
@@ -38,6 +38,10 @@ pub fn keep(scope: &mut Scope, model: ModelId, completion: Completion) -> KeptRe
     let reply = Arc::new(Reply { model, parts, usage });
     if reply.parts.iter().any(Part::says_something) {
         scope.record(Item::Reply(reply.clone()));
+        if usage.is_some() && !matches!(scope.owner, Owner::Private) {
+            // The reply holds the usage of the latest charge, which therefore needs no item of its own.
+            scope.shared.account.unarchived.pop();
+        }
     }
     scope.emit(Event::ModelRoundClosed(reply.clone()));
     let text = reply.text();

@@ -17,10 +17,13 @@ pub use crystal_state::image::*;
 pub use crystal_state::launch::*;
 pub use crystal_state::mode::Mode;
 pub use crystal_state::model::*;
+pub use crystal_state::price::*;
 pub use crystal_state::query::{self, ExportFormat, Found, NameMatches, Query, Saved, SinceMessage};
 use crystal_state::recording::{self, Step};
 pub use crystal_state::request::*;
 pub use crystal_state::session::*;
+pub use crystal_state::settings::CacheLifetime;
+pub use crystal_state::spending::*;
 pub use crystal_state::tokens::{Tokens, estimate};
 pub use crystal_state::tool::*;
 pub use crystal_state::usage::*;
@@ -51,6 +54,16 @@ pub fn launch(window: Tokens) -> Launch {
         ..Launch::default()
     };
     launch.settings.approval = ApprovalMode::Full;
+    launch
+}
+
+/// A launch whose model has two cache lifetimes, and the usual prices beside a dollar for fresh input.
+pub fn cached_launch(window: Tokens) -> Launch {
+    let mut launch = launch(window);
+    let (cache_read, cache_write, long_cache_write) = (Some(0.05), Some(1.25), Some(2.0));
+    launch.model.price =
+        Some(Price { input: 1.0, output: 5.0, cache_read, cache_write, long_cache_write, ..Price::default() });
+    launch.model.cache_seconds = Some(CacheSeconds { short: 300, long: 3_600 });
     launch
 }
 

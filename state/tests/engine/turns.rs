@@ -270,7 +270,7 @@ fn a_cut_off_call_never_runs_and_smaller_pieces_are_asked_for_twice() {
 #[test]
 fn usage_adds_up_for_the_turn_and_the_session_but_context_is_never_a_sum() {
     let mut launch = launch(200_000);
-    launch.model.price = Some(Price { input: 2.0, output: 10.0, cache_read: Some(0.5), cache_write: None });
+    launch.model.price = Some(Price { input: 2.0, output: 10.0, cache_read: Some(0.5), ..Price::default() });
     let mut bench = Bench::new(launch);
     bench.submit("Go.").reply(counted(bash("make"), 10_000, 1_000));
     assert_eq!(bench.usage.context, 11_000);

@@ -29,6 +29,7 @@ const SECOND_MODEL: Effect = Adds(r#""model":"second""#);
 const OTHER_PROVIDER: Effect = Adds("the-other-provider");
 const HIGH_EFFORT: Effect = Adds(r#""reasoning_effort":"high""#);
 const SUMMARY_REQUEST: &str = "Write the summary now";
+const CLEARED: &str = "[cleared, item";
 const PRUNED: &str = "omitted after compaction";
 
 #[rustfmt::skip]
@@ -69,6 +70,8 @@ const SETTINGS: &[Row] = &[
     ("microCompaction.protectTurns", "5", pruning, Removes(PRUNED)),
     ("microCompaction.protectTokens", "90000", pruning, Removes(PRUNED)),
     ("microCompaction.minimumTokens", "90000", pruning, Removes(PRUNED)),
+    ("economy", "true", paid_task, Adds(CLEARED)),
+    ("cacheLifetime", r#""long""#, cached, Adds(r#""ttl":"1h""#)),
     ("showCompactionSummary", "false", compacting_chat, Removes("Ledger")),
     ("showAutomaticCompactionSummary", "true", summarised_chat, Adds("Ledger")),
     ("promptSet", r#""terse""#, with_examples, Adds("three sentences at most")),
@@ -108,6 +111,7 @@ const FLAGS: &[Row] = &[
     ("--compaction-provider", "other", summarised, OTHER_PROVIDER),
     ("--compaction-model-id", "second", summarised, SECOND_MODEL),
     ("--compaction-thinking", "high", summarised, HIGH_EFFORT),
+    ("--economy", "", paid_task, Adds(CLEARED)),
     ("--prompt-set", "terse", with_examples, Adds("three sentences at most")),
     ("--prompt-attachments", "off", with_examples, Removes("British spelling")),
     ("--skills", "off", with_examples, Removes("- release-notes")),
@@ -117,6 +121,7 @@ const FLAGS: &[Row] = &[
     ("--model-calls", "1", long_task, Adds("exit: Some(3)")),
     ("--tool-calls", "1", long_task, Adds("exit: Some(3)")),
     ("--duration", "1", slow_command, Adds("exit: Some(3)")),
+    ("--max-cost", "0.01", paid_task, Adds("exit: Some(3)")),
     ("--bash-timeout", "1", slow_command, Removes("woke-42")),
     ("--home", "../user/second-home", with_second_home, SECOND_MODEL),
     ("--record", "inputs.jsonl", plain, Adds("workspace/inputs.jsonl")),

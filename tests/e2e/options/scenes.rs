@@ -50,6 +50,10 @@ impl Scene {
         Self { scratch: self.scratch.config(settings), ..self }
     }
 
+    fn model(self, entry: Value) -> Self {
+        Self { scratch: self.scratch.providers(json!({ "mock": { "models": { MODEL: entry } } })), ..self }
+    }
+
     pub fn flags(mut self, flags: &[&str]) -> Self {
         let fill = |word: &&str| word.replace(URL, &self.mock.url()).replace(SESSION, &self.earlier.0);
         self.flags.extend(flags.iter().map(fill).collect::<Vec<_>>());
@@ -142,6 +146,17 @@ pub fn failing() -> Scene {
 
 pub fn long_task() -> Scene {
     Scene::running(&["seq -f 'line %g of some ordinary output' 200"; 12])
+}
+
+/// The model has no cache, so economy clears as soon as it can.
+pub fn paid_task() -> Scene {
+    Scene::running(&["seq -f 'line %g of some ordinary output' 900"; 4])
+        .model(json!({ "price": { "input": 1, "output": 1 } }))
+}
+
+pub fn cached() -> Scene {
+    let mock = Mock::new(|_| Reply::text("Done.")).speaking(Protocol::Anthropic);
+    Scene::with(mock).model(json!({ "cacheSeconds": { "short": 300, "long": 3600 } }))
 }
 
 pub fn long_task_in_64k() -> Scene {

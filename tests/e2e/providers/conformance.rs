@@ -33,6 +33,7 @@ over_every_protocol! {
     the_model_and_its_window_are_discovered,
     an_overflow_teaches_the_window,
     a_long_task_outlasts_several_compactions,
+    each_request_extends_the_last_between_clearings,
 }
 
 fn scripted(protocol: Protocol, replies: impl IntoIterator<Item = Reply>) -> (Mock, Scratch) {
@@ -195,4 +196,24 @@ fn a_long_task_outlasts_several_compactions(protocol: Protocol) {
     assert_eq!(mock.refusals(), [""; 0]);
     assert!(mock.requests().iter().filter(|request| request.tools.is_empty()).count() >= 3);
     assert!(mock.last().text().contains("Summary after") && mock.last().text().contains("Do the task."));
+}
+
+/// The mock refuses reasoning that was signed before a clearing, and a call that has lost its result.
+fn each_request_extends_the_last_between_clearings(protocol: Protocol) {
+    let mut work = marathon(36);
+    let mock = Mock::new(move |request| work(request).saying("Next.")).speaking(protocol);
+    let price = json!({ "input": 1, "cacheRead": 0.8, "output": 5 });
+    let scratch = Scratch::with(&mock).providers(json!({ "mock": { "models": { MODEL: { "price": price } } } }));
+    scratch.task(&["--economy"]).exits(0);
+    assert_eq!(mock.refusals(), [""; 0]);
+
+    let requests = mock.requests();
+    let clearings = |request: &Request| request.text().matches("Crystal has cleared").count();
+    for pair in requests.windows(2) {
+        assert_eq!(pair[1].items.starts_with(&pair[0].items), clearings(&pair[1]) == clearings(&pair[0]));
+    }
+    let last = mock.last();
+    assert!(clearings(&last) >= 2 && last.texts(Kind::Assistant).len() == 36, "{}", clearings(&last));
+    let mut reasoning = requests.iter().filter(|it| clearings(it) > 0).flat_map(|it| it.texts(Kind::Reasoning));
+    assert!(protocol == Protocol::Gemini || reasoning.next().is_some(), "reasoning goes back again after a clearing");
 }

@@ -1,7 +1,7 @@
 //! Providers, through the real binary.
 
 mod choosing;
-mod conformance;
+pub mod conformance;
 mod keys;
 mod settings;
 mod tls;

@@ -6,6 +6,7 @@ mod memory;
 mod recall;
 mod undo;
 mod undo_property;
+mod usage;
 mod words;
 
 use std::fs;

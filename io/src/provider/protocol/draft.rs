@@ -49,6 +49,7 @@ pub struct Draft {
     pub progress: Progress,
     pub finish: Finish,
     pub usage: Option<Usage>,
+    pub served_as: Option<String>,
     /// The request's output limit.
     pub limit: Tokens,
     /// Parts that the server has sent again in their final form. If there are any, they are the reply.
@@ -151,7 +152,12 @@ impl Draft {
                 call.arguments = "{}".into();
             }
         }
-        Completion { parts, finish: self.finish, usage: self.usage.filter(|usage| usage.total() > 0) }
+        Completion {
+            parts,
+            finish: self.finish,
+            usage: self.usage.filter(|usage| usage.total() > 0),
+            served_as: self.served_as,
+        }
     }
 }
 

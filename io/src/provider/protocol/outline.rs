@@ -50,6 +50,8 @@ pub enum Passage<'a> {
 pub struct Said<'a> {
     pub text: Cow<'a, str>,
     pub images: Vec<Picture<'a>>,
+    /// A later request will change what follows, so a cache that needs a marker should have one here.
+    pub is_cache_edge: bool,
 }
 
 /// A part of a reply, with the opaque state that this very model left on it, or else null.
@@ -83,8 +85,11 @@ impl<'a> Outline<'a> {
     pub const RESULT_IMAGES: &'static str = "These are the images of the tool results above.";
 
     pub fn new(request: &'a Request, dialect: Dialect, load: Load) -> Self {
-        let steps = request.entries.iter().filter_map(|entry| match entry {
-            Entry::Message(message) => Some(Passage::User(said(message.whole(), &message.images, request, load))),
+        let steps = request.entries.iter().enumerate().filter_map(|(index, entry)| match entry {
+            Entry::Message(message) => Some(Passage::User(Said {
+                is_cache_edge: request.cache_edges.contains(&index),
+                ..said(message.whole(), &message.images, request, load)
+            })),
             Entry::Round(round) => step(round, request, load),
         });
         Self { request, dialect, steps: steps.collect() }
@@ -103,6 +108,11 @@ impl<'a> Outline<'a> {
         !self.request.tools.is_empty()
     }
 
+    /// The marker that ends a cached prefix for Claude, wherever it is served.
+    pub fn cache_control(&self) -> CacheControl {
+        CacheControl { ttl: self.request.long_cache.then_some("1h") }
+    }
+
     pub fn functions(&self) -> impl Iterator<Item = Function<'a>> {
         self.request.tools.iter().map(|ToolSpec { name, description, parameters }| Function {
             name,
@@ -110,6 +120,14 @@ impl<'a> Outline<'a> {
             parameters,
         })
     }
+}
+
+/// Anthropic's cache marker. Without a `ttl`, the prefix is kept for five minutes.
+#[derive(Clone, Copy, Serialize)]
+#[serde(tag = "type", rename = "ephemeral")]
+pub struct CacheControl {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ttl: Option<&'static str>,
 }
 
 /// A tool, in the form in which most protocols declare it.
@@ -204,7 +222,7 @@ fn said<'a>(text: Cow<'a, str>, attached: &'a [Image], request: &Request, load: 
             text += "\n[An image is left out: its stored copy is gone.]";
         }
     }
-    Said { text, images }
+    Said { text, images, is_cache_edge: false }
 }
 
 /// The bytes of an image, which serialise as base64.

@@ -1,4 +1,4 @@
-//! `/compact` in all its forms. Only the bare one summarises.
+//! `/compact` in all its forms, and `/economy`. Only a bare `/compact` summarises.
 
 use super::helper;
 use super::words::{first_word, on_or_off, toggle};
@@ -41,6 +41,13 @@ pub fn compact(engine: &mut Engine, argument: &str) -> Done {
         }
     };
     engine.shared.note(format!("{title} is {}.", on_or_off(on)));
+    Ok(())
+}
+
+pub fn economy(engine: &mut Engine, argument: &str) -> Done {
+    let on = flip(&mut engine.shared.setup.change().settings.economy, argument)?;
+    engine.save_setting(&["economy"], on.then_some(true));
+    engine.shared.note(format!("Economy is {}.", on_or_off(on)));
     Ok(())
 }
 

@@ -51,8 +51,8 @@ pub fn find_at(
 }
 
 fn describe(model: &Model) -> String {
-    let price = model.price.map(|price| format!(", ${} in and ${} out a million", price.input, price.output));
-    format!("{}k tokens{}", model.window / 1000, price.unwrap_or_default())
+    let price = model.price.as_ref().map(|price| format!(", ${} in and ${} out a million", price.input, price.output));
+    format!("{}k tokens{}", model.whole_window() / 1000, price.unwrap_or_default())
 }
 
 fn adopt(engine: &mut Engine, model: Model) -> Done {
@@ -72,6 +72,9 @@ pub fn turn(engine: &mut Engine, dial: Dial, word: &str) -> Done {
     }
     let setup = engine.shared.setup.change();
     let edit = dial.set(&mut setup.settings, &setup.model, word)?;
+    if dial == Dial::Context {
+        setup.needed_window = 0;
+    }
     engine.shared.remember(Preference::Setting(edit));
     show(engine, dial, "");
     Ok(())

@@ -1,6 +1,7 @@
 //! Commands that only tell.
 
 use crate::engine::state::{Done, Engine};
+use crate::engine::work::between_turns;
 use crate::front_end::{ContextUse, Event, Status, ToolInfo};
 use crate::helper::Helper;
 use crate::tokens::estimate;
@@ -22,6 +23,7 @@ pub fn tools(engine: &mut Engine) -> Done {
 }
 
 pub fn status(engine: &mut Engine, _: &str) -> Done {
+    let long_cache = between_turns(&mut engine.shared, &mut engine.conversation, |scope| scope.long_cache());
     let Engine { shared, conversation, work, .. } = &*engine;
     let setup = &shared.setup;
     let status = Status {
@@ -29,6 +31,9 @@ pub fn status(engine: &mut Engine, _: &str) -> Done {
         chrome: setup.status_bar(),
         usage: work.usage(shared, conversation),
         cache_hit_rate: shared.account.total.and_then(|total| percent(total.cache_read, total.input)),
+        spending: shared.account.spending.clone(),
+        cache_seconds: setup.model.cache_seconds.map(|seconds| if long_cache { seconds.long } else { seconds.short }),
+        economy: setup.settings.economy,
         context: context_use(engine),
         turns: conversation.facts.turns,
         compactions: conversation.facts.summaries,

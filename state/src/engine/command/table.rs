@@ -23,6 +23,7 @@ pub const COMMANDS: &[Command] = {
         command(&["permissions"], "", "List and remove what you have allowed", Runs, approval::permissions),
         command(&["trust"], "[grant|forget]", "Show or change trust in this directory", Runs, session::trust),
         command(&["compact", "summarize"], "[model|thinking|summary|auto|micro]", "Summarise earlier context now", Runs, compact::compact),
+        command(&["economy"], "[on|off]", "Toggle clearing old calls, which lowers the bill", Runs, compact::economy),
         command(&["btw"], "QUESTION", "Ask on the side, without adding to the conversation", Runs, control::side_question),
         command(&["clear", "new"], "", "Start a new session", Interrupts, session::clear).unlisted_in_editors(),
         command(&["resume"], "[id|path|all]", "Go on with a saved session", Refused, session::resume).unlisted_in_editors(),

@@ -27,7 +27,7 @@ pub fn replay(items: &[Item]) -> Vec<Replayed> {
                 changes: Vec::new(),
             })),
             Item::Summary(_) => shown.push(Replayed::Compacted),
-            Item::Message(_) | Item::Result(_) | Item::Changes(_) | Item::Revision(_) => {}
+            Item::Message(_) | Item::Result(_) | Item::Changes(_) | Item::Revision(_) | Item::Charge(_) => {}
         }
         shown.extend(finished_calls(&calls, group).into_iter().map(Replayed::Call));
     }

@@ -13,4 +13,4 @@ pub use export::export;
 pub use fork::fork;
 pub use resume::{list, resume, resume_newest};
 pub use rewind::{redo, rewind, undo};
-pub use switch::{clear, save, start_fresh};
+pub use switch::{archive_charges, clear, save, start_fresh};

@@ -18,6 +18,15 @@ use crate::usage::Usage;
 const MAY_HAVE_RUN: &str = "Crystal stopped before this call returned, so it may have partly run. \
     Check what it did before you repeat it.";
 
+/// Archives what was billed for requests that left no reply, so that the archives account for every request.
+pub fn archive_charges(Engine { shared, conversation, .. }: &mut Engine) {
+    if conversation.last > 0 {
+        for charge in std::mem::take(&mut shared.account.unarchived) {
+            between_turns(shared, conversation, |scope| scope.record(Item::Charge(charge)));
+        }
+    }
+}
+
 /// A session in which nothing has been said leaves no file.
 pub fn save(Engine { shared, conversation, .. }: &mut Engine) {
     shared.save_due = false;
@@ -32,9 +41,16 @@ pub fn save(Engine { shared, conversation, .. }: &mut Engine) {
         latest: conversation.facts.latest(),
         turns: conversation.facts.turns,
     };
-    let (mode, system, total) =
-        (shared.setup.mode_to_save(), shared.setup.lead().prompt.system.clone(), shared.account.total);
-    shared.effect(Effect::Save(Box::new(Snapshot { header, mode, system, conversation: conversation.clone(), total })));
+    let snapshot = Snapshot {
+        header,
+        mode: shared.setup.mode_to_save(),
+        system: shared.setup.lead().prompt.system.clone(),
+        conversation: conversation.clone(),
+        total: shared.account.total,
+        spending: shared.account.spending.clone(),
+        window: Some(shared.setup.selected_window(&shared.setup.model)),
+    };
+    shared.effect(Effect::Save(Box::new(snapshot)));
 }
 
 pub fn start_fresh(engine: &mut Engine) {
@@ -84,13 +100,18 @@ fn enter(engine: &mut Engine, id: SessionId, conversation: Conversation, total: 
     }
     engine.conversation = conversation;
     engine.shared.account = Account { total, ..Account::default() };
+    engine.shared.setup.change().needed_window = 0;
     engine.shared.session = id.clone();
     engine.shared.emit(Event::SessionStarted(id));
 }
 
 /// Goes on in a session that the store has opened, and shows its history if the screen does not hold it already.
 pub fn enter_saved(engine: &mut Engine, saved: Saved, show: bool) {
-    let Saved { snapshot: Snapshot { header, mode, conversation, total, .. }, history: mut items, damaged } = saved;
+    let Saved {
+        snapshot: Snapshot { header, mode, conversation, total, spending, window, .. },
+        history: mut items,
+        damaged,
+    } = saved;
     if show && engine.conversation.last > 0 {
         engine.shared.emit(Event::ConversationCleared);
     }
@@ -99,6 +120,7 @@ pub fn enter_saved(engine: &mut Engine, saved: Saved, show: bool) {
     enter(engine, header.id, conversation, total);
 
     let Engine { shared, conversation, .. } = engine;
+    shared.account.spending = spending;
     for call in conversation.unanswered() {
         let result =
             between_turns(shared, conversation, |scope| scope.record_result(&call, Outcome::failure(MAY_HAVE_RUN)));
@@ -106,6 +128,10 @@ pub fn enter_saved(engine: &mut Engine, saved: Saved, show: bool) {
     }
     if show {
         shared.emit(Event::HistoryReplayed { earlier, items: history::replay(&items) });
+    }
+    if shared.setup.model.is_working_window && window.is_none_or(|saved| saved > shared.setup.model.window) {
+        // A context that was built up in a larger window is not folded away only because the session was resumed.
+        between_turns(shared, conversation, |scope| scope.widen_until(|scope| scope.size() <= scope.window().usable()));
     }
     if damaged > 0 {
         shared.note(format!(

@@ -2,8 +2,10 @@
 
 use crate::tool::definition::*;
 
+pub(crate) const NAME: &str = "skill";
+
 pub(crate) const BUILTIN: Builtin = Builtin {
-    name: "skill",
+    name: NAME,
     title: "Skill",
     offered: Offered::WhenUseful,
     description: "Load a listed skill's instructions. Do so before starting a task that it covers.",

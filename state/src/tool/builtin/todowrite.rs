@@ -5,8 +5,10 @@ use crate::todo::{Todo, TodoStatus};
 use crate::tool::definition::*;
 use crate::tool::outcome::{Fact, Outcome};
 
+pub(crate) const NAME: &str = "todowrite";
+
 pub(crate) const BUILTIN: Builtin = Builtin {
-    name: "todowrite",
+    name: NAME,
     title: "Todos",
     offered: Offered::ToTheLead,
     description: "Replace the todo list that the user sees. Use it for work of three or more steps. Keep one \

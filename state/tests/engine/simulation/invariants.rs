@@ -28,6 +28,7 @@ pub fn signature(request: &Request, entries: usize) -> u64 {
 pub struct Checker {
     pub turns: u64,
     pub summaries: u64,
+    pub clearings: u64,
     /// How often some words of the user's were only pointed to.
     pub pointers: usize,
     smallest_window: Option<Tokens>,
@@ -112,6 +113,7 @@ impl Checker {
         if let Item::Summary(_) | Item::Revision(_) = item {
             self.process.previous = None;
         }
+        self.clearings += u64::from(matches!(item, Item::Revision(Revision::Clear { .. })));
         self.summaries += u64::from(matches!(item, Item::Summary(_)));
     }
 

@@ -33,17 +33,20 @@ fn with_seed<T>(seed: u64, run: impl FnOnce(&mut World) -> T) -> T {
 #[test]
 fn the_invariants_hold_whatever_happens() {
     let (mut turns, mut summaries, mut pointers, mut seeds) = (0, 0, 0, setting("SIMULATION_SEED", 0)..);
+    let mut clearings = 0;
     while turns < setting("SIMULATION_TURNS", 600) {
         with_seed(seeds.next().unwrap(), |world| {
             (0..STEPS_PER_SEED).for_each(|_| world.step());
             world.settle();
             turns += world.checker.turns;
             summaries += world.checker.summaries;
+            clearings += world.checker.clearings;
             pointers += world.checker.pointers;
         });
     }
-    println!("{turns} turns and {summaries} summaries, up to seed {}", seeds.start);
+    println!("{turns} turns, {summaries} summaries and {clearings} clearings, up to seed {}", seeds.start);
     assert!(summaries * 20 > turns, "the simulation hardly compacts");
+    assert!(clearings > 0, "economy never clears");
     assert!(pointers > 0, "the user's words never outgrow their budget");
 }
 

@@ -9,7 +9,7 @@ use super::invariants::{Checker, signature};
 use crate::bench::*;
 use crate::store::Store;
 
-const WINDOWS: [Tokens; 6] = [8_000, 8_192, 10_000, 12_000, 16_000, 32_000];
+const WINDOWS: [Tokens; 7] = [8_000, 8_192, 10_000, 12_000, 16_000, 32_000, 48_000];
 /// These take long to fill, so only the first three seeds of each hundred have them.
 const LARGE_WINDOWS: [Tokens; 3] = [1_000_000, 200_000, 64_000];
 /// No turn of at most `MODEL_CALLS` rounds needs more answers than this.
@@ -32,8 +32,12 @@ impl World {
         let mut random = Rng::with_seed(seed);
         let window = LARGE_WINDOWS.get(seed as usize % 100).copied().unwrap_or(random.choice(WINDOWS).unwrap());
         let mut launch = Launch { seed, ..launch(window) };
-        launch.budgets =
-            Budgets { model_calls: Some(MODEL_CALLS), tool_calls: Some(60), duration: Some(Duration::from_secs(900)) };
+        launch.budgets = Budgets {
+            model_calls: Some(MODEL_CALLS),
+            tool_calls: Some(60),
+            duration: Some(Duration::from_secs(900)),
+            cost: None,
+        };
         launch.settings.approval = random.choice(ApprovalMode::ALL).unwrap();
         launch.settings.micro_compaction = MicroCompaction {
             enabled: random.bool(),
@@ -41,6 +45,9 @@ impl World {
             protect_tokens: window / 8,
             minimum_tokens: window / 16,
         };
+        launch.settings.economy = seed % 4 != 3;
+        // Here a miss costs little more than a read, so that clearings come often.
+        launch.model.price = Some(Price { input: 1.0, cache_read: Some(0.9), ..Price::default() });
         let served = if random.u8(..4) == 0 { (window / 2).max(8_000) } else { window };
         let skew = 0.8 + random.f64_inclusive() * 0.8;
         let mut store = Store::default();

@@ -105,7 +105,9 @@ fn count(counts: &Value, draft: &mut Draft) {
     let fresh = figure("input_tokens", usage.input.saturating_sub(usage.cache_read).saturating_sub(usage.cache_write));
     usage.cache_read = figure("cache_read_input_tokens", usage.cache_read);
     usage.cache_write = figure("cache_creation_input_tokens", usage.cache_write);
+    usage.long_cache_write = counts["cache_creation"]["ephemeral_1h_input_tokens"].as_u64().or(usage.long_cache_write);
     usage.input = fresh.saturating_add(usage.cache_read).saturating_add(usage.cache_write);
     usage.output = figure("output_tokens", usage.output);
     usage.reasoning = counts["output_tokens_details"]["thinking_tokens"].as_u64().unwrap_or(usage.reasoning);
+    draft.served_as = counts["speed"].as_str().map(String::from).or(draft.served_as.take());
 }

@@ -4,7 +4,9 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
 use super::{REDACTED, SIGNATURE};
-use crate::provider::protocol::outline::{CallResult, Function, Outline, Passage, Picture, Said, Written};
+use crate::provider::protocol::outline::{
+    CacheControl, CallResult, Function, Outline, Passage, Picture, Said, Written,
+};
 use crate::provider::protocol::{Encoded, present};
 
 const LEAST_THINKING_BUDGET: u64 = 1024;
@@ -39,12 +41,8 @@ struct Marked<'a> {
     #[serde(flatten)]
     block: Block<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    cache_control: Option<Ephemeral>,
+    cache_control: Option<CacheControl>,
 }
-
-#[derive(Serialize)]
-#[serde(tag = "type", rename = "ephemeral")]
-struct Ephemeral {}
 
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -81,7 +79,12 @@ pub fn encode(outline: &Outline) -> Encoded {
     let mut messages = Vec::new();
     for step in &outline.steps {
         match step {
-            Passage::User(said) => add(&mut messages, "user", blocks(said)),
+            Passage::User(said) => {
+                add(&mut messages, "user", blocks(said));
+                if said.is_cache_edge {
+                    mark(messages.last_mut().map(|message| &mut message.content), outline);
+                }
+            }
             Passage::Model { parts, answers } => {
                 add(&mut messages, "assistant", parts.iter().filter_map(written));
                 add(&mut messages, "user", answers.iter().map(result));
@@ -91,9 +94,9 @@ pub fn encode(outline: &Outline) -> Encoded {
     if outline.is_worth_caching() {
         // The marker before last finds the previous request's cache, however many blocks have come since.
         let latest = messages.iter_mut().rev().filter(|message| message.role == "user").take(2);
-        for last in latest.map(|message| &mut message.content).chain([&mut system]).filter_map(|all| all.last_mut()) {
-            last.cache_control = Some(Ephemeral {});
-        }
+        latest.for_each(|message| mark(Some(&mut message.content), outline));
+        // A request may have four markers.
+        mark(Some(&mut system).filter(|_| request.cache_edges.len() < 2), outline);
     }
     let tool = |Function { name, description, parameters }| Tool { name, description, input_schema: parameters };
     let encoded =
@@ -135,6 +138,13 @@ fn add<'a>(messages: &mut Vec<Message<'a>>, role: &'static str, blocks: impl Ite
             Some(last) if last.role == role => last.content.push(block),
             _ => messages.push(Message { role, content: vec![block] }),
         }
+    }
+}
+
+/// Ends a cached prefix at the last of these blocks.
+fn mark(blocks: Option<&mut Vec<Marked>>, outline: &Outline) {
+    if let Some(last) = blocks.and_then(|blocks| blocks.last_mut()) {
+        last.cache_control = Some(outline.cache_control());
     }
 }
 

@@ -164,6 +164,7 @@ fn usage(counts: Counts) -> Usage {
         input: counts.prompt_tokens.unwrap_or(0),
         cache_read: counts.prompt_cache_hit_tokens.or(prompt.cached_tokens).unwrap_or(0),
         cache_write: prompt.cache_write_tokens.unwrap_or(0),
+        long_cache_write: None,
         output: counts.completion_tokens.unwrap_or(0),
         reasoning: counts.completion_tokens_details.unwrap_or_default().reasoning_tokens.unwrap_or(0),
         cost: counts.cost.and_then(|cost| cost.as_f64()).filter(|cost| *cost >= 0.0),

@@ -5,7 +5,9 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::{DETAILS, FIELD};
-use crate::provider::protocol::outline::{DataUrl, Dialect, Function, Outline, Passage, Picture, Written};
+use crate::provider::protocol::outline::{
+    CacheControl, DataUrl, Dialect, Function, Outline, Passage, Picture, Written,
+};
 use crate::provider::protocol::{Encoded, present};
 
 /// The body of a request. Ollama's has the same shape, with other messages.
@@ -76,8 +78,14 @@ pub enum Content<'a, Part> {
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 enum ContentPart<'a> {
-    Text { text: &'a str },
-    ImageUrl { image_url: ImageUrl<'a> },
+    Text {
+        text: &'a str,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        cache_control: Option<CacheControl>,
+    },
+    ImageUrl {
+        image_url: ImageUrl<'a>,
+    },
 }
 
 #[derive(Serialize)]
@@ -104,12 +112,14 @@ pub fn openai(outline: &Outline) -> Encoded {
     options[limit] = request.max_tokens.into();
     match dialect {
         Dialect::OpenAi => options["prompt_cache_key"] = json!(request.session),
-        Dialect::OpenRouter if model.starts_with("anthropic/") && outline.is_worth_caching() => {
-            options["cache_control"] = json!({ "type": "ephemeral" });
-        }
+        _ if needs_cache_markers(outline) => options["cache_control"] = json!(outline.cache_control()),
         _ => {}
     }
     encode(outline, options, false)
+}
+
+fn needs_cache_markers(outline: &Outline) -> bool {
+    outline.dialect == Dialect::OpenRouter && outline.model().starts_with("anthropic/") && outline.is_worth_caching()
 }
 
 pub fn deepseek(outline: &Outline) -> Encoded {
@@ -140,6 +150,10 @@ fn encode(outline: &Outline, dialect_options: Value, demands_reasoning: bool) ->
     let mut messages = Vec::from_iter(outline.system().map(|content| Message::System { content }));
     for step in &outline.steps {
         match step {
+            Passage::User(said) if said.is_cache_edge && needs_cache_markers(outline) => {
+                let marked = ContentPart::Text { text: &said.text, cache_control: Some(outline.cache_control()) };
+                messages.push(Message::User { content: Content::Parts(vec![marked]) });
+            }
             Passage::User(said) => messages.push(user(&said.text, &said.images)),
             Passage::Model { parts, answers } => {
                 messages.push(Message::Assistant(assistant(parts, demands_reasoning)));
@@ -160,7 +174,9 @@ fn user<'a>(text: &'a str, images: impl IntoIterator<Item = &'a Picture<'a>>) ->
     let mut images = images.into_iter().map(image).peekable();
     let content = match images.peek() {
         None => Content::Text(text),
-        Some(_) => Content::Parts([ContentPart::Text { text }].into_iter().chain(images).collect()),
+        Some(_) => {
+            Content::Parts([ContentPart::Text { text, cache_control: None }].into_iter().chain(images).collect())
+        }
     };
     Message::User { content }
 }

@@ -33,6 +33,7 @@ struct Response {
     output: Option<Vec<Value>>,
     usage: Option<Counts>,
     incomplete_details: Value,
+    service_tier: Value,
 }
 
 #[derive(Deserialize)]
@@ -76,6 +77,7 @@ pub fn decode(bytes: &[u8], draft: &mut Draft) -> Result<(), Failure> {
 
 fn conclude(response: Response, completed: bool, draft: &mut Draft) {
     draft.usage = response.usage.map(usage);
+    draft.served_as = response.service_tier.as_str().map(String::from);
     // Azure gives the encrypted reasoning only here.
     if let Some(output) = response.output.filter(|output| !output.is_empty()) {
         draft.settled = output.into_iter().filter_map(part).collect();
@@ -127,6 +129,6 @@ fn usage(counts: Counts) -> Usage {
         cache_write: input.cache_write_tokens.unwrap_or(0),
         output: counts.output_tokens.unwrap_or(0),
         reasoning: counts.output_tokens_details.unwrap_or_default().reasoning_tokens.unwrap_or(0),
-        cost: None,
+        ..Usage::default()
     }
 }

@@ -75,10 +75,24 @@ type Content<'a> = chat::Content<'a, ContentPart<'a>>;
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 enum ContentPart<'a> {
-    InputText { text: &'a str },
-    InputImage { image_url: DataUrl<'a>, detail: &'static str },
-    OutputText { text: &'a str, annotations: [(); 0] },
+    InputText {
+        text: &'a str,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        prompt_cache_breakpoint: Option<Breakpoint>,
+    },
+    InputImage {
+        image_url: DataUrl<'a>,
+        detail: &'static str,
+    },
+    OutputText {
+        text: &'a str,
+        annotations: [(); 0],
+    },
 }
+
+#[derive(Serialize)]
+#[serde(tag = "mode", rename = "explicit")]
+struct Breakpoint {}
 
 pub fn encode(outline: &Outline) -> Encoded {
     let request = outline.request;
@@ -99,10 +113,16 @@ pub fn encode(outline: &Outline) -> Encoded {
         // This protocol sells speed as a tier.
         "service_tier": request.speed.as_ref().or(request.tier.as_ref()),
         "prompt_cache_key": request.session,
+        "prompt_cache_options": request.long_cache.then(|| json!({ "ttl": "12h" })),
     }));
     let (mut input, writes_patches) = (Vec::new(), request.model.writes_patches());
     for step in &outline.steps {
         match step {
+            // The models that have a choice of lifetimes find a prefix only where a request ended or marked one.
+            Passage::User(said) if said.is_cache_edge && request.model.cache_seconds.is_some() => {
+                let marked = ContentPart::InputText { text: &said.text, prompt_cache_breakpoint: Some(Breakpoint {}) };
+                input.push(Item::Message { role: "user", labels: None, content: Content::Parts(vec![marked]) });
+            }
             Passage::User(said) => input.push(Item::Message { role: "user", labels: None, content: content(said) }),
             Passage::Model { parts, answers } => {
                 let items: Vec<_> = output(parts, writes_patches).collect();
@@ -133,7 +153,12 @@ fn content<'a>(said: &'a Said) -> Content<'a> {
         return Content::Text(&said.text);
     }
     let images = said.images.iter().map(|image| ContentPart::InputImage { image_url: DataUrl(image), detail: "auto" });
-    Content::Parts([ContentPart::InputText { text: &said.text }].into_iter().chain(images).collect())
+    Content::Parts(
+        [ContentPart::InputText { text: &said.text, prompt_cache_breakpoint: None }]
+            .into_iter()
+            .chain(images)
+            .collect(),
+    )
 }
 
 /// The server refuses a reasoning item without the item that followed it, and the reverse: all keep their ids, or none.

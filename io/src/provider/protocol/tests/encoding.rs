@@ -5,7 +5,7 @@ use crystal_state::change::Fingerprint;
 use crystal_state::conversation::{Call, Content, Entry, Message, Opaque, Part, Reply, Round};
 use crystal_state::id::SessionId;
 use crystal_state::image::Image;
-use crystal_state::model::{Model, ModelId, Thinking};
+use crystal_state::model::{CacheSeconds, Model, ModelId, Thinking};
 use crystal_state::request::Request;
 use crystal_state::tool::{Outcome, ToolSpec};
 use serde_json::{Value, json};
@@ -38,6 +38,8 @@ fn request(entries: impl IntoIterator<Item = Entry>) -> Request {
         thinking: Thinking::Omitted,
         tier: None,
         speed: None,
+        long_cache: false,
+        cache_edges: Vec::new(),
     }
 }
 
@@ -168,6 +170,26 @@ fn anthropic_marks_the_system_prompt_and_the_last_two_user_messages() {
         sent["messages"].as_array().unwrap().iter().map(|message| is_marked(&message["content"])).collect();
     assert_eq!((is_marked(&sent["system"]), marks), (true, vec![false, false, true, false, true]));
     assert!(!body(Anthropic, &Request { tools: [].into(), ..request(rounds) }).to_string().contains("cache_control"));
+}
+
+#[test]
+fn the_longer_cache_and_the_cleared_edges_are_marked_as_each_vendor_reads_them() {
+    let line = || Entry::Message(Arc::new(Message::from_engine("line")));
+    let [a, b] = ["a", "b"].map(|id| round("m", vec![call(id, "read", "{}")], Outcome::success("ok")));
+    let mut request = Request { long_cache: true, cache_edges: vec![1, 3], ..request([line(), line(), line(), a, b]) };
+    let model = Arc::make_mut(&mut request.model);
+    (model.id.name, model.cache_seconds) = ("anthropic/m".into(), Some(CacheSeconds { short: 1, long: 2 }));
+    let hour = json!({ "type": "ephemeral", "ttl": "1h" });
+
+    let sent = body(Anthropic, &request);
+    let marks = [0, 1, 2, 3].map(|block| sent["messages"][0]["content"][block]["cache_control"] == hour);
+    assert_eq!((marks, sent.to_string().matches("cache_control").count()), ([false, true, false, true], 4));
+    let sent = body_in(Dialect::OpenRouter, OpenAi, &request);
+    assert_eq!([&sent["cache_control"], &sent["messages"][2]["content"][0]["cache_control"]], [&hour; 2]);
+    let sent = body(Responses, &request);
+    assert_eq!(sent["prompt_cache_options"], json!({ "ttl": "12h" }));
+    assert_eq!(sent["input"][3]["content"][0]["prompt_cache_breakpoint"], json!({ "mode": "explicit" }));
+    assert!(!body(OpenAi, &request).to_string().contains("cache"));
 }
 
 #[test]
