@@ -26,7 +26,11 @@ SOURCES = {
 }
 TIERS = {"anthropic": ["auto", "standard_only"], "gemini": ["flex", "priority"], "openai": ["flex", "priority"]}
 # What tiers and speeds multiply a price by, from litellm's table of prices. The package has only some of these.
-FACTORS = {"anthropic": {"fast": 2}, "gemini": {"flex": 0.5, "priority": 1.8}, "openai": {"flex": 0.5, "priority": 2}}
+FACTORS: dict[str, dict[str, float]] = {
+    "anthropic": {"fast": 2},
+    "gemini": {"flex": 0.5, "priority": 1.8},
+    "openai": {"flex": 0.5, "priority": 2},
+}
 OTHER_FACTORS = {"gpt-5.5": {"priority": 2.5}}
 # The package lists OpenAI's models at the size where their price rises.
 OPENAI_FULL_WINDOW = 922_000

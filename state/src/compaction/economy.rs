@@ -11,7 +11,7 @@ use crate::scope::Scope;
 use crate::tokens::Tokens;
 use crate::tool::builtin::todowrite;
 
-/// The newest tokens stay whole, as does the newest round.
+/// The newest tokens, by the provider's count, stay whole. So does the newest round.
 const KEPT: Tokens = 16_000;
 /// A clearing also costs the model its signed reasoning, so it has to free more than this.
 const LEAST_FREED: Tokens = 2_000;
@@ -37,7 +37,10 @@ pub fn clear_if_due(scope: &mut Scope) {
     let prices =
         price.map_or(USUAL_PRICES, |price| CachePrices { read: price.read(), write: price.write(scope.long_cache()) });
     let is_cold = conversation.cache.is_cold(model, scope.shared.now);
-    let Some(revision) = plan(&conversation.transcript, prices, is_cold) else { return };
+    let estimated = scope.agent.prompt.tokens() + conversation.transcript.tokens();
+    let density = (scope.size() as f64 / estimated as f64).clamp(0.5, 2.0);
+    let kept = (KEPT as f64 / density) as Tokens;
+    let Some(revision) = plan(&conversation.transcript, kept, prices, is_cold) else { return };
 
     let showed_todos = shows_todos(&conversation.transcript);
     scope.record(Item::Revision(revision));
@@ -54,14 +57,19 @@ fn shows_todos(transcript: &Transcript) -> bool {
 }
 
 /// The clearing that is due. The rent is worked out afresh from the transcript, so a resumed session decides the same.
-fn plan(transcript: &Transcript, CachePrices { read, write }: CachePrices, is_cold: bool) -> Option<Revision> {
+fn plan(
+    transcript: &Transcript,
+    kept: Tokens,
+    CachePrices { read, write }: CachePrices,
+    is_cold: bool,
+) -> Option<Revision> {
     let slots = transcript.uncleared();
     let (mut old, mut rent) = (Old::default(), 0.0);
     for (index, slot) in slots.iter().enumerate() {
         if slot.entry.round().is_some() && transcript.is_since_clearing(slot) {
             rent += read * old.freed as f64;
         }
-        old.extend(slots, index);
+        old.extend(slots, index, kept);
     }
     rent += read * old.freed as f64;
 
@@ -69,7 +77,7 @@ fn plan(transcript: &Transcript, CachePrices { read, write }: CachePrices, is_co
     let first = slots.iter().position(|slot| slot.freed_by_clearing() > 0)?;
     let cached: Tokens = slots.get(first..old.newest_round)?.iter().map(|slot| slot.tokens).sum();
     let staying = cached.saturating_sub(old.freed) as f64;
-    let miss = ((write - read) * staying - read * old.freed as f64).max((write - read) * KEPT as f64);
+    let miss = ((write - read) * staying - read * old.freed as f64).max((write - read) * kept as f64);
     let is_due = old.freed > LEAST_FREED && (is_cold || rent >= PATIENCE * miss);
     is_due.then(|| Revision::Clear { through: slots[old.count - 1].number })
 }
@@ -86,13 +94,13 @@ struct Old {
 }
 
 impl Old {
-    /// Takes in the slot at `index` as the newest.
-    fn extend(&mut self, slots: &[Slot], index: usize) {
+    /// Takes in the slot at `index` as the newest, and leaves at most `kept` tokens after the old ones.
+    fn extend(&mut self, slots: &[Slot], index: usize, kept: Tokens) {
         self.newer += slots[index].tokens;
         if slots[index].entry.round().is_some() {
             self.newest_round = index;
         }
-        while self.count < self.newest_round && self.newer > KEPT {
+        while self.count < self.newest_round && self.newer > kept {
             self.newer -= slots[self.count].tokens;
             self.freed += slots[self.count].freed_by_clearing();
             self.count += 1;

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Author, Entry, Message, Opaque, Reply, Revision, Summary, clearing, revision};
+use super::clearing::{self, Cleared};
+use super::{Author, Entry, Message, Opaque, Reply, Revision, Summary, revision};
 use crate::id::ItemNumber;
 use crate::tokens::Tokens;
 
@@ -137,16 +138,24 @@ impl Transcript {
     }
 
     fn clear(&mut self, through: ItemNumber) {
-        let mut edge = None;
+        let (mut edge, mut preface) = (None, self.cleared_edges().is_empty().then_some(clearing::PREFACE));
         for slot in std::mem::take(&mut self.slots) {
-            match (slot.number <= through).then(|| clearing::clear(slot.number, &slot.entry, edge.is_none())).flatten()
-            {
-                Some(entries) => {
-                    edge = entries.last().map(|(number, _)| *number);
-                    entries.into_iter().for_each(|(number, entry)| self.push(number, entry));
-                }
-                None => self.slots.push(slot),
+            let cleared = (slot.number <= through).then(|| clearing::clear(slot.number, &slot.entry)).flatten();
+            let Some(Cleared { prose, lines, number }) = cleared else {
+                self.slots.push(slot);
+                continue;
+            };
+            if let Some(prose) = prose {
+                self.push(slot.number, prose);
             }
+            // The lines of one clearing share a message for as long as nothing comes between them.
+            let earlier = self.slots.pop_if(|last| Some(last.number) == edge);
+            let (number, text) = match earlier.as_ref().and_then(|slot| Some((slot.number, slot.entry.message()?))) {
+                Some((number, message)) => (number, format!("{}\n{lines}", message.text)),
+                None => (number, format!("{}{lines}", preface.take().unwrap_or_default())),
+            };
+            self.push(number, Entry::Message(Arc::new(Message::from_engine(text))));
+            edge = Some(number);
         }
         if let (Some(edge), Some(newest)) = (edge, self.slots.last()) {
             self.clearings = Clearings { edges: [self.clearings.edges[1], edge], newest_then: newest.number };

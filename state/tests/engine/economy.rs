@@ -44,10 +44,10 @@ fn it_clears_inside_a_turn_once_the_rent_is_twice_the_miss() {
     assert_eq!(until_cleared(&mut bench), 24);
     let request = bench.request();
     assert_eq!(request.entries.iter().filter_map(Entry::round).count(), 4);
-    assert_eq!(request.cache_edges, [20]);
+    assert_eq!(request.cache_edges, [1]);
     assert_eq!(until_cleared(&mut bench), 20);
     let later = bench.request();
-    assert!(later.entries.starts_with(&request.entries[..=20]) && later.cache_edges == [20, 40]);
+    assert!(later.entries.starts_with(&request.entries[..=1]) && later.cache_edges == [1, 2]);
 }
 
 #[test]
@@ -99,9 +99,9 @@ fn a_line_says_what_was_done_and_how_it_ended() {
     let sent = after_a_pause(&mut bench, 600);
     for kept in [
         "Go.\nFirst the tests.\n[Crystal has cleared",
-        "[cleared, item 3] bash cargo test: FAILED, 52 lines ending \"",
-        "running 1 failed [Exit status 101]\"\n[cleared, item 5] read a.rs: ok, 90 lines\n",
-        "[cleared, item 8] write b.rs (arguments: item 6): ok, \"Written.\"",
+        "[cleared 3] bash cargo test: FAILED, ending \"",
+        "running 1 failed [Exit status 101]\"\n[cleared 5] read a.rs: 90 lines\n",
+        "[cleared 8] write b.rs (call 6): ok\n",
     ] {
         assert!(sent.contains(kept), "{kept}\n{sent:.1500}");
     }

@@ -57,8 +57,8 @@ impl Provider {
     }
 }
 
-/// The bill in millions of fresh input tokens.
-fn bill(trace: &str, lifetime: CacheLifetime, economy: bool) -> f64 {
+/// The bill in millions of fresh input tokens, and how often a pause outlasted the cache.
+fn bill(trace: &str, lifetime: CacheLifetime, economy: bool) -> (f64, u64) {
     let mut launch = cached_launch(200_000);
     (launch.settings.cache_lifetime, launch.settings.economy) = (lifetime, economy);
     let (mut bench, mut provider) = (Bench::new(launch), Provider::default());
@@ -82,19 +82,20 @@ fn bill(trace: &str, lifetime: CacheLifetime, economy: bool) -> f64 {
         provider.summarise_if_asked(&mut bench);
         results.extend(round.calls.iter().map(|(_, _, result)| *result));
     }
-    bench.usage.session.unwrap().cost.unwrap()
+    let expired = bench.status().spending.misses.get(&MissCause::Pause).map_or(0, |misses| misses.count);
+    (bench.usage.session.unwrap().cost.unwrap(), expired)
 }
 
 #[test]
 #[ignore = "a benchmark"]
-fn the_longer_cache_lowers_the_bill_of_real_pauses() {
+fn the_longer_cache_outlasts_more_real_pauses() {
     for economy in [false, true] {
         let [short, long] = [CacheLifetime::Short, CacheLifetime::Auto].map(|lifetime| {
             let bills = TRACES.map(|trace| bill(trace, lifetime, economy));
-            let sum: f64 = bills.iter().sum();
-            println!("economy {economy}, {lifetime:?}: {bills:.2?}, in all {sum:.2}");
-            sum
+            let (sum, expired) = bills.iter().fold((0.0, 0), |all, bill| (all.0 + bill.0, all.1 + bill.1));
+            println!("economy {economy}, {lifetime:?}: {bills:.2?}; in all {sum:.2}, and {expired} expired");
+            expired
         });
-        assert!(economy || long < short);
+        assert!(long < short);
     }
 }

@@ -29,7 +29,7 @@ const SECOND_MODEL: Effect = Adds(r#""model":"second""#);
 const OTHER_PROVIDER: Effect = Adds("the-other-provider");
 const HIGH_EFFORT: Effect = Adds(r#""reasoning_effort":"high""#);
 const SUMMARY_REQUEST: &str = "Write the summary now";
-const CLEARED: &str = "[cleared, item";
+const CLEARED: &str = "[cleared ";
 const PRUNED: &str = "omitted after compaction";
 
 #[rustfmt::skip]

@@ -208,12 +208,11 @@ fn each_request_extends_the_last_between_clearings(protocol: Protocol) {
     assert_eq!(mock.refusals(), [""; 0]);
 
     let requests = mock.requests();
-    let clearings = |request: &Request| request.text().matches("Crystal has cleared").count();
-    for pair in requests.windows(2) {
-        assert_eq!(pair[1].items.starts_with(&pair[0].items), clearings(&pair[1]) == clearings(&pair[0]));
-    }
-    let last = mock.last();
-    assert!(clearings(&last) >= 2 && last.texts(Kind::Assistant).len() == 36, "{}", clearings(&last));
-    let mut reasoning = requests.iter().filter(|it| clearings(it) > 0).flat_map(|it| it.texts(Kind::Reasoning));
+    let cleared = |request: &Request| request.text().matches("[cleared ").count();
+    let extends = |pair: &[Request]| pair[1].items.starts_with(&pair[0].items);
+    assert!(requests.windows(2).all(|pair| extends(pair) == (cleared(&pair[1]) == cleared(&pair[0]))));
+    assert!(requests.windows(2).filter(|pair| !extends(pair)).count() >= 2);
+    assert_eq!(mock.last().texts(Kind::Assistant).len(), 36);
+    let mut reasoning = requests.iter().filter(|it| cleared(it) > 0).flat_map(|it| it.texts(Kind::Reasoning));
     assert!(protocol == Protocol::Gemini || reasoning.next().is_some(), "reasoning goes back again after a clearing");
 }

@@ -59,7 +59,7 @@ fn the_chat_asks_for_the_longer_cache_and_says_where_the_money_went() {
 #[test]
 fn recall_opens_what_a_cleared_line_names() {
     let (mut work, mut has_asked) = (marathon(24), false);
-    let mock = Mock::new(move |request| match request.text().split_once("[cleared, item ") {
+    let mock = Mock::new(move |request| match request.text().split_once("[cleared ") {
         Some((_, rest)) if !std::mem::replace(&mut has_asked, true) => {
             Reply::call("recall", json!({ "item": rest.split_once(']').unwrap().0.parse::<u64>().unwrap() }))
         }

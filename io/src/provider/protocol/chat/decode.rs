@@ -167,6 +167,6 @@ fn usage(counts: Counts) -> Usage {
         long_cache_write: None,
         output: counts.completion_tokens.unwrap_or(0),
         reasoning: counts.completion_tokens_details.unwrap_or_default().reasoning_tokens.unwrap_or(0),
-        cost: counts.cost.and_then(|cost| cost.as_f64()).filter(|cost| *cost >= 0.0),
+        cost: counts.cost.and_then(|cost| cost.as_f64()).filter(|cost| (0.0..1e9).contains(cost)),
     }
 }
