@@ -73,7 +73,7 @@ def long() -> None:
 
 
 def economy() -> None:
-    time_rounds(window=200_000, economy=True)
+    time_rounds(window=64_000, economy=True)
 
 
 def time_rounds(window: int, economy: bool = False) -> None:
