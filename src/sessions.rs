@@ -12,7 +12,7 @@ use crystal_io::home::Home;
 use crystal_io::path::expand_tilde;
 use crystal_io::store::Store;
 use crystal_state::query::ExportFormat;
-use crystal_state::session::{Header, no_such_session};
+use crystal_state::session::{Header, grouped, no_such_session};
 use serde_json::{Value, json};
 
 use crate::printable::printable;
@@ -20,7 +20,6 @@ use crate::{cli, undo, words};
 
 /// List this workspace's sessions or `all`, newest first; `search WORDS` finds those of this repository, or `all`, in which the words were said; `export ID` prints one; `undo ID` takes back its last turn and restores the files, and `redo ID` reverses that; `delete ID` removes one.
 #[derive(ArgsInfo, FromArgs)]
-#[argh(usage = "[all | [all] search WORDS | export ID | undo ID | redo ID | delete ID] [FLAGS]")]
 pub struct Flags {
     #[argh(positional)]
     words: Vec<String>,
@@ -102,7 +101,7 @@ fn list(sessions: &[Header], json: bool, with_workspace: bool) -> Result<()> {
         });
         return Ok(());
     }
-    let table: String = sessions.iter().map(|header| row(header, with_workspace)).collect();
+    let table: String = grouped(sessions.into()).iter().map(|header| row(header, with_workspace)).collect();
     Ok(cli::print(&printable(&table))?)
 }
 
@@ -134,7 +133,7 @@ fn row(header: &Header, with_workspace: bool) -> String {
     format!("{}  {}  {workspace}{}\n", header.id, words::local_time(header.updated), words::session_title(header, 60))
 }
 
-fn json_row(Header { id, workspace, updated, preview, latest, turns }: &Header) -> Value {
+fn json_row(Header { id, workspace, updated, preview, latest, turns, label }: &Header) -> Value {
     let updated = words::timestamp(*updated);
-    json!({ "id": id, "workspace": workspace, "updated": updated, "turns": turns, "preview": preview, "latest": latest })
+    json!({ "id": id, "workspace": workspace, "updated": updated, "turns": turns, "preview": preview, "latest": latest, "name": label.name, "source": label.source })
 }

@@ -7,13 +7,27 @@ pub struct Cancel(Arc<Mutex<State>>);
 #[derive(Default)]
 struct State {
     cancelled: bool,
+    detached: bool,
     unblock: Option<Box<dyn FnOnce() + Send>>,
 }
 
 impl Cancel {
     pub fn cancel(&self) {
+        self.signal(|state| state.cancelled = true);
+    }
+
+    /// Tells a worker that runs a command to return at once, and to leave the command running.
+    pub fn detach(&self) {
+        self.signal(|state| state.detached = true);
+    }
+
+    pub fn is_detached(&self) -> bool {
+        self.0.lock().unwrap().detached
+    }
+
+    fn signal(&self, mark: fn(&mut State)) {
         let mut state = self.0.lock().unwrap();
-        state.cancelled = true;
+        mark(&mut state);
         if let Some(unblock) = state.unblock.take() {
             drop(state);
             unblock();

@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use crate::file;
 
 /// The folder that holds the HEAD of the working tree at `root`, if that is one.
-pub fn own_folder(root: &Path) -> Option<PathBuf> {
+pub(crate) fn own_folder(root: &Path) -> Option<PathBuf> {
     let git = root.join(".git");
     if git.metadata().ok()?.is_dir() {
         return Some(git);
@@ -16,7 +16,7 @@ pub fn own_folder(root: &Path) -> Option<PathBuf> {
 }
 
 /// The folder that the working tree at `root`, if that is one, shares with the others of its repository.
-pub fn shared_folder(root: &Path) -> Option<PathBuf> {
+pub(crate) fn shared_folder(root: &Path) -> Option<PathBuf> {
     let own = own_folder(root)?;
     match file::read_text(&own.join("commondir")) {
         Ok(Some(shared)) => Some(own.join(shared.trim())),
@@ -35,8 +35,13 @@ pub fn branch(root: &Path) -> Option<String> {
     }
 }
 
+/// The [`branch`] of the repository that `folder` is in.
+pub fn branch_around(folder: &Path) -> Option<String> {
+    branch(folder.ancestors().find(|root| own_folder(root).is_some())?)
+}
+
 /// Git in `root`, with none of Crystal's keys, no network, and no locks that the user's own git may need.
-pub fn command(root: &Path) -> Command {
+pub(crate) fn command(root: &Path) -> Command {
     let mut git = Command::new("git");
     git.current_dir(root).env_clear().stdin(Stdio::null()).stderr(Stdio::null());
     git.envs(["PATH", "HOME", "XDG_CONFIG_HOME"].into_iter().filter_map(|name| Some((name, env::var_os(name)?))));

@@ -93,6 +93,11 @@ impl Updates {
             Event::HelpRequested(commands) => self.remark(&markdown::help(commands)),
             Event::StatusReported(status) => self.remark(&markdown::status(status)),
             Event::ToolsListed(tools) => self.remark(&markdown::tools(tools)),
+            Event::JobsListed(jobs) => {
+                self.remark(&markdown::list(jobs.iter().map(|job| format!("Job {}: {}", job.id, job.command))));
+            }
+            // An editor shows the session by its own lights, and has its own way to copy.
+            Event::NameChanged(_) | Event::JobCountChanged(_) | Event::CopyRequested(_) => {}
             Event::ChangesListed(files) => self.remark(&markdown::changes(files)),
             Event::TodosListed(todos) => self.remark(&markdown::todos(todos)),
             Event::SessionsListed { sessions, .. } => self.remark(&markdown::sessions(sessions)),

@@ -6,25 +6,27 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use anyhow::{bail, ensure};
-use crossbeam_channel::{Receiver, Sender};
+use crossbeam_channel::Receiver;
 use crystal_io::driver::{Clock, Launcher, Session};
-use crystal_io::file_search::{FileMatches, FileSearch};
+use crystal_io::file_search::FileSearch;
+use crystal_io::git;
 use crystal_io::home::Home;
-use crystal_io::session_search::{SessionMatches, SessionSearch};
-use crystal_io::terminal::{Frame, Input, Terminal, Waker};
+use crystal_io::session_search::SessionSearch;
+use crystal_io::terminal::{Input, Terminal, clipboard};
 use crystal_state::Time;
 use crystal_state::catalogue::NoChoice;
 use crystal_state::front_end::{Action, Event, ImageSource, Report, StatusBar};
 use crystal_state::id::SessionId;
-use crystal_state::request::Delta;
 
+use super::pager::Reader;
+use super::post::{Mail, Post};
+use super::theme::plain;
 use super::view::View;
 use super::{ViewEffect, Viewport, first_run};
+use crate::printable::printable;
 
 /// How long reports are worked on before the keyboard is looked at again.
 const SLICE: Duration = Duration::from_micros(500);
-/// Text streams in pieces no larger, so that no one report outlasts a slice by much.
-const LONGEST_DELTA: usize = 128;
 /// Work in progress is painted no more often. Keys are painted at once, and so is all that the user waits for.
 const FRAME: Duration = Duration::from_millis(16);
 /// Nothing is drawn until the size has held this long: while a pane is dragged, tmux reports it up to 250 ms late.
@@ -37,10 +39,7 @@ pub fn run(launcher: Launcher) -> anyhow::Result<ExitCode> {
     let mut terminal = Terminal::open()?;
     let (sender, inbox) = crossbeam_channel::unbounded();
     let post = Post { sender, waker: terminal.waker() };
-    let start = || {
-        let post = post.clone();
-        launcher.start(move |report| post.report(report))
-    };
+    let start = || launcher.start(post.observer());
     let session = match start() {
         Err(error) if error.downcast_ref() == Some(&NoChoice::NothingConfigured) => {
             first_run::set_up(&mut terminal, &launcher.home).and_then(|()| start())
@@ -57,6 +56,7 @@ pub fn run(launcher: Launcher) -> anyhow::Result<ExitCode> {
         files: None,
         home: launcher.home,
         sessions: None,
+        history: None,
         is_closed: false,
         saved: None,
     };
@@ -68,41 +68,6 @@ pub fn run(launcher: Launcher) -> anyhow::Result<ExitCode> {
     ending.map(|()| ExitCode::SUCCESS)
 }
 
-enum Mail {
-    Report(Report),
-    Files(FileMatches),
-    Sessions(SessionMatches),
-}
-
-/// How other threads reach the loop.
-#[derive(Clone)]
-struct Post {
-    sender: Sender<Mail>,
-    waker: Waker,
-}
-
-impl Post {
-    fn report(&self, report: Report) {
-        match &report {
-            Report::Event(Event::StreamReceived(Delta::Text(text))) if text.len() > LONGEST_DELTA => {
-                let mut rest = text.as_str();
-                while !rest.is_empty() {
-                    let (piece, left) = rest.split_at(rest.floor_char_boundary(LONGEST_DELTA));
-                    self.report(Report::Event(Event::StreamReceived(Delta::Text(piece.into()))));
-                    rest = left;
-                }
-            }
-            _ => self.send(Mail::Report(report)),
-        }
-    }
-
-    fn send(&self, mail: Mail) {
-        if self.sender.send(mail).is_ok() {
-            self.waker.wake();
-        }
-    }
-}
-
 struct App {
     terminal: Terminal,
     session: Session,
@@ -112,6 +77,7 @@ struct App {
     files: Option<FileSearch>,
     home: Home,
     sessions: Option<SessionSearch>,
+    history: Option<Reader>,
     is_closed: bool,
     saved: Option<SessionId>,
 }
@@ -144,7 +110,7 @@ impl App {
             }
             inputs = self.terminal.wait(wake_at.map(|at| at.since(now)))?;
         }
-        Ok(self.terminal.paint(Frame { finished: self.view.frame().finished, ..Frame::default() })?)
+        Ok(self.terminal.paint(self.view.last_frame())?)
     }
 
     fn take_inputs(&mut self, inputs: Vec<Input>) -> anyhow::Result<()> {
@@ -166,6 +132,7 @@ impl App {
                 Ok(Mail::Report(report)) => self.view.report(report),
                 Ok(Mail::Files(matches)) => self.view.found(matches),
                 Ok(Mail::Sessions(matches)) => self.view.found_sessions(&matches),
+                Ok(Mail::History(response)) => self.view.read(response),
                 Err(_) => break,
             }
         }
@@ -188,6 +155,17 @@ impl App {
                     Ok(text) => self.view.replace_draft(&text),
                     Err(error) => self.view.complain(&format!("{error:#}")),
                 },
+                // A hidden escape sequence would act in whatever terminal the text is pasted into.
+                ViewEffect::Copy(text) => clipboard::copy(printable(&text).into_owned())?,
+                ViewEffect::Title(name) => {
+                    self.terminal.set_title(name.map(|name| plain(&format!("{name} · Crystal"))))?
+                }
+                ViewEffect::ReadBranch => self.view.set_branch(self.view.workspace().and_then(git::branch_around)),
+                ViewEffect::ReadHistory(request) => {
+                    let (home, post) = (self.home.clone(), self.post.clone());
+                    self.history = request
+                        .map(|request| Reader::start(home, request, move |found| post.send(Mail::History(found))));
+                }
                 ViewEffect::Complain(text) => self.view.complain(&text),
                 ViewEffect::ClearScreen => self.terminal.clear()?,
                 ViewEffect::Suspend => self.terminal.suspend()?,

@@ -7,7 +7,7 @@ use crystal_state::approval::ApprovalMode;
 use crystal_state::front_end::{Activity, Event, StatusBar};
 use crystal_state::mode::Mode;
 use crystal_state::request::Delta;
-use crystal_state::text::preview;
+use crystal_state::text::{count, preview};
 use crystal_state::todo::{Todo, TodoStatus};
 use crystal_state::usage::UsageReport;
 use crystal_state::{Text, Time};
@@ -20,12 +20,16 @@ const SPINNER: [&str; 10] = ["⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "�
 const SPINNER_STEP_MS: u64 = 100;
 /// Loading that is over sooner is never shown.
 const NOTICEABLE: Duration = Duration::from_millis(200);
+/// Of the folder, and of the branch.
+const LONGEST_NAME: usize = 24;
 const TODO_ROWS: usize = 5;
 const QUEUE_ROWS: usize = 3;
 
 #[derive(Default)]
 pub struct Dashboard {
     pub chrome: Option<StatusBar>,
+    pub branch: Option<String>,
+    pub job_count: usize,
     activity: Activity,
     busy_since: Time,
     /// What the stream shows the model to be doing.
@@ -66,6 +70,7 @@ impl Dashboard {
             }
             Event::UsageChanged(usage) => self.usage = *usage,
             Event::TurnFinished(report) => self.usage = report.usage,
+            Event::JobCountChanged(count) => self.job_count = *count,
             Event::TodosChanged(todos) => self.todos = todos.clone(),
             Event::QueueChanged(queue) => self.queue = queue.clone(),
             _ => {}
@@ -146,15 +151,19 @@ impl Dashboard {
         let mut parts = vec![
             (0, if chrome.mode == Mode::Plan { styled(SPECIAL.bold(), "Plan") } else { accent("Work") }),
             (2, dim(&model.collect::<Vec<_>>().join(" "))),
-            (if is_unchecked { 1 } else { 4 }, approval),
+            (if is_unchecked { 1 } else { 5 }, approval),
             (0, styled(if percent >= 70 { WARNING } else { DIM }, &format!("CTX {percent}%"))),
         ];
-        parts.extend(tokens.map(|tokens| (5, dim(&tokens))));
+        parts.extend(tokens.map(|tokens| (6, dim(&tokens))));
         parts.extend(session.and_then(|usage| usage.cost).map(|cost| (3, dim(&words::cost(cost)))));
+        parts.extend((self.job_count > 0).then(|| (1, accent(&count(self.job_count, "job")))));
+        let folder = preview(&chrome.workspace.file_name().unwrap_or("/".as_ref()).to_string_lossy(), LONGEST_NAME);
+        let branch = self.branch.as_ref().map(|branch| format!(" ({})", preview(branch, LONGEST_NAME)));
+        parts.push((4, dim(&(folder + branch.as_deref().unwrap_or_default()))));
         let joined = |rank: usize| {
             let kept = parts.iter().filter(|(its_rank, _)| *its_rank <= rank).map(|(_, part)| part.clone());
             margin() + kept.reduce(|bar, part| bar + dim(" · ") + part).unwrap_or_default()
         };
-        (0..=5).rev().map(joined).find(|bar| bar.width() <= width).unwrap_or_else(|| clip(joined(0), width))
+        (0..=6).rev().map(joined).find(|bar| bar.width() <= width).unwrap_or_else(|| clip(joined(0), width))
     }
 }

@@ -61,7 +61,9 @@ impl Paragraph {
         let last = ranges.pop().unwrap_or_default();
         let (mut lead, mut rows) = (&self.first, Vec::new());
         for range in ranges {
-            rows.push(clip(lead.clone(), width / 2) + trimmed(self.body.slice(range)));
+            let mut row = self.body.slice(range);
+            row.goes_on = self.breaks == Breaks::Anywhere && self.rest.text().is_empty();
+            rows.push(if row.goes_on { row } else { clip(lead.clone(), width / 2) + trimmed(row) });
             lead = &self.rest;
         }
         (rows, Self { first: lead.clone(), rest: self.rest.clone(), body: self.body.slice(last), breaks: self.breaks })

@@ -3,27 +3,29 @@
 use std::path::Path;
 
 use crystal_io::terminal::{Color, Line, Style};
-use crystal_state::front_end::{CommandInfo, ContextUse, Status, ToolInfo};
+use crystal_state::front_end::{CommandInfo, ContextUse, JobInfo, Status, ToolInfo};
 use crystal_state::id::SessionId;
 use crystal_state::session::Header;
-use crystal_state::text::count;
+use crystal_state::text::{count, preview};
 use crystal_state::todo::{Todo, TodoStatus};
 
-use super::layout::{Paragraph, clip, columns, panel};
+use super::feed::card::output_line;
+use super::layout::{Paragraph, clip, columns, last_rows, panel};
 use super::theme::{ACCENT, DIM, GOOD, SPECIAL, WARNING, accent, bold, dim, margin, plain, styled};
 use super::{Viewport, words};
 
-const KEYS: [(&str, &str); 11] = [
+const KEYS: [(&str, &str); 12] = [
     ("Enter", "Send, or queue during a turn"),
     ("Shift+Enter", "New line; so do Alt+Enter and Ctrl+J"),
     ("Esc", "Interrupt"),
     ("Shift+Tab", "Switch between Plan and Work"),
     ("Up, Ctrl+R", "Recall or search what you entered before"),
-    ("@", "Complete a file's path"),
+    ("@", "Attach a file"),
     ("!", "Run a command yourself"),
     ("Ctrl+G", "Edit the draft in $EDITOR"),
     ("Ctrl+V", "Attach the clipboard's image"),
-    ("Ctrl+O", "Show whole tool output and thinking from now on"),
+    ("Ctrl+O", "Look back through the whole session"),
+    ("Ctrl+B", "Move a running command to the background"),
     ("Ctrl+C", "Clear the draft, then interrupt, then quit"),
 ];
 
@@ -50,6 +52,19 @@ pub fn tools(tools: &[ToolInfo], width: usize) -> Vec<Line> {
         (accent(&tool.name), plain(&purpose) + dim(&format!(" {} tokens", words::tokens(tool.tokens))))
     };
     columns(tools.iter().map(tool).collect(), width)
+}
+
+/// Each job over the last lines that it printed.
+pub fn jobs(jobs: &[JobInfo], width: usize) -> Vec<Line> {
+    const LINES: usize = 3;
+    let mut rows = Vec::new();
+    for JobInfo { id, command, newest_output } in jobs {
+        rows.push(clip(accent("● ") + bold(&format!("Job {id} ")) + plain(&preview(command, width)), width));
+        let lines = newest_output.lines().filter(|line| !line.trim().is_empty());
+        rows.extend(last_rows(lines.map(|line| clip(dim("  │ ") + output_line(DIM, line), width)).collect(), LINES));
+    }
+    rows.extend(Paragraph::indented(dim("/jobs stop takes a job's number, or all")).rows(width));
+    rows
 }
 
 pub fn todos(todos: &[Todo], width: usize) -> Vec<Line> {

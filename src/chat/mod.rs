@@ -8,7 +8,12 @@ mod first_run;
 mod layout;
 mod listing;
 mod markdown;
+mod pager;
+mod plan;
+mod post;
 mod prompt;
+mod rehearsal;
+mod syntax;
 mod theme;
 mod view;
 
@@ -58,6 +63,12 @@ enum ViewEffect {
         text: String,
     },
     Edit(String),
+    Copy(String),
+    Title(Option<String>),
+    /// Look which branch is checked out now.
+    ReadBranch,
+    /// Read this for the pager, or with `None` stop reading.
+    ReadHistory(Option<pager::Request>),
     Complain(String),
     ClearScreen,
     Suspend,

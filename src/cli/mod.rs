@@ -1,6 +1,7 @@
 //! Reading the command line. The first word chooses the command; with none, it is the chat.
 
 mod flags;
+mod help;
 mod values;
 
 use std::ffi::OsString;
@@ -9,7 +10,7 @@ use std::process::{ExitCode, Termination};
 
 use anyhow::{Result, anyhow, bail};
 use argh::{ArgsInfo, CommandInfoWithArgs, EarlyExit, FlagInfo, FlagInfoKind, FromArgs};
-use crystal_state::text::nearest;
+use crystal_state::text::did_you_mean;
 pub use flags::Flags;
 pub use values::{choice, positive};
 
@@ -21,6 +22,9 @@ type Run = dyn Fn(&str, &[&str]) -> Result<Result<ExitCode>, EarlyExit>;
 pub struct Command {
     pub name: &'static str,
     pub summary: &'static str,
+    /// What follows its name, for the help.
+    usage: &'static str,
+    examples: &'static [&'static str],
     pub flags: fn() -> CommandInfoWithArgs,
     run: Box<Run>,
 }
@@ -32,7 +36,11 @@ impl Command {
         run: fn(F) -> Result<T>,
     ) -> Self {
         let run = move |name: &str, arguments: &[&str]| Ok(run(F::from_args(&[name], arguments)?).map(T::report));
-        Self { name, summary, flags: F::get_args_info, run: Box::new(run) }
+        Self { name, summary, usage: "[FLAGS]", examples: &[], flags: F::get_args_info, run: Box::new(run) }
+    }
+
+    pub fn used_as(self, usage: &'static str, examples: &'static [&'static str]) -> Self {
+        Self { usage, examples, ..self }
     }
 }
 
@@ -53,28 +61,29 @@ pub fn dispatch(commands: &[Command], arguments: impl Iterator<Item = OsString>)
         _ => ("", &arguments[..]),
     };
     let Some(command) = commands.iter().find(|command| command.name == word) else {
-        let nearest = nearest(word, commands[1..].iter().map(|command| command.name)).unwrap_or_default();
-        bail!("There is no command `{word}`. Did you mean `crystal {nearest}`? For a task, use `crystal run TASK`.");
+        let suggestion = did_you_mean("crystal ", word, commands[1..].iter().map(|command| command.name));
+        bail!("There is no command `{word}`.{suggestion} For a task, use `crystal run TASK`.");
     };
 
     let name = format!("crystal {word}").trim_end().to_owned();
     match (command.run)(&name, &normalise((command.flags)().flags, rest)?) {
         Ok(status) => status,
         Err(EarlyExit { output, status: Err(()) }) => bail!("{}\nSee `{name} --help`.", output.trim_end()),
-        Err(EarlyExit { output, .. }) => {
-            let listed = commands.iter().map(|command| format!("  crystal {:<13}{}\n", command.name, command.summary));
-            let list =
-                if word.is_empty() { format!("\nCommands:\n{}", listed.collect::<String>()) } else { String::new() };
-            print(&(output + &list))?;
+        Err(EarlyExit { status: Ok(()), .. }) => {
+            print(&help::text(command, commands))?;
             Ok(ExitCode::SUCCESS)
         }
     }
 }
 
-/// Rewrites the forms that people type and argh does not know: `--flag=value`, a bare `--resume` or `--economy`, a
+/// Rewrites the forms that people type and argh does not know: `--flag=value`, a bare `--resume`, `--fork` or `--economy`, a
 /// lone `-`, and a task that starts with a dash and has spaces in it. Positional words all go after a `--`.
 fn normalise<'a>(known: &[FlagInfo<'a>], arguments: &'a [String]) -> Result<Vec<&'a str>> {
     let (mut flags, mut words) = (Vec::new(), Vec::new());
+    let mut before_task = arguments.iter().take_while(|argument| *argument != "--");
+    let names_a_session = before_task.any(|argument| {
+        ["-c", "--continue", "-r", "--resume"].contains(&argument.split('=').next().unwrap_or_default())
+    });
     let mut arguments = arguments.iter().map(String::as_str).peekable();
     while let Some(argument) = arguments.next() {
         let (name, value) = argument.split_once('=').map_or((argument, None), |(name, value)| (name, Some(value)));
@@ -87,8 +96,9 @@ fn normalise<'a>(known: &[FlagInfo<'a>], arguments: &'a [String]) -> Result<Vec<
         } else {
             let is_short = |short: char| name.chars().eq(['-', short]);
             let Some(flag) = known.iter().find(|flag| flag.long == name || flag.short.is_some_and(is_short)) else {
-                let nearest = nearest(name, known.iter().map(|flag| flag.long)).unwrap_or_default();
-                bail!("There is no flag {name} here. Did you mean {nearest}? --help lists them all.");
+                let longs = known.iter().map(|flag| flag.long.trim_start_matches('-'));
+                let suggestion = did_you_mean("--", name.trim_start_matches('-'), longs);
+                bail!("There is no flag {name} here.{suggestion} --help lists them all.");
             };
             flags.push(flag.long);
             match (&flag.kind, value) {
@@ -98,6 +108,7 @@ fn normalise<'a>(known: &[FlagInfo<'a>], arguments: &'a [String]) -> Result<Vec<
                 _ if flag.long == "--resume" => {
                     flags.push(arguments.next_if(|next| !next.starts_with('-')).unwrap_or(""))
                 }
+                _ if flag.long == "--fork" && names_a_session => flags.push(""),
                 _ if flag.long == "--economy" => {
                     flags.push(arguments.next_if(|next| values::switch(next).is_ok()).unwrap_or("on"))
                 }

@@ -1,22 +1,28 @@
 //! `crystal run`: one task, one turn, and nobody there to ask.
 
+mod denial;
 mod json;
 mod task;
 mod text;
 mod trace;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
+use std::{fs, thread};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use crossbeam_channel::Receiver;
 use crystal_io::driver::Session;
-use crystal_io::signals;
+use crystal_io::path::expand_tilde;
+use crystal_io::{signals, standard_input};
+use crystal_state::answer_schema::AnswerSchema;
 use crystal_state::front_end::{Action, Answer, Ask, Event, ImageSource, LaunchError, Report};
 use crystal_state::image::marker;
+use crystal_state::settings;
 pub use trace::{Format, Trace};
 
+use self::task::Task;
 use self::trace::Exit;
 use crate::cli::{self, Flags};
 
@@ -27,10 +33,17 @@ const GRACE: Duration = Duration::from_secs(3);
 
 pub fn run(mut flags: Flags) -> Result<ExitCode> {
     let words = std::mem::take(&mut flags.task);
+    let (command, schema) = (flags.command.take(), flags.output_schema.take());
     let images = std::mem::take(&mut flags.image);
     let mut trace = Trace::new(flags.format.unwrap_or_default(), flags.show_thinking);
-    let launcher = flags.for_run()?;
-    let mut task = task::read(words)?;
+    trace.denies = true;
+    let mut launcher = flags.for_run()?;
+    let schema = schema.as_deref().map(read_schema).transpose()?;
+    let mut task = Task::read(words, command)?;
+    if let Some(schema) = schema {
+        task.text = format!("{}\n\n{}", task.text, schema.instruction());
+        launcher.answer_schema = Some(schema.schema);
+    }
 
     let (sender, reports) = crossbeam_channel::unbounded();
     let session = match launcher.start(move |report| drop(sender.send(report))) {
@@ -46,9 +59,10 @@ pub fn run(mut flags: Flags) -> Result<ExitCode> {
     let mut early = Vec::new();
     for image in images {
         let number = attach(&session, &reports, image, &mut early)?;
-        task = format!("{task}\n{}", marker(number));
+        task.text = format!("{}\n{}", task.text, marker(number));
     }
-    session.send(Action::Enqueue(task));
+    let came_late = task.has_left_stdin.then(|| stop_at_late_input(&session));
+    session.send(task.into_action());
     session.send(Action::CloseWhenIdle);
     for report in early.into_iter().chain(reports) {
         answer(&session, &report);
@@ -57,7 +71,32 @@ pub fn run(mut flags: Flags) -> Result<ExitCode> {
             session.send(Action::Close);
         }
     }
+    if came_late.is_some_and(|came_late| came_late.try_recv().is_ok()) {
+        bail!(
+            "Input came on stdin after {} seconds, when the task had begun without it, so the run was stopped. \
+             End the arguments with `-` to wait for stdin, or add </dev/null to ignore it.",
+            task::PATIENCE.as_secs()
+        );
+    }
     Ok(trace.exit().into())
+}
+
+/// An answer to half of the task must not pass for a success.
+fn stop_at_late_input(session: &Session) -> Receiver<()> {
+    let ((tell, came_late), remote) = (crossbeam_channel::bounded(1), session.remote());
+    thread::spawn(move || {
+        if standard_input::wait(None) && standard_input::has_data() && tell.send(()).is_ok() {
+            remote.send(Action::Close);
+        }
+    });
+    came_late
+}
+
+fn read_schema(path: &Path) -> Result<AnswerSchema> {
+    let problem = || format!("--output-schema: {} cannot be used", path.display());
+    let bytes = fs::read(expand_tilde(path)).with_context(problem)?;
+    let schema = settings::parse(&encoding_rs::UTF_8.decode(&bytes).0, &mut Vec::new()).with_context(problem)?;
+    AnswerSchema::new(schema).map_err(anyhow::Error::msg).with_context(problem)
 }
 
 /// Returns the image's number. Reports that come meanwhile are kept in `early`.

@@ -2,28 +2,65 @@
 
 use std::io::{self, IsTerminal, Read};
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
+use crystal_io::standard_input::{self, Source};
 use crystal_state::command;
-use crystal_state::front_end::MESSAGE_LIMIT;
+use crystal_state::front_end::{Action, MESSAGE_LIMIT};
 use crystal_state::image::MARKER_PREFIX;
 
 const NO_TASK: &str = "There is no task. Give one as an argument or on stdin: crystal run \"Fix the failing test\"";
+/// Many programs leave the stdin of what they start open and never write to it.
+pub const PATIENCE: Duration = Duration::from_secs(3);
 
-pub fn read(mut words: Vec<String>) -> Result<String> {
-    let asked_for_stdin = words.pop_if(|word| word == "-").is_some();
-    ensure!(asked_for_stdin || !words.is_empty() || !io::stdin().is_terminal(), NO_TASK);
-    let mut task = words.join(" ");
-    if asked_for_stdin || words.is_empty() {
-        task = format!("{task}\n\n{}", stdin()?);
+pub struct Task {
+    pub text: String,
+    /// That of `--command`, whose arguments the text is.
+    command: Option<String>,
+    /// Stdin is a pipe that gave nothing in time, and may yet.
+    pub has_left_stdin: bool,
+}
+
+impl Task {
+    pub fn read(mut words: Vec<String>, command: Option<String>) -> Result<Self> {
+        let command = command.map(|name| name.trim_start_matches('/').to_lowercase());
+        if let Some(name) = &command {
+            ensure!(
+                command::name(&format!("/{name}")) == Some(name) && command::starts_a_turn(name),
+                "--command takes the name of one of your own commands, review or init, and /{name} is none of those."
+            );
+        }
+        let asked_for_stdin = words.pop_if(|word| word == "-").is_some();
+        let needs_stdin = words.is_empty() && command.is_none();
+        ensure!(asked_for_stdin || !needs_stdin || !io::stdin().is_terminal(), NO_TASK);
+        let source = standard_input::source();
+        let reads_stdin = asked_for_stdin
+            || needs_stdin
+            || source == Source::UnreadFile
+            || (source == Source::Pipe && standard_input::wait(Some(PATIENCE)));
+
+        let text = format!("{}\n\n{}", words.join(" "), if reads_stdin { stdin()? } else { String::new() });
+        let text = text.replace(MARKER_PREFIX, "").trim().to_owned();
+        ensure!(!text.is_empty() || command.is_some(), NO_TASK);
+        ensure!(text.len() <= MESSAGE_LIMIT, too_long());
+        if let Some(name) = command::name(&text).filter(|name| command.is_none() && !Path::new("/").join(name).exists())
+        {
+            bail!(
+                "`crystal run` takes a task, not a slash command such as /{name}. For one of your own, use --command."
+            );
+        }
+        Ok(Self { text, command, has_left_stdin: source == Source::Pipe && !reads_stdin })
     }
-    let task = task.replace(MARKER_PREFIX, "").trim().to_owned();
-    ensure!(!task.is_empty(), NO_TASK);
-    ensure!(task.len() <= MESSAGE_LIMIT, too_long());
-    if let Some(name) = command::name(&task).filter(|name| !Path::new("/").join(name).exists()) {
-        bail!("`crystal run` takes a task, not a slash command such as /{name}. Use the chat, or a flag from --help.");
+
+    pub fn into_action(self) -> Action {
+        match self.command {
+            Some(name) => Action::Submit(format!("/{name} {}", self.text)),
+            // Submitted, it would be taken for a command.
+            None if self.text.starts_with(['/', '!']) => Action::Enqueue(self.text),
+            None => Action::Submit(self.text),
+        }
     }
-    Ok(task)
 }
 
 fn stdin() -> Result<String> {

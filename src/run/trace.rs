@@ -5,12 +5,12 @@ use std::process::ExitCode;
 use std::str::FromStr;
 use std::time::Duration;
 
-use crystal_state::front_end::{Ending, Event, FinishedCall, Report, TurnReport};
+use crystal_state::front_end::{Ask, Ending, Event, FinishedCall, Report, TurnReport};
 use crystal_state::id::SessionId;
 use crystal_state::mode::Mode;
 use jiff::Timestamp;
 
-use super::{json, text};
+use super::{denial, json, text};
 use crate::cli;
 use crate::printable::printable;
 
@@ -31,10 +31,11 @@ impl FromStr for Format {
     }
 }
 
-/// Status 1, for a bad command or configuration, comes before there is anything to trace.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Exit {
     Done = 0,
+    /// The task never began, as when `--command` names no command.
+    Refused = 1,
     ModelFailed = 2,
     LimitReached = 3,
     Denied = 4,
@@ -67,16 +68,31 @@ pub struct Trace {
     show_thinking: bool,
     session: SessionId,
     turn: Option<TurnReport>,
+    /// Nobody answers an approval, as somebody may have in a recording.
+    pub denies: bool,
+    has_error: bool,
     resumed: bool,
     stdout_closed: bool,
 }
 
 impl Trace {
     pub fn new(format: Format, show_thinking: bool) -> Self {
-        Self { format, show_thinking, session: SessionId::default(), turn: None, resumed: false, stdout_closed: false }
+        Self {
+            format,
+            show_thinking,
+            session: SessionId::default(),
+            turn: None,
+            denies: false,
+            has_error: false,
+            resumed: false,
+            stdout_closed: false,
+        }
     }
 
     pub fn exit(&self) -> Exit {
+        if self.turn.is_none() && self.has_error {
+            return Exit::Refused;
+        }
         let Some(turn) = self.turn.as_ref().filter(|_| !self.stdout_closed) else { return Exit::Interrupted };
         match turn.ending {
             Ending::Completed if turn.denied => Exit::Denied,
@@ -95,7 +111,11 @@ impl Trace {
 
     /// Fails once stdout takes no more.
     pub fn follow(&mut self, at: Timestamp, report: Report) -> io::Result<()> {
-        let Report::Event(event) = report else { return Ok(()) };
+        let event = match report {
+            Report::Event(event) => event,
+            Report::Ask(_, Ask::Approval(ask)) if self.denies => Event::NoteWritten(denial::note(&ask)),
+            Report::Ask(..) | Report::Withdraw(_) => return Ok(()),
+        };
         if self.stdout_closed {
             return Ok(());
         }
@@ -134,7 +154,10 @@ impl Trace {
                 self.print(at, TraceItem::Note(&format!("Compacted context{panel}")))?;
             }
             Event::NoteWritten(text) => self.print(at, TraceItem::Note(&text))?,
-            Event::ErrorWritten(text) | Event::AttachFailed(text) => self.print(at, TraceItem::Error(&text))?,
+            Event::ErrorWritten(text) | Event::AttachFailed(text) => {
+                self.has_error = true;
+                self.print(at, TraceItem::Error(&text))?;
+            }
             Event::LaunchFailed(error) => self.print(at, TraceItem::Error(&error.to_string()))?,
             Event::TurnFinished(turn) => {
                 if let Some(reason) = &turn.reason {
@@ -144,7 +167,7 @@ impl Trace {
                 self.turn = Some(*turn);
             }
             Event::Closed { saved } => {
-                if self.exit() != Exit::Done {
+                if !matches!(self.exit(), Exit::Done | Exit::Refused) {
                     let ending = self.turn.as_ref().map_or(Ending::Interrupted, |turn| turn.ending);
                     self.print(at, TraceItem::Stopped { exit: self.exit(), ending })?;
                 }
@@ -173,6 +196,10 @@ impl Trace {
             | Event::SideQuestionAnswered { .. }
             | Event::ConversationCleared
             | Event::TodosChanged(_)
+            | Event::NameChanged(_)
+            | Event::JobCountChanged(_)
+            | Event::JobsListed(_)
+            | Event::CopyRequested(_)
             | Event::HelpRequested(_)
             | Event::StatusReported(_)
             | Event::ToolsListed(_)

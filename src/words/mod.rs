@@ -98,11 +98,17 @@ pub fn purpose(tool: &ToolInfo) -> String {
     preview(tool.description.split_inclusive(". ").next().unwrap_or_default(), 160)
 }
 
+/// A branch that an undo made is marked as standing under its source.
 pub fn session_title(header: &Header, length: usize) -> String {
-    match &header.latest {
-        Some(latest) => [&header.preview, latest].map(|text| preview(text, length / 2)).join(" → "),
-        None => preview(&header.preview, length),
-    }
+    let title = match (&header.label.name, &header.latest) {
+        (Some(name), latest) => format!(
+            "{name}: {}",
+            preview(latest.as_ref().unwrap_or(&header.preview), length.saturating_sub(name.width() + 2).max(12))
+        ),
+        (None, Some(latest)) => [&header.preview, latest].map(|text| preview(text, length / 2)).join(" → "),
+        (None, None) => preview(&header.preview, length),
+    };
+    if header.label.source.is_some() { format!("↳ {title}") } else { title }
 }
 
 pub fn what_became_of(file: &Change) -> &'static str {

@@ -42,6 +42,10 @@ pub enum Effect {
     EndCheckpoint(TaskId, Vec<PathBuf>),
     /// The task still answers, so that what it did meanwhile is known.
     CancelTask(TaskId),
+    /// The command of this task is to go on as a job, and the task to answer now.
+    DetachTask(TaskId),
+    /// Answered by `JobEnded`.
+    StopJob(u64),
     StopJobs,
     /// Answered by `Found`.
     Query(QueryId, Query),

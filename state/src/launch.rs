@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::approval::ApprovalMode;
 use crate::id::SessionId;
@@ -40,6 +41,9 @@ pub struct Launch {
     pub added_folders: Vec<PathBuf>,
     pub budgets: Budgets,
     pub opening: Opening,
+    /// The JSON Schema that the answer of each turn must fit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub answer_schema: Option<Value>,
 }
 
 /// What one turn may spend, its subagents included. `None` means no limit.
@@ -70,4 +74,6 @@ pub enum Opening {
     /// Whatever `/resume` would do with this argument.
     Resume(String),
     Fork(SessionId),
+    /// A copy of the session that `Continue` would open.
+    ForkNewest,
 }

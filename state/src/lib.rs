@@ -32,6 +32,7 @@ pub mod tokens;
 pub mod usage;
 
 // Floor 2: rules.
+pub mod answer_schema;
 pub mod approval;
 pub mod catalogue;
 pub mod conversation;
@@ -72,7 +73,7 @@ mod engine;
 pub mod recording;
 
 pub use effect::Effect;
-pub use engine::{Engine, command};
+pub use engine::{Engine, command, replay};
 pub use input::Input;
 pub use text::Text;
 pub use time::Time;

@@ -14,6 +14,7 @@ use crate::image::Image;
 use crate::model::Model;
 use crate::overview::Overview;
 use crate::session::{Header, Snapshot};
+use crate::tool::{Execution, Outcome};
 use crate::undo::{Plan, Restoration};
 use crate::workspace::Workspace;
 
@@ -80,6 +81,10 @@ queries! {
     OpenWorkspace { path: PathBuf } -> Box<Workspace>;
     /// What a model is told of a workspace at the start, less the paths that match the `denied` globs.
     Survey { workspace: PathBuf, root: PathBuf, denied: Vec<String> } -> Overview;
+    /// Those of these names that are files or folders, each read as on these `terms`, whose allowance they share.
+    ReadMentions { names: Vec<String>, terms: Box<Execution> } -> Vec<Mentioned>;
+    /// The newest output of each of these jobs.
+    PeekAtJobs { ids: Vec<u64> } -> Vec<String>;
     /// The workspace in Crystal's home.
     OpenSpace {} -> Box<Workspace>;
     /// The sessions of one workspace, or with `None` of all, newest first.
@@ -113,6 +118,15 @@ queries! {
 pub struct NameMatches {
     pub directory: Option<PathBuf>,
     pub session: Option<SessionId>,
+}
+
+/// A file or folder that the user named with `@`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Mentioned {
+    pub name: String,
+    /// Where the name really leads.
+    pub path: PathBuf,
+    pub outcome: Outcome,
 }
 
 /// A session as it stood after its last archived item.

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use crate::answer_schema::AnswerSchema;
 use crate::approval::{Anchors, ApprovalMode, Grant, Policy, RuleList, Rules, Terms};
 use crate::dial::{self, Dial};
 use crate::extension::Extensions;
@@ -37,6 +38,7 @@ pub struct Setup {
     /// Those of the settings and the flags.
     pub rules: Rules,
     pub budgets: Budgets,
+    pub answer_schema: Option<AnswerSchema>,
     /// What the user has allowed for this session.
     pub grants: Vec<Grant>,
     pub learned: LearnedLimits,
@@ -64,6 +66,7 @@ impl Setup {
             added_folders: launch.added_folders,
             unattended: launch.unattended,
             budgets: launch.budgets,
+            answer_schema: launch.answer_schema.and_then(|schema| AnswerSchema::new(schema).ok()),
             grants: Vec::new(),
             learned: LearnedLimits::default(),
             needed_window: 0,
@@ -160,7 +163,7 @@ impl Setup {
         })
     }
 
-    fn denied_paths(&self) -> Vec<String> {
+    pub fn denied_paths(&self) -> Vec<String> {
         let Workspace { path, places, rules, .. } = &self.workspace;
         let anchors = Anchors::new(path, self.workspace.covered_root(), places);
         RuleList::new(self.rules.deny.iter().chain(&rules.deny), anchors).reading_globs()

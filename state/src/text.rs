@@ -12,6 +12,18 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     candidates.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
 }
 
+/// A sentence that suggests the candidate which `word` is a slip for or the start of, after `prefix`. If none is that
+/// near, it is empty.
+pub fn did_you_mean<'a>(prefix: &str, word: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
+    let word = word.to_lowercase();
+    let distance = |candidate: &str| match strsim::osa_distance(&word, candidate) {
+        slips if slips <= (word.chars().count() / 3).max(1) => Some(slips),
+        slips => (word.len() >= 3 && candidate.starts_with(&word)).then_some(slips),
+    };
+    let near = candidates.into_iter().filter_map(|candidate| Some((distance(candidate)?, candidate))).min();
+    near.map(|(_, candidate)| format!(" Did you mean {prefix}{candidate}?")).unwrap_or_default()
+}
+
 /// The head and end of `text`, `keep` characters in all, around the `gap` made from the count left out.
 pub fn head_and_end(text: &str, keep: usize, gap: impl FnOnce(usize) -> String) -> Cow<'_, str> {
     let length = text.chars().count();
@@ -34,6 +46,12 @@ pub fn fenced(text: &str) -> String {
     let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or_default();
     let fence = "`".repeat(longest_run.max(2) + 1);
     format!("{fence}\n{}\n{fence}", text.strip_suffix('\n').unwrap_or(text))
+}
+
+/// What is inside `text` if all of that is one code block, and otherwise `text`.
+pub fn without_fence(text: &str) -> &str {
+    let inside = || Some(text.strip_prefix("```")?.split_once('\n')?.1.strip_suffix("```")?.trim());
+    inside().unwrap_or(text)
 }
 
 /// `text` on one line of at most `length` characters.
@@ -66,6 +84,16 @@ mod tests {
         assert_eq!(head_and_end("一二三四五六七", 3, |left_out| format!("<{left_out}>")), "一二<4>七");
         assert_eq!(head_and_end("abc", 3, |_| unreachable!()), "abc");
         assert_eq!(head_and_end("abc", 0, |left_out| left_out.to_string()), "3");
+    }
+
+    #[test]
+    fn only_a_near_miss_gets_a_suggestion() {
+        let suggested = |word| did_you_mean("--", word, ["sandbox", "model", "approval", "add-dir"]);
+        assert_eq!(
+            ["modle", "APPROVE", "sand"].map(suggested).concat(),
+            " Did you mean --model? Did you mean --approval? Did you mean --sandbox?"
+        );
+        assert_eq!(["json", "yolo", "a", ""].map(suggested).concat(), "");
     }
 
     #[test]

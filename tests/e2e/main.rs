@@ -8,6 +8,7 @@ mod options;
 mod providers;
 mod run;
 mod safety;
+mod scripts;
 mod sessions;
 pub mod support;
 mod tools;

@@ -13,6 +13,7 @@ use crystal_state::mode::Mode;
 use crystal_state::overrides::Overrides;
 use crystal_state::settings::HelperModel;
 use crystal_state::{Engine, Input};
+use serde_json::Value;
 
 use super::{Clock, Driver, Recorder, Remote, Services, Session, Storage, prompt_history};
 use crate::extension::check_prompt_set;
@@ -31,6 +32,8 @@ pub struct Launcher {
     pub mode: Option<Mode>,
     pub budgets: Budgets,
     pub opening: Opening,
+    /// The JSON Schema that answers must fit.
+    pub answer_schema: Option<Value>,
     pub record: Option<PathBuf>,
     /// MCP servers that the front end brings, by name.
     pub servers: BTreeMap<String, Endpoint>,
@@ -48,6 +51,7 @@ impl Launcher {
             mode: None,
             budgets: Budgets::default(),
             opening: Opening::Fresh,
+            answer_schema: None,
             record: None,
             servers: BTreeMap::new(),
             unattended: false,
@@ -145,6 +149,7 @@ impl Launcher {
             added_folders,
             budgets: self.budgets,
             opening: self.opening.clone(),
+            answer_schema: self.answer_schema.clone(),
         };
         Ok((services, launch))
     }

@@ -157,6 +157,8 @@ impl Driver {
                 Effect::Query(id, query) => self.query(id, query),
                 Effect::CancelRequest(id) => self.cancel(Running::Request(id)),
                 Effect::CancelTask(id) => self.cancel(Running::Task(id)),
+                Effect::DetachTask(id) => self.running.get(&Running::Task(id)).into_iter().for_each(Cancel::detach),
+                Effect::StopJob(id) => self.services.toolbox.cancel_job(id),
                 Effect::StopJobs => self.services.toolbox.cancel_jobs(),
                 Effect::Append(archive, record) => self.storage.append(&archive, &record),
                 Effect::Save(snapshot) => self.storage.save(*snapshot),

@@ -51,10 +51,18 @@ impl Services {
             Query::MatchName(query) => {
                 let directory = query.base.join(expand_tilde(query.word.as_ref())).canonicalize().ok();
                 let directory = directory.filter(|path| path.is_dir() && path.to_str().is_some());
-                query.answered(NameMatches { directory, session: store.find(&query.word) })
+                query.answered(match (store.find(&query.word), store.named(&query.word, &query.base)) {
+                    // A directory of the same name can still be written as ./NAME.
+                    (None, Some(session)) => NameMatches { directory: None, session: Some(session) },
+                    (session, _) => NameMatches { directory, session },
+                })
             }
             Query::OpenWorkspace(query) => query.answered(self.workspace(&query.path, notes)?.into()),
             Query::Survey(query) => query.answered(survey(&query)),
+            Query::ReadMentions(query) => query.answered(self.toolbox.read_mentions(&query)),
+            Query::PeekAtJobs(query) => {
+                query.answered(query.ids.iter().map(|id| self.toolbox.newest_output_of_job(*id)).collect())
+            }
             Query::OpenSpace(query) => query.answered(self.workspace(&home.space()?, notes)?.into()),
             Query::ListSessions(query) => query.answered(store.list(query.workspace.as_deref())),
             Query::OpenSession(query) => query.answered(store.open(&query.session)?.into()),

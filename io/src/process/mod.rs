@@ -14,7 +14,7 @@ use std::process::{Child, Command, Stdio};
 
 pub use supervisor::note_death_in;
 pub use tree::ProcessTree;
-pub use watch::Exit;
+pub use watch::{Exit, Watch};
 
 use crate::Secrets;
 

@@ -3,7 +3,6 @@
 use std::io::{self, ErrorKind, PipeReader, Read};
 use std::os::fd::AsRawFd;
 use std::os::unix::process::ExitStatusExt;
-use std::process::Child;
 use std::sync::{Arc, OnceLock};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -42,74 +41,94 @@ impl Process {
         cancel: &Cancel,
         receive: &mut dyn FnMut(&[u8]),
     ) -> io::Result<Exit> {
-        let Self { child, session } = self;
-        let mut watch = Watch::new(child, output, cancel, receive).inspect_err(|_| session.kill())?;
-        let ending = watch.follow(&session, timeout, cancel).inspect_err(|_| session.kill())?;
-        session.linger(watch.output);
-        Ok(ending)
+        let mut watch = self.begin_watch(output)?;
+        let ending = watch.follow(timeout, cancel, receive)?;
+        watch.end();
+        Ok(ending.expect("only the task of a command is ever detached"))
+    }
+
+    /// For a process that may be handed from one follower to another.
+    pub fn begin_watch(self, output: PipeReader) -> io::Result<Watch> {
+        let Self { mut child, session } = self;
+        let begin = || {
+            let poll = Poll::new()?;
+            rustix::io::ioctl_fionbio(&output, true)?;
+            poll.registry().register(&mut SourceFd(&output.as_raw_fd()), Token(0), Interest::READABLE)?;
+            let waker = Arc::new(Waker::new(poll.registry(), Token(1))?);
+            let status = Arc::new(OnceLock::new());
+            let (on_exit, exited) = (waker.clone(), status.clone());
+            thread::Builder::new().spawn(move || {
+                let code =
+                    child.wait().ok().and_then(|status| status.code().or(status.signal().map(|signal| 128 + signal)));
+                exited.get_or_init(|| code.unwrap_or(-1));
+                on_exit.wake()
+            })?;
+            io::Result::Ok((poll, waker, status))
+        };
+        let (poll, waker, status) = begin().inspect_err(|_| session.kill())?;
+        Ok(Watch { session, poll, waker, output, output_closed: false, status })
     }
 }
 
-struct Watch<'a> {
+/// A process, with the means to wait for its output and its end at once.
+pub struct Watch {
+    session: ProcessTree,
     poll: Poll,
     /// Kept open, as closing it would withdraw a wake that has not been seen yet.
-    _waker: Arc<Waker>,
+    waker: Arc<Waker>,
     output: PipeReader,
     output_closed: bool,
     status: Arc<OnceLock<i32>>,
-    receive: &'a mut dyn FnMut(&[u8]),
 }
 
-impl<'a> Watch<'a> {
-    fn new(
-        mut child: Child,
-        output: PipeReader,
-        cancel: &Cancel,
-        receive: &'a mut dyn FnMut(&[u8]),
-    ) -> io::Result<Self> {
-        let poll = Poll::new()?;
-        rustix::io::ioctl_fionbio(&output, true)?;
-        poll.registry().register(&mut SourceFd(&output.as_raw_fd()), Token(0), Interest::READABLE)?;
-        let waker = Arc::new(Waker::new(poll.registry(), Token(1))?);
-        let status = Arc::new(OnceLock::new());
+type Receive<'a> = &'a mut dyn FnMut(&[u8]);
 
-        let (on_exit, exited) = (waker.clone(), status.clone());
-        thread::Builder::new().spawn(move || {
-            let code =
-                child.wait().ok().and_then(|status| status.code().or(status.signal().map(|signal| 128 + signal)));
-            exited.get_or_init(|| code.unwrap_or(-1));
-            on_exit.wake()
-        })?;
-        let on_cancel = Arc::downgrade(&waker);
-        cancel.on_cancel(move || drop(on_cancel.upgrade().map(|waker| waker.wake())));
-        Ok(Self { poll, _waker: waker, output, output_closed: false, status, receive })
+impl Watch {
+    /// As [`Process::watch`], but it gives `None` if `cancel` is detached first, and can then be called again.
+    pub fn follow(&mut self, timeout: Option<Duration>, cancel: &Cancel, receive: Receive) -> io::Result<Option<Exit>> {
+        let waker = Arc::downgrade(&self.waker);
+        cancel.on_cancel(move || drop(waker.upgrade().map(|waker| waker.wake())));
+        self.wait_for_end(timeout, cancel, receive).inspect_err(|_| self.session.kill())
     }
 
-    fn follow(&mut self, session: &ProcessTree, timeout: Option<Duration>, cancel: &Cancel) -> io::Result<Exit> {
-        self.until(timeout, |watch| watch.status.get().is_some() || cancel.is_cancelled())?;
+    /// Call it once the process has ended.
+    pub fn end(self) {
+        self.session.linger(self.output);
+    }
+
+    fn wait_for_end(
+        &mut self,
+        timeout: Option<Duration>,
+        cancel: &Cancel,
+        receive: Receive,
+    ) -> io::Result<Option<Exit>> {
+        self.until(timeout, receive, |watch| {
+            watch.status.get().is_some() || cancel.is_cancelled() || cancel.is_detached()
+        })?;
         let ending = match (self.status.get(), timeout) {
             (Some(&status), _) => Exit::Exited(status),
-            (None, Some(timeout)) if !cancel.is_cancelled() => Exit::TimedOut(timeout),
-            (None, _) => Exit::Cancelled,
+            (None, _) if cancel.is_cancelled() => Exit::Cancelled,
+            (None, Some(timeout)) if !cancel.is_detached() => Exit::TimedOut(timeout),
+            (None, _) => return Ok(None),
         };
         if !matches!(ending, Exit::Exited(_)) {
-            session.terminate();
-            self.until(Some(GRACE), |watch| watch.status.get().is_some() && watch.output_closed)?;
-            session.kill();
-            self.until(Some(GRACE), |watch| watch.status.get().is_some())?;
+            self.session.terminate();
+            self.until(Some(GRACE), receive, |watch| watch.status.get().is_some() && watch.output_closed)?;
+            self.session.kill();
+            self.until(Some(GRACE), receive, |watch| watch.status.get().is_some())?;
         }
         // Only what is there now: a process left running may write for ever.
         let mut left = rustix::io::ioctl_fionread(&self.output)?.max(PTY_BYTES);
         while left > 0
-            && let length @ 1.. = self.read()?
+            && let length @ 1.. = self.read(receive)?
         {
             left = left.saturating_sub(length as u64);
         }
-        Ok(ending)
+        Ok(Some(ending))
     }
 
     /// Passes output on until `done`, for `limit` at most.
-    fn until(&mut self, limit: Option<Duration>, done: impl Fn(&Self) -> bool) -> io::Result<()> {
+    fn until(&mut self, limit: Option<Duration>, receive: Receive, done: impl Fn(&Self) -> bool) -> io::Result<()> {
         let began = Instant::now();
         let mut events = Events::with_capacity(2);
         let mut flowing = false;
@@ -119,7 +138,7 @@ impl<'a> Watch<'a> {
                 return Ok(());
             }
             let was_closed = self.output_closed;
-            let arrived = self.read()? > 0;
+            let arrived = self.read(receive)? > 0;
             flowing |= arrived;
             if arrived || was_closed != self.output_closed {
                 continue;
@@ -128,7 +147,7 @@ impl<'a> Watch<'a> {
                 Err(error) if error.kind() != ErrorKind::Interrupted => return Err(error),
                 _ if events.is_empty() && flowing => {
                     flowing = false;
-                    (self.receive)(&[]);
+                    receive(&[]);
                 }
                 _ => {}
             }
@@ -136,12 +155,12 @@ impl<'a> Watch<'a> {
     }
 
     /// Passes on one chunk, if one is waiting, and returns its length.
-    fn read(&mut self) -> io::Result<usize> {
+    fn read(&mut self, receive: Receive) -> io::Result<usize> {
         let mut chunk = [0; CHUNK];
         match self.output.read(&mut chunk) {
             Ok(0) => self.output_closed = true,
             Ok(length) => {
-                (self.receive)(&chunk[..length]);
+                receive(&chunk[..length]);
                 return Ok(length);
             }
             // This is how a pty tells that its other end is closed.

@@ -58,6 +58,7 @@ impl Store {
         }
         let mut saved = archive.catch_up(snapshot, place)?;
         saved.snapshot.header.id = to.clone();
+        saved.snapshot.header.label.branch(from, before.is_some());
         saved.snapshot.total = total.unwrap_or(saved.snapshot.total);
 
         let link_all = || {

@@ -22,6 +22,14 @@ impl Store {
         headers
     }
 
+    /// The newest session that the user has given this name, from this `workspace` if it has one.
+    pub fn named(&self, name: &str, workspace: &Path) -> Option<SessionId> {
+        let is_named =
+            |header: &Header| header.label.name.as_ref().is_some_and(|own| own.to_lowercase() == name.to_lowercase());
+        let named = self.list(None).into_iter().filter(is_named);
+        named.min_by_key(|header| header.workspace != workspace).map(|header| header.id)
+    }
+
     /// The sessions of the repository that `workspace` is in, and of its other worktrees, newest first. Outside a
     /// repository, they are those of the same directory. A repository that lies inside another has its own.
     pub fn list_in_repository(&self, workspace: &Path) -> Result<Vec<Header>> {

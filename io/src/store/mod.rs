@@ -7,6 +7,7 @@ mod delete;
 mod export;
 mod fingerprints;
 mod head;
+mod history;
 mod listing;
 mod parallel;
 mod recall;
@@ -31,6 +32,7 @@ use crystal_state::session::Snapshot;
 
 use self::archive::Archive;
 pub use self::fingerprints::{Fingerprinting, fingerprint};
+pub use self::history::{Edge, Stretch};
 pub use self::recall::{Caller, SessionMatch};
 pub use self::usage::UsageKey;
 pub use self::why::Cause;

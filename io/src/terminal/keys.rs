@@ -8,12 +8,12 @@ use termina::event::{KeyCode, KeyEvent, KeyEventKind, Modifiers};
 use termina::{Event, Parser};
 
 use super::Input;
+use super::layouts::{NumberedKey, latin, without_numbered_keys};
 use super::palette::Rgb;
 
 const ESCAPE: u8 = 0x1b;
 const PASTE_START: &[u8] = b"\x1b[200~";
 const PASTE_END: &[u8] = b"\x1b[201~";
-const XTERM_SHIFT_ENTER: &[u8] = b"\x1b[27;2;13~";
 
 /// A key that the user pressed, however the terminal encoded it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -98,7 +98,8 @@ impl Decoder {
 
     pub fn settle(&mut self) {
         if let Some(paste) = self.paste.take() {
-            self.decoded.push(Decoded::Input(Input::Paste(String::from_utf8_lossy(&paste.bytes).into_owned())));
+            self.decoded
+                .push(Decoded::Input(Input::Paste(without_numbered_keys(&String::from_utf8_lossy(&paste.bytes)))));
         } else if self.sequence == [ESCAPE] {
             self.decoded.push(Decoded::Input(Input::Key(Key::Escape)));
         }
@@ -115,6 +116,12 @@ impl Decoder {
             self.settle();
         }
         self.sequence.push(byte);
+        if let Some(key) = matches!(byte, b'u' | b'~').then(|| NumberedKey::parse(&self.sequence)).flatten() {
+            self.settle();
+            let mut parser = Parser::default();
+            parser.parse(key.plain_sequence().as_bytes(), false);
+            return self.decoded.extend(parser.pop().and_then(decode));
+        }
         self.parser.parse(&[byte], true);
         if let Some(event) = self.parser.pop() {
             self.sequence.clear();
@@ -122,9 +129,6 @@ impl Decoder {
         } else if self.sequence.ends_with(PASTE_START) {
             self.settle();
             self.paste = Some(Paste { bytes: Vec::new(), bracketed: true });
-        } else if self.sequence.ends_with(XTERM_SHIFT_ENTER) {
-            self.settle();
-            self.decoded.push(Decoded::Input(Input::Key(Key::NewLine)));
         }
     }
 }
@@ -152,16 +156,18 @@ fn key(KeyEvent { code, modifiers, .. }: KeyEvent) -> Option<Key> {
     let [control, alt, shift] = [Modifiers::CONTROL, Modifiers::ALT, Modifiers::SHIFT].map(|it| modifiers.contains(it));
     Some(match code {
         KeyCode::Char(_) if modifiers.contains(Modifiers::SUPER) => return None,
-        KeyCode::Char(letter) if control => match letter.to_ascii_lowercase() {
+        KeyCode::Char(letter) if control => match latin(letter).to_ascii_lowercase() {
             'j' => Key::NewLine,
             'h' => Key::Backspace,
+            'm' => Key::Enter,
+            'i' => Key::Tab,
             'p' => Key::Up,
             'n' => Key::Down,
             '[' => Key::Escape,
             '7' | '-' | '/' => Key::Ctrl('_'),
             letter => Key::Ctrl(letter),
         },
-        KeyCode::Char(letter) if alt => Key::Alt(letter),
+        KeyCode::Char(letter) if alt => Key::Alt(latin(letter)),
         KeyCode::Char(letter) => Key::Char(letter),
         KeyCode::Enter if control || alt || shift => Key::NewLine,
         KeyCode::Enter => Key::Enter,
@@ -208,9 +214,30 @@ mod tests {
 
     #[test]
     fn every_spelling_of_a_new_line_is_one_key() {
-        for bytes in [&b"\n"[..], b"\x1b\r", b"\x1b[13;2u", b"\x1b[106;5u", XTERM_SHIFT_ENTER] {
+        for bytes in [&b"\n"[..], b"\x1b\r", b"\x1b[13;2u", b"\x1b[106;5u", b"\x1b[27;2;13~"] {
             assert_eq!(decoded(&[bytes]), keys([Key::NewLine]), "{bytes:?}");
         }
+    }
+
+    #[test]
+    fn a_shortcut_is_the_same_on_any_layout_and_in_any_encoding() {
+        for sequence in [
+            "\x03",
+            "\x1b[99;5u",
+            "\x1b[27;5;99~",
+            "\x1b[1089;5u",
+            "\x1b[968;5u",
+            "\x1b[3649::99;5u",
+            "\x1b[99::105;5u",
+        ] {
+            assert_eq!(decoded(&[sequence.as_bytes()]), keys([Key::Ctrl('c')]), "{sequence:?}");
+        }
+        let others = "\x1bи\x1b[27;2;9~\x1b[27u\x1b[27;2;65~\x1b[49:33;2u\x1b[99;5:3u".as_bytes();
+        assert_eq!(
+            decoded(&[others]),
+            keys([Key::Alt('b'), Key::BackTab, Key::Escape, Key::Char('A'), Key::Char('!')])
+        );
+        assert_eq!(decoded(&[b"\x1b[200~a\x1b[106;5ub\x1b[27;5;106~c\x1b[1mu\x1b[201~"]), [paste("a\nb\nc\x1b[1mu")]);
     }
 
     #[test]

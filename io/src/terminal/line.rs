@@ -33,11 +33,13 @@ pub struct Style {
     pub italic: bool,
     pub underline: bool,
     pub strike: bool,
+    /// It stands out from its row, as the changed words of a diff do.
+    pub marked: bool,
 }
 
 impl Style {
     pub const PLAIN: Self =
-        Self { color: None, bold: false, dim: false, italic: false, underline: false, strike: false };
+        Self { color: None, bold: false, dim: false, italic: false, underline: false, strike: false, marked: false };
 
     pub const fn colored(color: Color) -> Self {
         Self { color: Some(color), ..Self::PLAIN }
@@ -55,6 +57,8 @@ pub struct Line {
     /// Each style, with where in the text it ends.
     runs: Vec<(Style, usize)>,
     pub tint: Option<Tint>,
+    /// The next row is the same line, and the terminal is left to wrap it, so that a selection has no break there.
+    pub goes_on: bool,
 }
 
 impl Line {
@@ -71,11 +75,18 @@ impl Line {
             }
         }
         let runs = if kept.is_empty() { Vec::new() } else { vec![(style, kept.len())] };
-        Self { text: kept, runs, tint: None }
+        Self { text: kept, runs, tint: None, goes_on: false }
     }
 
     pub fn tinted(self, tint: Tint) -> Self {
         Self { tint: Some(tint), ..self }
+    }
+
+    /// The same line, with the text at these bytes marked.
+    pub fn marked(&self, range: Range<usize>) -> Self {
+        let mut middle = self.slice(range.clone());
+        middle.runs.iter_mut().for_each(|(style, _)| style.marked = true);
+        Self { goes_on: self.goes_on, ..self.slice(0..range.start) + middle + self.slice(range.end..self.text.len()) }
     }
 
     pub fn text(&self) -> &str {

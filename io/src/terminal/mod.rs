@@ -1,6 +1,8 @@
 //! The terminal that the chat runs in: keys and signals come in, and lines go out.
 
+pub mod clipboard;
 mod keys;
+mod layouts;
 mod line;
 mod modes;
 mod painter;
@@ -60,6 +62,7 @@ pub struct Terminal {
     last_read: Instant,
     painter: Painter,
     modes: Option<Modes>,
+    title: Option<Line>,
     ended: bool,
 }
 
@@ -82,6 +85,7 @@ impl Terminal {
             last_read: Instant::now(),
             painter: Painter::for_this_terminal(),
             modes: None,
+            title: None,
             ended: false,
         })
     }
@@ -146,8 +150,19 @@ impl Terminal {
             [SIGINT, SIGQUIT, SIGTERM, SIGHUP].into_iter().try_for_each(|signal| self.signals.add_signal(signal))?;
             self.modes = Some(Modes::take_over()?);
             write(self.painter.opening())?;
+            self.set_title(self.title.clone())?;
+        }
+        if let Some(modes) = self.modes.as_ref().filter(|modes| modes.is_full_screen() != frame.is_full_screen) {
+            write(&self.painter.erase(self.size()))?;
+            modes.set_full_screen(frame.is_full_screen)?;
         }
         write(&self.painter.paint(frame, self.size()))
+    }
+
+    /// Titles the window for as long as Crystal has the terminal, or with `None` leaves it its own title.
+    pub fn set_title(&mut self, title: Option<Line>) -> io::Result<()> {
+        self.title = title;
+        self.modes.iter().try_for_each(|modes| modes.set_title(self.title.as_ref()))
     }
 
     /// Clears the screen; the next frame starts at its top.
@@ -183,6 +198,7 @@ impl Terminal {
         self.modes.iter().for_each(Modes::leave);
         let result = borrower();
         self.modes.iter().try_for_each(Modes::enter)?;
+        self.set_title(self.title.clone())?;
         Ok(result)
     }
 }

@@ -1,6 +1,7 @@
 //! Draws inline: finished lines scroll away for good, and only the live rows below them are ever redrawn.
 
 use std::env;
+use std::ops::Add;
 
 use termion::cursor::{Hide, Right, Show, Up};
 
@@ -38,6 +39,8 @@ pub struct Frame {
     pub live: Vec<Line>,
     pub caret: Option<Caret>,
     pub bell: bool,
+    /// The live rows take the whole screen, and what was there comes back with the first frame that is not so.
+    pub is_full_screen: bool,
 }
 
 /// Turns frames into bytes. It remembers the live rows, so that it redraws only those that changed.
@@ -84,17 +87,20 @@ impl Painter {
     }
 
     pub fn paint(&mut self, frame: Frame, size: Size) -> String {
-        let Frame { finished, mut live, caret, bell } = frame;
+        let Frame { finished, mut live, caret, bell, .. } = frame;
         let cut = live.drain(..live.len().saturating_sub(size.rows)).len();
         let caret = caret.and_then(|caret| Some(Caret { row: caret.row.checked_sub(cut)?, ..caret }));
-        let afresh = std::mem::take(&mut self.stale) || size != self.size;
+        let afresh = std::mem::take(&mut self.stale) || size != self.size || finished.iter().any(|line| line.goes_on);
         if !afresh && !bell && finished.is_empty() && live == self.shown && caret == self.caret {
             return String::new();
         }
         let mut output = format!("{BEGIN_UPDATE}{Hide}");
         output += &if afresh { self.erase(size) } else { format!("\r{}", up(self.caret.unwrap_or_default().row)) };
-        for line in &finished {
-            self.palette.draw(line, &mut output);
+        for rows in finished.split_inclusive(|row| !row.goes_on) {
+            match rows {
+                [line] => self.palette.draw(line, &mut output),
+                _ => self.palette.draw(&rows.iter().cloned().fold(Line::default(), Line::add), &mut output),
+            }
             output += "\r\n";
         }
         // A terminal that finds a row wider than we do must not push the rest down.

@@ -2,7 +2,7 @@
 
 use std::env;
 
-use super::{Line, Style, Tint};
+use super::{Color, Line, Style, Tint};
 
 /// A colour as red, green and blue.
 pub type Rgb = [u8; 3];
@@ -29,8 +29,14 @@ impl Palette {
 
     /// Replaces the row that the cursor is at the start of.
     pub fn draw(&self, line: &Line, output: &mut String) {
-        let wash = line.tint.and_then(|tint| self.mix(tint));
-        let wash = wash.map_or(String::new(), |[red, green, blue]| format!(";48;2;{red};{green};{blue}"));
+        let wash = line.tint.and_then(|tint| self.mix(tint, false));
+        let marking = line.tint.and_then(|tint| self.mix(tint, true));
+        // Where a row cannot be washed, its plain text tells by its colour what became of it.
+        let plain_color = match line.tint.filter(|_| wash.is_none()) {
+            Some(Tint::Added) => Some(Color::Green),
+            Some(Tint::Removed) => Some(Color::Red),
+            Some(Tint::Neutral) | None => None,
+        };
         let select = |style: Style, output: &mut String| {
             output.push_str("\x1b[0");
             let effects = [
@@ -38,39 +44,45 @@ impl Palette {
                 (style.dim, ";2"),
                 (style.italic, ";3"),
                 (style.underline, ";4"),
+                (style.marked && marking.is_none(), ";7"),
                 (style.strike, ";9"),
             ];
             output.extend(effects.into_iter().filter_map(|(on, code)| on.then_some(code)));
             if let Some(color) = style.color.filter(|_| self.colored) {
                 output.extend([';', '3', char::from(b'0' + color as u8)]);
             }
-            output.extend([&wash, "m"]);
+            if let Some([red, green, blue]) = if style.marked { marking } else { wash } {
+                output.push_str(&format!(";48;2;{red};{green};{blue}"));
+            }
+            output.push('m');
         };
-        if !wash.is_empty() {
+        if wash.is_some() {
             select(Style::PLAIN, output);
         }
         // Erasing fills the row with the wash but adds no text, so there is none to rewrap on a resize.
         output.push_str("\x1b[K");
         let mut current = Style::PLAIN;
         for (style, text) in line.spans() {
+            let style = Style { color: style.color.or(plain_color.filter(|_| !style.dim)), ..style };
             if style != current {
                 select(style, output);
                 current = style;
             }
             output.push_str(text);
         }
-        if current != Style::PLAIN || !wash.is_empty() {
+        if current != Style::PLAIN || wash.is_some() {
             output.push_str("\x1b[m");
         }
     }
 
-    fn mix(&self, tint: Tint) -> Option<Rgb> {
+    fn mix(&self, tint: Tint, is_strong: bool) -> Option<Rgb> {
         let background = self.background?;
         let (toward, percent): (Rgb, u16) = match tint {
             Tint::Neutral => ([128, 132, 144], 14),
             Tint::Added => ([40, 190, 90], 13),
             Tint::Removed => ([250, 70, 70], 13),
         };
+        let percent = if is_strong { percent * 3 } else { percent };
         let channel = |at: usize| (u16::from(background[at]) * (100 - percent) + u16::from(toward[at]) * percent) / 100;
         Some(std::array::from_fn(|at| channel(at) as u8))
     }

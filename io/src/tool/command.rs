@@ -1,10 +1,12 @@
 //! Starting a command, and what the model is told of its output.
 
+use std::env;
 use std::io::PipeWriter;
 use std::os::fd::OwnedFd;
 
 use anyhow::{Context as _, Result, ensure};
-use crystal_state::tool::Allowance;
+use crystal_state::tool::builtin::bash::Bash;
+use crystal_state::tool::{Allowance, Outcome};
 
 use super::context::Context;
 use super::output::Output;
@@ -36,12 +38,16 @@ pub enum Streams {
     Terminal(OwnedFd),
 }
 
-pub fn start(context: &Context, script: &str, streams: Streams) -> Result<(Process, CommandOutput)> {
+pub fn start(context: &Context, call: &Bash, streams: Streams) -> Result<(Process, CommandOutput)> {
     let Context { toolbox, execution, .. } = context;
+    let script = &*call.command;
     ensure!(script.len() <= LONGEST_COMMAND, "The command is over the limit of 128 KiB. Put it in a file with write.");
-    let mut command = process::command("bash", &execution.workspace, &toolbox.secrets);
+    let users_shell = env::var_os("SHELL").filter(|shell| call.in_users_shell && !shell.is_empty());
+    // Not every shell takes `--`, and only a model's script could start with a dash.
+    let (shell, flags) = users_shell.map_or(("bash".into(), &["-c", "--"][..]), |shell| (shell, &["-c"]));
+    let mut command = process::command(&shell, &execution.workspace, &toolbox.secrets);
     // With CDPATH, `cd` could lead somewhere other than approval supposed.
-    command.args(["-c", "--", script]).envs(UNATTENDED).env_remove("CDPATH");
+    command.args(flags).arg(script).envs(UNATTENDED).env_remove("CDPATH");
     let spawn = if matches!(streams, Streams::Terminal(_)) { Process::spawn_on_terminal } else { Process::spawn };
     match streams {
         Streams::Pipe(pipe) => command.stdout(pipe.try_clone()?).stderr(pipe),
@@ -51,7 +57,8 @@ pub fn start(context: &Context, script: &str, streams: Streams) -> Result<(Proce
     };
     let confinement = execution.sandboxed.then(|| toolbox.sandboxes.confine(&mut command, script, execution));
     let confinement = confinement.transpose().context("The command did not run, as the sandbox could not be set up")?;
-    let process = spawn(command).with_context(|| format!("Cannot start bash in {}", execution.workspace.display()))?;
+    let process = spawn(command)
+        .with_context(|| format!("Cannot start {} in {}", shell.display(), execution.workspace.display()))?;
     let stem = toolbox.home.output_stem(&execution.workspace, &execution.archive.session);
     Ok((process, CommandOutput { output: Output::new(toolbox.secrets.clone(), stem), confinement }))
 }
@@ -73,12 +80,13 @@ impl CommandOutput {
     }
 
     /// The new output, then `status`, and then what the sandbox had to do with it.
-    pub fn take(&mut self, status: &str, success: bool, allowance: Allowance) -> String {
+    pub fn take(&mut self, status: &str, success: bool, allowance: Allowance) -> Outcome {
         let notes = self.confinement.as_mut().map(|confinement| confinement.notes(self.output.untaken()));
         let footer = format!("\n{status}\n{}", notes.unwrap_or_default().join("\n"));
         let room = allowance.room().at_most(if success { RESULT_BYTES } else { FAILURE_BYTES });
         let output = self.output.take(room.less(&footer));
-        let output = if output.trim().is_empty() { "[No output]" } else { output.trim_end_matches('\n') };
-        [output].into_iter().chain(footer.lines().filter(|line| !line.is_empty())).collect::<Vec<_>>().join("\n")
+        let output = if output.trim().is_empty() { Outcome::NO_OUTPUT } else { output.trim_end_matches('\n') };
+        let lines: Vec<_> = [output].into_iter().chain(footer.lines().filter(|line| !line.is_empty())).collect();
+        Outcome { success, ..Outcome::success(lines.join("\n")) }
     }
 }

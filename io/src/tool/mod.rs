@@ -11,6 +11,7 @@ mod inspect;
 mod jobs;
 mod look_alikes;
 mod matches;
+mod mentions;
 mod miss;
 mod name_filter;
 mod output;

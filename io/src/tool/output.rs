@@ -4,13 +4,18 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::mem;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use crystal_state::tool::{Allowance, Room};
 use encoding_rs::{Decoder, UTF_8};
+use regex::Regex;
 
 use crate::Secrets;
 use crate::file::private;
 use crate::home::expiry::{OUTPUT_BYTES, expire};
+
+/// Programs that are told to use colour do so on a pipe too, where the codes cost more tokens than the text.
+static COLOURS: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\x1b\[[0-9;:]*m").expect("it is a regex"));
 
 const LARGEST_KEPT: usize = 16 << 20;
 /// This stays of a middle that is dropped. It is too far in to be shown, but tells that the sandbox may have refused.
@@ -62,6 +67,9 @@ impl Output {
         }
         self.held.reserve(self.decoder.max_utf8_buffer_length(bytes.len()).unwrap_or_default());
         let _ = self.decoder.decode_to_string(bytes, &mut self.held, last);
+        if self.held.contains('\x1b') {
+            self.held = COLOURS.replace_all(&self.held, "").into_owned();
+        }
         let (ready, unfinished) =
             if last { (self.secrets.mask(&self.held), "") } else { self.secrets.mask_start(&self.held) };
         let ready = &*ready;
@@ -103,6 +111,11 @@ impl Output {
         }
         self.taken += mem::take(&mut self.lines);
         mem::take(&mut self.text)
+    }
+
+    /// The file that holds it, once it has been too long for a result or has been told to [`keep`](Self::keep).
+    pub fn saved(&self) -> Option<&Path> {
+        Some(&self.log.as_ref()?.as_ref().ok()?.path)
     }
 
     /// The end of the output, if that may be the start of a secret. It must not be shown.

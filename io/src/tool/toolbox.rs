@@ -89,6 +89,15 @@ impl Toolbox {
         self.jobs.on_end(ended);
     }
 
+    /// Tells one background job to end, and returns at once.
+    pub fn cancel_job(&self, id: u64) {
+        self.jobs.get(id).iter().for_each(|job| job.cancel());
+    }
+
+    pub fn newest_output_of_job(&self, id: u64) -> String {
+        self.jobs.get(id).map(|job| job.newest_output()).unwrap_or_default()
+    }
+
     /// Tells all background jobs to end, and returns at once.
     pub fn cancel_jobs(&self) {
         self.jobs.cancel_all();

@@ -107,3 +107,8 @@ fn a_job_ends_when_it_is_stopped_or_all_are() {
         wait_until(|| bench.sleepers_alive() == 0);
     }
 }
+
+#[test]
+fn colours_are_left_out() {
+    assert_eq!(passed(Bench::new().bash(r"printf '\e[1;32m76 passed\e[0m'")), "76 passed");
+}

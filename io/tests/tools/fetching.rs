@@ -34,8 +34,8 @@ fn fetch(bench: &Bench, url: &str) -> Outcome {
 #[test]
 fn a_page_becomes_the_markdown_of_its_main_part() {
     let (url, _) = serve(|_, socket| {
-        let page = b"<header>Menu</header><main><h1>Caf\xe9</h1><script>x()</script><img src='data:a' alt='A cup'>\
-            <pre>a &lt; b</pre><ul><li><a href='/b'>Next</a></ul></main>";
+        let page = b"<header>Menu</header><main><h1>Caf\xe9<a href='#c'>\xb6</a></h1><script>x()</script><img src='data:a' alt='A cup'>\
+            <pre>a &lt; b</pre><ul><li><a href='/b' title='More'>Next</a></ul></main>";
         send(socket, 200, "Content-Type: text/html; charset=ISO-8859-1", page);
     });
     assert_eq!(passed(fetch(&Bench::new(), &url)), "# Café\n\nA cup\n\n```\na < b\n```\n\n- [Next](/b)");

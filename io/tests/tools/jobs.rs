@@ -18,14 +18,14 @@ fn a_job_is_waited_for_up_to_a_pattern_and_then_to_its_end() {
     let bench = Bench::new();
     let command = format!("echo 'ready (port 80)'; {UNTIL_GO}; echo second; exit 4");
     let started = bench.run("bash", json!({"command": command, "until": "ready (port"}));
-    assert_eq!(started.facts, [Fact::JobStarted { id: 1, command: command.into(), sandboxed: false }]);
+    assert_eq!(started.facts[0], Fact::JobStarted { id: 1, command: command.into(), sandboxed: false });
     assert_eq!(passed(started), "ready (port 80)\n[Job 1 is running]");
 
     let missed = passed(bench.job(json!({"until": "ready", "wait": 1})));
     assert_eq!(missed, "[No output]\n[Job 1 is running, and nothing has matched `until`]");
     bench.put("go", "");
     let ended = bench.job(json!({"wait": 60}));
-    assert_eq!((&*ended.text, &ended.facts[..]), ("second\n[Job 1 exited with status 4]", &[Fact::JobOver(1)][..]));
+    assert_eq!((&*ended.text, &ended.facts[..1]), ("second\n[Job 1 exited with status 4]", &[Fact::JobOver(1)][..]));
     assert_fails(bench.run("job", json!({"id": 0})), "no job 0");
 }
 

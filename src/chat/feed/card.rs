@@ -1,26 +1,30 @@
 //! A tool call, while it runs and once it is done.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use crystal_io::terminal::{Line, Style};
+use crystal_state::Time;
 use crystal_state::change::{Change, Changes, Diff};
 use crystal_state::front_end::{Clearance, Event, FinishedCall, IssuedCall};
 use crystal_state::text::{count, push_keeping_end};
-use crystal_state::tool::{Fact, Outcome, ToolKind};
+use crystal_state::tool::{Detail, Fact, Outcome, ToolKind};
 
 use super::diff;
 use crate::chat::layout::{Paragraph, clip, last_rows, rows};
 use crate::chat::listing;
-use crate::chat::theme::{ACCENT, BAD, DIM, GOOD, bold, dim, margin, plain, styled};
+use crate::chat::theme::{ACCENT, BAD, DIM, GOOD, WARNING, bold, dim, margin, plain, styled};
 use crate::printable::printable;
 use crate::words;
 
+const SLOW: Duration = Duration::from_secs(2);
 const LIVE_LINES: usize = 5;
 /// Enough bytes of a running command's output to fill those lines.
 const LIVE_BYTES: usize = 4_096;
 const OUTPUT_LINES: usize = 4;
 const FAILURE_LINES: usize = 10;
 const DIFF_LINES: usize = 30;
+const DIFF_FILES: usize = 4;
 /// About how many rows one long line may fill.
 const LINE_ROWS: usize = 3;
 const SUBJECT_BYTES: usize = 4_000;
@@ -30,6 +34,7 @@ pub struct Card {
     pub call: Arc<IssuedCall>,
     stage: Stage,
     output: String,
+    started: Option<Time>,
 }
 
 /// What is worth seeing of a result that succeeded.
@@ -49,7 +54,7 @@ enum Stage {
 
 impl Card {
     pub fn new(call: &Arc<IssuedCall>) -> Self {
-        Self { call: call.clone(), stage: Stage::Waiting, output: String::new() }
+        Self { call: call.clone(), stage: Stage::Waiting, output: String::new(), started: None }
     }
 
     fn shows(&self) -> Shows {
@@ -64,8 +69,8 @@ impl Card {
         self.stage = Stage::UnderReview;
     }
 
-    pub fn start(&mut self, clearance: Clearance) {
-        self.stage = Stage::Running(clearance);
+    pub fn start(&mut self, clearance: Clearance, now: Time) {
+        (self.stage, self.started) = (Stage::Running(clearance), Some(now));
     }
 
     pub fn progress(&mut self, output: &str) {
@@ -81,10 +86,23 @@ impl Card {
         }
     }
 
-    pub fn live_rows(&self, width: usize) -> Vec<Line> {
+    /// Whether it is a command that is running in the foreground.
+    pub fn is_running_a_command(&self) -> bool {
+        self.started.is_some() && self.call.heading.detail == Some(Detail::Command { background: false })
+    }
+
+    /// How long it has run, if that is long enough to notice.
+    fn slow_time(&self, now: Time) -> Option<Duration> {
+        self.started.map(|started| now.since(started)).filter(|time| *time >= SLOW)
+    }
+
+    pub fn live_rows(&self, now: Time, can_detach: bool, width: usize) -> Vec<Line> {
         let (mark, note) = match self.stage {
             Stage::Waiting => (dim("○ "), Line::default()),
             Stage::UnderReview => (dim("○ "), dim(" · under review")),
+            Stage::Running(_) if can_detach && self.is_running_a_command() && self.slow_time(now).is_some() => {
+                (styled(ACCENT, "● "), dim(" · Ctrl+B moves it to the background"))
+            }
             Stage::Running(_) => (styled(ACCENT, "● "), Line::default()),
         };
         let mut rows = self.heading(mark, note, width);
@@ -94,42 +112,54 @@ impl Card {
     }
 
     /// With `whole`, nothing of the result is left out.
-    pub fn finished_rows(
-        &self,
-        FinishedCall { outcome, changes, .. }: &FinishedCall,
-        whole: bool,
-        width: usize,
-    ) -> Vec<Line> {
-        let (mut note, mut body, mut lines_found) = (Line::default(), None, outcome.text.lines().count());
-        for fact in &outcome.facts {
-            match fact {
-                Fact::JobStarted { id, .. } => note += dim(&format!(" · job {id}")),
-                Fact::Todos(todos) => body = Some(listing::todos(todos, width)),
-                Fact::Lines(lines) => lines_found = *lines,
-                _ => {}
-            }
-        }
-        let edits: Vec<&Change> = changes.iter().filter(|change| !change.diff.hunks.is_empty()).collect();
-        if self.call.heading.kind == ToolKind::Edit && !edits.is_empty() {
+    pub fn finished_rows(&self, finished: &FinishedCall, whole: bool, now: Time, width: usize) -> Vec<Line> {
+        let FinishedCall { outcome, changes, .. } = finished;
+        let (edits, mut note) = (edits_of(finished), Line::default());
+        let todos =
+            outcome.facts.iter().find_map(|fact| if let Fact::Todos(todos) = fact { Some(todos) } else { None });
+        let body = if let Some(todos) = todos {
+            listing::todos(todos, width)
+        } else if self.call.heading.kind == ToolKind::Edit && !edits.is_empty() {
             let added = edits.iter().map(|edit| edit.diff.added).sum();
             let removed = edits.iter().map(|edit| edit.diff.removed).sum();
             note += diff::counts(&Diff { added, removed, ..Diff::default() });
-            body = Some(edit_rows(&edits, whole, width));
-        }
-        let body = body.unwrap_or_else(|| {
-            if self.shows() == Shows::Length && outcome.success && !whole {
-                note += dim(&format!(" · {}", count(lines_found, "line")));
-                return Vec::new();
-            }
+            edit_rows(&edits, whole, width)
+        } else if self.shows() == Shows::Length && outcome.success && !whole {
+            let found =
+                outcome.facts.iter().find_map(|fact| if let Fact::Lines(lines) = fact { Some(*lines) } else { None });
+            note += dim(&format!(
+                " · {}",
+                count(found.unwrap_or_else(|| outcome.text_for_people().lines().count()), "line")
+            ));
+            Vec::new()
+        } else {
             self.excerpt(outcome, whole, width)
-        });
+        };
         let files =
             if self.call.heading.kind == ToolKind::Delegate { file_rows(changes, whole, width) } else { Vec::new() };
+        note += self.slow_time(now).map(|time| dim(&format!(" · {}", words::duration(time)))).unwrap_or_default();
         if self.stage == Stage::Running(Clearance::Reviewer) {
             note += dim(" · reviewed");
         }
+        self.finished_heading(outcome, note, width).into_iter().chain(body).chain(files).collect()
+    }
+
+    /// The heading with how the call ended, and then `note`.
+    pub fn finished_heading(&self, outcome: &Outcome, note: Line, width: usize) -> Vec<Line> {
+        let ending = outcome.facts.iter().filter_map(|fact| {
+            Some(match fact {
+                Fact::JobStarted { id, .. } => dim(&format!("job {id}")),
+                Fact::JobOver(_) => dim("ended"),
+                Fact::Exited(status) if *status != 0 => styled(BAD, &format!("exit {status}")),
+                Fact::TimedOut(_) => styled(WARNING, "timed out"),
+                Fact::Interrupted => styled(WARNING, "interrupted"),
+                Fact::Denied => styled(WARNING, "denied"),
+                _ => return None,
+            })
+        });
+        let ending = ending.fold(Line::default(), |line, fact| line + dim(" · ") + fact);
         let mark = if outcome.success { styled(GOOD, "● ") } else { styled(BAD, "✗ ") };
-        self.heading(mark, note, width).into_iter().chain(body).chain(files).collect()
+        self.heading(mark, ending + note, width)
     }
 
     fn heading(&self, mark: Line, note: Line, width: usize) -> Vec<Line> {
@@ -143,14 +173,15 @@ impl Card {
     }
 
     fn excerpt(&self, outcome: &Outcome, whole: bool, width: usize) -> Vec<Line> {
-        let lines: Vec<&str> = outcome.text.trim_end().lines().collect();
+        let text = outcome.text_for_people();
+        let lines: Vec<&str> = text.trim_end().trim_start_matches('\n').lines().collect();
         let most = if outcome.success { OUTPUT_LINES } else { FAILURE_LINES };
         let hidden = if whole || lines.len() <= most + 1 { 0 } else { lines.len() - most };
         let style = if outcome.success && !whole { DIM } else { Style::PLAIN };
         let row = |line: &&str| {
             let text = output_line(style, line);
             let text = if whole { text } else { clip(text, (width - 4) * if outcome.success { 1 } else { LINE_ROWS }) };
-            Paragraph { rest: dim("  │ "), ..Paragraph::hanging(dim("  │ "), text) }.rows(width)
+            output_rows(text, width)
         };
         match self.shows() {
             Shows::End => left_out(hidden, "earlier").into_iter().chain(lines[hidden..].iter().flat_map(row)).collect(),
@@ -159,8 +190,18 @@ impl Card {
     }
 }
 
-fn diff_rows(diff: &Diff, whole: bool, width: usize) -> Vec<Line> {
-    let mut lines = diff::paragraphs(diff, printable);
+/// The changes of a call that have a diff to show.
+pub fn edits_of(call: &FinishedCall) -> Vec<&Change> {
+    call.changes.iter().filter(|change| !change.diff.hunks.is_empty()).collect()
+}
+
+/// One line of a result, behind its bar.
+pub fn output_rows(text: Line, width: usize) -> Vec<Line> {
+    Paragraph { rest: dim("  │ "), ..Paragraph::hanging(dim("  │ "), text) }.rows(width)
+}
+
+fn diff_rows(Change { path, diff, .. }: &Change, whole: bool, width: usize) -> Vec<Line> {
+    let mut lines = diff::paragraphs(path, diff, printable);
     if whole {
         return rows(&lines.collect::<Vec<_>>(), width);
     }
@@ -175,11 +216,15 @@ fn diff_rows(diff: &Diff, whole: bool, width: usize) -> Vec<Line> {
 /// The diff of each edit, under its file's name if there are several.
 fn edit_rows(edits: &[&Change], whole: bool, width: usize) -> Vec<Line> {
     let mut rows = Vec::new();
-    for edit in edits {
+    for (index, edit) in edits.iter().enumerate() {
+        if index == DIFF_FILES && !whole {
+            rows.push(margin() + dim(&format!("⋮ {} · Ctrl+O", count(edits.len() - index, "more file"))));
+            break;
+        }
         if edits.len() > 1 {
             rows.extend(Paragraph::indented(dim(&edit.path.to_string_lossy())).rows(width));
         }
-        rows.extend(diff_rows(&edit.diff, whole, width));
+        rows.extend(diff_rows(edit, whole, width));
     }
     rows
 }
@@ -197,12 +242,12 @@ fn file_rows(changes: &[Change], whole: bool, width: usize) -> Vec<Line> {
 }
 
 /// A progress bar redraws itself after carriage returns; only its last state counts.
-fn output_line(style: Style, line: &str) -> Line {
+pub fn output_line(style: Style, line: &str) -> Line {
     styled(style, line.trim_end_matches('\r').rsplit('\r').next().unwrap_or_default())
 }
 
 fn left_out(lines: usize, which: &str) -> Option<Line> {
-    (lines > 0).then(|| margin() + dim(&format!("⋮ {}", count(lines, &format!("{which} line")))))
+    (lines > 0).then(|| margin() + dim(&format!("⋮ {} · Ctrl+O", count(lines, &format!("{which} line")))))
 }
 
 #[cfg(test)]
@@ -213,6 +258,7 @@ mod tests {
     #[test]
     fn a_diff_that_was_cut_still_counts_all_that_is_hidden() {
         let diff = Diff { hunks: format!("@@ -0,0 +1,900 @@\n{}", "+a\n".repeat(50)).into(), added: 900, removed: 0 };
-        assert_eq!(texts(&diff_rows(&diff, false, 80))[DIFF_LINES], "  ⋮ 870 more changed lines");
+        let change = Change { diff, ..Change::new("a".into(), None, None) };
+        assert_eq!(texts(&diff_rows(&change, false, 80))[DIFF_LINES], "  ⋮ 870 more changed lines · Ctrl+O");
     }
 }

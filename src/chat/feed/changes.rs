@@ -10,7 +10,7 @@ use crystal_state::receipt::EndedCommand;
 use crystal_state::text::{count, preview};
 
 use super::diff;
-use crate::chat::layout::{Paragraph, clip, rows};
+use crate::chat::layout::{Paragraph, clip};
 use crate::chat::theme::{BAD, WARNING, bold, dim, margin, styled};
 use crate::printable::{printable, revealed};
 use crate::words;
@@ -77,17 +77,15 @@ fn not_covered(gaps: &[Gap], workspace: &Path) -> Option<String> {
 }
 
 /// Each file's name and counts, over its diff.
-pub fn listing(files: &[Change], workspace: &Path, width: usize) -> Vec<Line> {
-    let mut paragraphs = Vec::new();
-    for file in files.iter().take(MOST_FILES) {
+pub fn listing(files: &[Change], workspace: &Path) -> impl Iterator<Item = Paragraph> + use<> {
+    let file = |file: &Change| {
         let heading = bold(&name(&file.path, workspace)) + dim(&format!(" {}", words::what_became_of(file)));
-        paragraphs.push(Paragraph::indented(heading + diff::counts(&file.diff)));
-        paragraphs.extend(diff::paragraphs(&file.diff, printable));
-    }
-    if let Some(rest @ 1..) = files.len().checked_sub(MOST_FILES) {
-        paragraphs.push(Paragraph::indented(dim(&format!("⋮ {}", count(rest, "more file")))));
-    }
-    rows(&paragraphs, width)
+        let heading = Paragraph::indented(heading + diff::counts(&file.diff));
+        [Paragraph::default(), heading].into_iter().chain(diff::paragraphs(&file.path, &file.diff, printable))
+    };
+    let rest = files.len().checked_sub(MOST_FILES).filter(|rest| *rest > 0);
+    let rest = rest.map(|rest| Paragraph::indented(dim(&format!("⋮ {}", count(rest, "more file")))));
+    Vec::from_iter(files.iter().take(MOST_FILES).map(file)).into_iter().flatten().chain(rest)
 }
 
 fn name(path: &Path, workspace: &Path) -> String {

@@ -1,6 +1,6 @@
 //! The conversation as it scrolls by: messages, replies, calls and notes.
 
-mod card;
+pub mod card;
 mod changes;
 pub mod diff;
 mod page;
@@ -10,7 +10,8 @@ use std::path::PathBuf;
 
 use card::Card;
 use crystal_io::terminal::{Line, Style, Tint};
-use crystal_state::conversation::{Message, Reply};
+use crystal_state::Time;
+use crystal_state::conversation::{AttachedFile, Message, Reply};
 use crystal_state::front_end::{Ending, Event, FinishedCall, Replayed};
 use crystal_state::request::Delta;
 use crystal_state::text::{count, head_and_end};
@@ -61,11 +62,13 @@ impl Feed {
             Event::ModelRoundClosed(reply) => self.end_reply(Some(reply), viewport),
             Event::ToolCallsIssued(calls) => self.cards.extend(calls.iter().map(Card::new)),
             Event::CallUnderReview { call } => self.card(call).for_each(Card::review),
-            Event::CallStarted { call, clearance } => self.card(call).for_each(|card| card.start(*clearance)),
+            Event::CallStarted { call, clearance } => {
+                self.card(call).for_each(|card| card.start(*clearance, viewport.now))
+            }
             Event::CallProgressed { call, output } => self.card(call).for_each(|card| card.progress(output)),
             Event::SubagentProgressed { call, event } => self.card(call).for_each(|card| card.subagent_progress(event)),
             Event::ToolResultsReceived(results) => {
-                results.iter().for_each(|result| self.result(result, self.verbose || !self.in_turn, width));
+                results.iter().for_each(|result| self.result(result, self.verbose || !self.in_turn, viewport));
             }
             Event::TurnFinished(report) => {
                 self.in_turn = false;
@@ -91,7 +94,8 @@ impl Feed {
             Event::HelpRequested(commands) => self.page.add(listing::help(commands, width)),
             Event::StatusReported(status) => self.page.add(listing::status(status, viewport)),
             Event::ToolsListed(tools) => self.page.add(listing::tools(tools, width)),
-            Event::ChangesListed(files) => self.page.add(changes::listing(files, &self.workspace, width)),
+            Event::ChangesListed(files) => self.page.extend_gradually(changes::listing(files, &self.workspace), width),
+            Event::JobsListed(jobs) => self.page.add(listing::jobs(jobs, width)),
             Event::TodosListed(todos) if todos.is_empty() => self.note("No todos", width),
             Event::TodosListed(todos) => self.page.add(listing::todos(todos, width)),
             Event::SessionsListed { sessions, .. } if sessions.is_empty() => self.note("No saved sessions", width),
@@ -103,6 +107,9 @@ impl Feed {
             | Event::ActivityChanged(_)
             | Event::UsageChanged(_)
             | Event::TodosChanged(_)
+            | Event::NameChanged(_)
+            | Event::JobCountChanged(_)
+            | Event::CopyRequested(_)
             | Event::QueueChanged(_)
             | Event::PreferencesChanged { .. }
             | Event::SlashCommandsChanged(_)
@@ -116,8 +123,13 @@ impl Feed {
         }
     }
 
-    pub fn live_rows(&self, width: usize) -> Vec<Line> {
-        let cards: Vec<Line> = self.cards.iter().flat_map(|card| card.live_rows(width)).collect();
+    pub fn is_running_a_command(&self) -> bool {
+        self.cards.iter().any(Card::is_running_a_command)
+    }
+
+    /// With `can_detach`, a slow command says how it is moved to the background.
+    pub fn live_rows(&self, now: Time, can_detach: bool, width: usize) -> Vec<Line> {
+        let cards: Vec<Line> = self.cards.iter().flat_map(|card| card.live_rows(now, can_detach, width)).collect();
         let gap = (!cards.is_empty() && !self.page.would_join(&cards)).then(Line::default);
         self.reply.live_rows(width).into_iter().chain(gap).chain(cards).collect()
     }
@@ -139,9 +151,11 @@ impl Feed {
     }
 
     fn message(&mut self, message: &Message, width: usize) {
-        let text = shortened(&message.text);
-        let rows = rows(&Paragraph::each_line(styled(ACCENT.bold(), "❯ "), Style::PLAIN.bold(), &text), width);
-        self.page.add(rows.into_iter().map(|row| row.tinted(Tint::Neutral)).collect());
+        self.page.add(message_rows(&shortened(&message.text), true, width));
+        let attached = message.files.iter().map(|AttachedFile { name, text }| {
+            clip(dim(&format!("  ↳ {name} · {}", count(text.lines().count(), "line"))), width)
+        });
+        self.page.extend(attached.collect());
     }
 
     fn end_reply(&mut self, kept: Option<&Reply>, viewport: &Viewport) {
@@ -149,10 +163,10 @@ impl Feed {
         std::mem::take(&mut self.reply).end(kept, &mut self.page, viewport.width());
     }
 
-    fn result(&mut self, finished: &FinishedCall, whole: bool, width: usize) {
+    fn result(&mut self, finished: &FinishedCall, whole: bool, viewport: &Viewport) {
         let card = self.cards.extract_if(.., |card| card.call.id() == finished.call.id()).next();
         let card = card.unwrap_or_else(|| Card::new(&finished.call));
-        self.page.add_brief(card.finished_rows(finished, whole, width));
+        self.page.add_brief(card.finished_rows(finished, whole, viewport.now, viewport.width()));
     }
 
     fn compacted(&mut self, summary: Option<&str>, width: usize) {
@@ -174,12 +188,19 @@ impl Feed {
                     self.reply.think(&reply.reasoning(), viewport.now);
                     self.end_reply(Some(reply), viewport);
                 }
-                Replayed::Call(call) => self.result(call, self.verbose, width),
-                Replayed::Command(call) => self.result(call, true, width),
+                Replayed::Call(call) => self.result(call, self.verbose, viewport),
+                Replayed::Command(call) => self.result(call, true, viewport),
                 Replayed::Compacted => self.compacted(None, width),
             }
         }
     }
+}
+
+/// What the user said, or with `is_start` false a later part of that.
+pub fn message_rows(text: &str, is_start: bool, width: usize) -> Vec<Line> {
+    let mark = styled(ACCENT.bold(), if is_start { "❯ " } else { "  " });
+    let rows = rows(&Paragraph::each_line(mark, Style::PLAIN.bold(), text), width);
+    rows.into_iter().map(|row| row.tinted(Tint::Neutral)).collect()
 }
 
 /// Loses its middle: whole lines if it has many, and characters if it is still too long.

@@ -1,41 +1,16 @@
-//! Fenced code, highlighted in the terminal's own colours.
+//! Fenced code. It has no margin and the terminal wraps it, so that a selection holds the code and nothing else.
 
-use std::sync::LazyLock;
-
-use crystal_io::terminal::{Color, Line, Style};
-use syntect::easy::ScopeRegionIterator;
-use syntect::parsing::{ParseState, Scope, ScopeStack, SyntaxSet};
+use crystal_io::terminal::Line;
 
 use crate::chat::layout::Paragraph;
-use crate::chat::theme::{ACCENT, BAD, DIM, GOOD, SPECIAL, WARNING, plain, spaces, styled};
-
-/// Highlighting costs far more than drawing, so the rest of a longer block is plain.
-const HIGHLIGHTED_LINES: usize = 1_000;
-
-static SYNTAXES: LazyLock<SyntaxSet> = LazyLock::new(two_face::syntax::extra_newlines);
-
-/// The first that fits the innermost scope wins.
-static STYLES: LazyLock<Vec<(Scope, Style)>> = LazyLock::new(|| {
-    let styles = [
-        ("comment", DIM),
-        ("string markup.inserted", GOOD),
-        ("markup.deleted", BAD),
-        ("constant", WARNING),
-        ("keyword.user", Style::PLAIN),
-        ("keyword storage", SPECIAL),
-        ("entity.name.function support.function support.macro variable.function", Style::colored(Color::Blue)),
-        ("entity support meta.diff markup.heading", ACCENT),
-    ];
-    let scopes = |(names, style): (&'static str, _)| names.split(' ').flat_map(Scope::new).map(move |it| (it, style));
-    styles.into_iter().flat_map(scopes).collect()
-});
+use crate::chat::syntax::Highlighter;
 
 pub struct CodeBlock {
     fence: String,
     indent: usize,
-    language: String,
+    pub language: String,
+    /// It is made for the first line.
     highlighter: Option<Highlighter>,
-    lines: usize,
 }
 
 impl CodeBlock {
@@ -45,8 +20,7 @@ impl CodeBlock {
         let info = text.trim_start_matches(mark);
         let fence = &text[..text.len() - info.len()];
         let language = info.trim().split([' ', ',', ':', '{']).next().unwrap_or_default().into();
-        let block =
-            Self { fence: fence.into(), indent: line.len() - text.len(), language, highlighter: None, lines: 0 };
+        let block = Self { fence: fence.into(), indent: line.len() - text.len(), language, highlighter: None };
         (fence.len() >= 3 && !info.contains('`')).then_some(block)
     }
 
@@ -63,51 +37,15 @@ impl CodeBlock {
     pub fn line(&mut self, source: &str) -> Paragraph {
         let indent = (source.len() - source.trim_start_matches(' ').len()).min(self.indent);
         let code = &source[indent..];
-        match self.lines {
-            0 if !self.language.is_empty() => self.highlighter = Highlighter::of(&self.language),
-            HIGHLIGHTED_LINES => self.highlighter = None,
-            _ => {}
-        }
-        self.lines += 1;
-        let body = self.highlighter.as_mut().and_then(|highlighter| highlighter.line(code));
-        Paragraph::hanging(spaces(4 + self.indent), body.unwrap_or_else(|| plain(code))).verbatim()
-    }
-}
-
-struct Highlighter {
-    state: ParseState,
-    scopes: ScopeStack,
-}
-
-impl Highlighter {
-    fn of(language: &str) -> Option<Self> {
-        let language = match language {
-            "shell" | "console" => "bash",
-            "jsx" => "tsx",
-            "jsonc" => "json",
-            language => language,
-        };
-        Some(Self { state: ParseState::new(SYNTAXES.find_syntax_by_token(language)?), scopes: ScopeStack::new() })
-    }
-
-    fn line(&mut self, code: &str) -> Option<Line> {
-        let code = format!("{code}\n");
-        let changes = self.state.parse_line(&code, &SYNTAXES).ok()?;
-        let mut line = Line::default();
-        for (text, change) in ScopeRegionIterator::new(&changes, &code) {
-            self.scopes.apply(change).ok()?;
-            let style_of = |scope: &Scope| STYLES.iter().find(|(prefix, _)| prefix.is_prefix_of(*scope));
-            let style =
-                self.scopes.as_slice().iter().rev().find_map(style_of).map_or(Style::PLAIN, |(_, style)| *style);
-            line += styled(style, text.trim_end_matches('\n'));
-        }
-        Some(line)
+        let highlighter = self.highlighter.get_or_insert_with(|| Highlighter::of(&self.language));
+        Paragraph::hanging(Line::default(), highlighter.line(code)).verbatim()
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::chat::theme::{DIM, SPECIAL};
 
     #[test]
     fn a_comment_stays_one_across_lines() {

@@ -7,7 +7,7 @@ mod code;
 mod prose;
 mod table;
 
-use code::CodeBlock;
+pub use code::CodeBlock;
 use crystal_io::terminal::Line;
 use table::Table;
 
@@ -122,7 +122,7 @@ impl Markdown {
 
     fn paragraph(&mut self, source: &str, width: usize) -> Paragraph {
         let paragraph = match (&mut self.code, &self.carried) {
-            (Some(code), None) if source.len() < LONGEST_PIECE / 4 => code.line(source),
+            (Some(code), None) => code.line(source),
             (Some(code), _) => code.without_colors().line(source),
             (None, _) => prose::line(source, &mut self.in_list, width),
         };
@@ -171,10 +171,10 @@ mod tests {
             "  3. three",
             "  │ quoted",
             "",
-            "    fn main() {",
+            "fn main() {",
             "",
-            "        // # not *markup*",
-            "    }",
+            "    // # not *markup*",
+            "}",
             "",
             "  a | b",
             "  Name   N",

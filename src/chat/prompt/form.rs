@@ -62,6 +62,8 @@ pub struct Form {
     kind: Kind,
     title: Line,
     body: Vec<Paragraph>,
+    /// It comes last, so that it is next to the choices however long the body is.
+    warning: Vec<Paragraph>,
     entries: Vec<Entry>,
     /// The entries that the search leaves.
     listed: Vec<usize>,
@@ -81,6 +83,7 @@ impl Form {
             kind,
             title: bold(title),
             body: Vec::new(),
+            warning: Vec::new(),
             entries,
             listed,
             selected: 0,
@@ -92,6 +95,15 @@ impl Form {
 
     pub fn with_body(self, body: Vec<Paragraph>) -> Self {
         Self { body, ..self }
+    }
+
+    pub fn with_diffs(mut self, diffs: Vec<Paragraph>) -> Self {
+        self.body.extend(diffs);
+        self
+    }
+
+    pub fn with_warning(self, warning: Vec<Paragraph>) -> Self {
+        Self { warning, ..self }
     }
 
     pub fn with_selected(self, selected: usize) -> Self {
@@ -186,6 +198,7 @@ impl Form {
     pub fn rows(&self, is_armed: bool, width: usize, height: usize) -> (Vec<Line>, Option<Caret>) {
         let mut lines = Paragraph::hanging(styled(ACCENT.bold(), "? "), self.title.clone()).rows(width);
         lines.extend(rows(&self.body, width));
+        lines.extend(rows(&self.warning, width));
         lines.push(Line::default());
         let mut caret = None;
         if self.has_field() {

@@ -13,10 +13,11 @@ use crystal_state::front_end::{Answer, Ask};
 use crystal_state::id::AskId;
 pub use form::{Entry, Form, Kind, Response};
 
+use super::layout::Paragraph;
 use super::{ViewEffect, Viewport};
 
 /// No key that comes sooner after a prompt appears can have been meant for it.
-const TIME_TO_NOTICE: Duration = Duration::from_millis(250);
+pub const TIME_TO_NOTICE: Duration = Duration::from_millis(250);
 /// Someone who typed this recently is taken to be typing still.
 const PAUSE_IN_TYPING: Duration = Duration::from_millis(1_000);
 
@@ -24,6 +25,8 @@ pub struct OpenAsk {
     pub id: AskId,
     ask: Ask,
     pub form: Form,
+    /// The part of its diffs that could never fit on the screen, and so is not in the form.
+    pub overflow: Option<Box<dyn Iterator<Item = Paragraph>>>,
     answers: Vec<Option<Answer>>,
     /// The form that Escape returns to from the user's own words.
     behind: Option<Form>,
@@ -36,6 +39,9 @@ pub struct OpenAsk {
 impl OpenAsk {
     pub fn new(id: AskId, ask: Ask, viewport: &Viewport) -> Self {
         let (form, answers) = wording::form(&ask, viewport);
+        let armed_at = if appears_by_itself(&ask) { viewport.now + TIME_TO_NOTICE } else { viewport.now };
+        let mut diffs = wording::diffs(&ask, viewport).peekable();
+        let form = form.with_diffs(diffs.by_ref().take(viewport.size.rows).collect());
         Self {
             id,
             ask,
@@ -44,7 +50,8 @@ impl OpenAsk {
             behind: None,
             replies: Vec::new(),
             searched: String::new(),
-            armed_at: viewport.now + TIME_TO_NOTICE,
+            armed_at,
+            overflow: diffs.peek().is_some().then(|| Box::new(diffs) as _),
         }
     }
 
@@ -64,7 +71,9 @@ impl OpenAsk {
 
     /// It has just come into view, or has ignored a key that may be one of a run.
     pub fn hold_off(&mut self, now: Time) {
-        self.armed_at = now + TIME_TO_NOTICE;
+        if appears_by_itself(&self.ask) {
+            self.armed_at = now + TIME_TO_NOTICE;
+        }
     }
 
     /// The search that a picker of sessions needs, if its words have changed since the last one.
@@ -130,4 +139,9 @@ impl OpenAsk {
             _ => Some(Answer::Replies(std::mem::take(&mut self.replies))),
         }
     }
+}
+
+/// Any other ask answers a command of the user's, who is waiting for it.
+fn appears_by_itself(ask: &Ask) -> bool {
+    matches!(ask, Ask::Approval(_) | Ask::Questions(_) | Ask::Trust { .. })
 }

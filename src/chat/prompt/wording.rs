@@ -2,9 +2,11 @@
 
 use std::path::Path;
 
+use std::cmp::Reverse;
+
 use crystal_io::terminal::Style;
 use crystal_state::front_end::{Answer, ApprovalAsk, Ask, Lasting};
-use crystal_state::tool::{Choice, Detail, Question};
+use crystal_state::tool::{Choice, Detail, Preview, Question};
 use crystal_state::undo::{Left, Listed, left_sentences};
 
 use super::form::{Entry, Form, Kind};
@@ -22,7 +24,7 @@ pub fn form(ask: &Ask, viewport: &Viewport) -> (Form, Vec<Option<Answer>>) {
         (Form::new(Kind::Search, title, entries).with_selected(selected), answers)
     };
     match ask {
-        Ask::Approval(ask) => approval(ask, viewport),
+        Ask::Approval(ask) => approval(ask),
         Ask::Questions(questions) => (question(questions, 0), Vec::new()),
         Ask::Session { sessions, all_workspaces } => {
             let entries = sessions.iter().map(|header| {
@@ -37,7 +39,8 @@ pub fn form(ask: &Ask, viewport: &Viewport) -> (Form, Vec<Option<Answer>>) {
                     header.workspace.display()
                 ))
             });
-            search(words::RESUME, entries.collect(), 0)
+            let newest = sessions.iter().enumerate().min_by_key(|(_, header)| Reverse(header.updated));
+            search(words::RESUME, entries.collect(), newest.map_or(0, |(index, _)| index))
         }
         Ask::Rewind(points) => {
             let entries = points.iter().map(|point| Entry::new(&point.preview, ago(viewport.now.since(point.at))));
@@ -76,10 +79,17 @@ fn entry(choice: &Choice) -> Entry {
     Entry::new(revealed(&choice.label), revealed(&choice.description))
 }
 
-fn approval(
-    ApprovalAsk { call, previews, concern, sandboxing }: &ApprovalAsk,
-    viewport: &Viewport,
-) -> (Form, Vec<Option<Answer>>) {
+/// What a call that is asked about would do to each file.
+pub fn diffs(ask: &Ask, viewport: &Viewport) -> impl Iterator<Item = Paragraph> + use<> {
+    let previews = if let Ask::Approval(ask) = ask { &ask.previews[..] } else { &[] };
+    let file = |Preview { path, diff, .. }: &Preview| {
+        let name = (previews.len() > 1).then(|| Paragraph::indented(accent(&revealed(&viewport.path(path)))));
+        [Paragraph::default()].into_iter().chain(name).chain(diff::paragraphs(path, diff, revealed))
+    };
+    Vec::from_iter(previews.iter().map(file)).into_iter().flatten()
+}
+
+fn approval(ApprovalAsk { call, concern, sandboxing, .. }: &ApprovalAsk) -> (Form, Vec<Option<Answer>>) {
     let verbatim = |mark, text: &str| Paragraph::each_line(mark, Style::PLAIN, &revealed(text));
     let (title, subject) = (&call.title, &call.heading.subject);
     let (question, mut body) = match &call.heading.detail {
@@ -93,18 +103,13 @@ fn approval(
         }
         None => (format!("{title} {}?", subject.replace('\n', "<U+000A>")), Vec::new()),
     };
-    for preview in previews {
-        if previews.len() > 1 {
-            body.push(Paragraph::indented(accent(&revealed(&viewport.path(&preview.path)))));
-        }
-        body.extend(diff::paragraphs(&preview.diff, revealed));
-    }
     if !body.is_empty() {
         body.insert(0, Paragraph::default());
     }
-    if let Some(warning) = &concern.warning {
-        body.push(Paragraph::default());
-        body.extend(Paragraph::each_line(styled(WARNING.bold(), "! "), Style::PLAIN.bold(), &revealed(warning)));
+    let mut warning = Vec::new();
+    if let Some(text) = &concern.warning {
+        warning.push(Paragraph::default());
+        warning.extend(Paragraph::each_line(styled(WARNING.bold(), "! "), Style::PLAIN.bold(), &revealed(text)));
     }
     // The choices that are not always on offer come last, so that a number never changes its meaning.
     let (yes, leave_sandbox) = words::single_approvals(*sandboxing);
@@ -119,7 +124,13 @@ fn approval(
         answers.push(Some(Answer::AllowUnsandboxed));
     }
 
-    (Form::new(Kind::One, &revealed(&question), entries).with_body(body).with_escape("stops the turn"), answers)
+    (
+        Form::new(Kind::One, &revealed(&question), entries)
+            .with_body(body)
+            .with_warning(warning)
+            .with_escape("stops the turn"),
+        answers,
+    )
 }
 
 fn trust(directory: &str, changed: bool, programs: &[String]) -> (Form, Vec<Option<Answer>>) {

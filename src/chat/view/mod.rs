@@ -11,12 +11,16 @@ use crystal_io::file_search::FileMatches;
 use crystal_io::session_search::SessionMatches;
 use crystal_io::terminal::{Caret, Frame, Key, Line};
 use crystal_state::Time;
-use crystal_state::front_end::{Action, Answer, Event, MESSAGE_LIMIT, Report, StatusBar};
+use crystal_state::front_end::{Action, Answer, Ending, Event, MESSAGE_LIMIT, Report, StatusBar};
+use crystal_state::id::SessionId;
+use crystal_state::mode::Mode;
 use crystal_state::text::preview;
 
 use super::composer::{Composer, paste, too_long};
 use super::dashboard::Dashboard;
 use super::feed::Feed;
+use super::pager::{self, Pager};
+use super::plan::{PlanChoice, Reaction};
 use super::prompt::{Entry, Form, Kind, OpenAsk, Response};
 use super::{ViewEffect, Viewport, listing};
 
@@ -33,6 +37,10 @@ pub struct View {
     prompts: VecDeque<OpenAsk>,
     /// A search of the history, with the texts that its entries stand for.
     search: Option<(Form, Vec<String>)>,
+    plan: Option<PlanChoice>,
+    /// While it is open it has the screen and the keys, and the page waits.
+    pager: Option<Pager>,
+    session: SessionId,
     typed_at: Time,
     is_closing: bool,
     bell: bool,
@@ -55,19 +63,28 @@ impl View {
     pub fn next_effect(&mut self) -> Option<ViewEffect> {
         self.effects.extend(self.composer.take_effects());
         self.effects.extend(self.prompts.front_mut().and_then(OpenAsk::next_search));
+        let request = self.pager.as_mut().and_then(|pager| pager.next_request(&self.viewport));
+        self.effects.extend(request.map(|request| ViewEffect::ReadHistory(Some(request))));
         self.effects.pop_front()
     }
 
     /// The work is over, something is being asked, or a screenful of lines is waiting.
     pub fn is_urgent(&self) -> bool {
-        !self.dashboard.is_busy() || !self.prompts.is_empty() || self.feed.page.lines.len() >= self.viewport.size.rows
+        let page = &self.feed.page;
+        let is_page_full = self.pager.is_none() && (page.is_behind() || page.waiting_rows() >= self.viewport.size.rows);
+        !self.dashboard.is_busy() || !self.prompts.is_empty() || is_page_full
     }
 
     /// When the frame will change with no report or key.
     pub fn next_change(&self) -> Option<Time> {
+        let now = self.viewport.now;
         match self.prompts.front() {
-            Some(prompt) => Some(prompt.armed_at(self.typed_at)).filter(|&at| at > self.viewport.now),
-            None => self.dashboard.next_tick(self.viewport.now),
+            _ if self.pager.is_some() => None,
+            _ if self.feed.page.is_behind() => Some(now),
+            Some(prompt) => Some(prompt.armed_at(self.typed_at)).filter(|&at| at > now),
+            None => {
+                self.dashboard.next_tick(now).or(self.plan.as_ref().map(|plan| plan.armed_at).filter(|&at| at > now))
+            }
         }
     }
 
@@ -96,7 +113,14 @@ impl View {
         }
         self.feed.show(&event, &self.viewport);
         self.dashboard.update(&event, self.viewport.now);
+        self.follow_planning(&event);
+        if matches!(event, Event::ChromeChanged(_) | Event::TurnStarted | Event::ToolResultsReceived(_)) {
+            self.effects.push_back(ViewEffect::ReadBranch);
+        }
         match event {
+            Event::SessionStarted(id) => self.session = id,
+            Event::NameChanged(name) => self.effects.push_back(ViewEffect::Title(name)),
+            Event::CopyRequested(text) => self.effects.push_back(ViewEffect::Copy(text)),
             Event::PreferencesChanged { verbose } => self.feed.verbose = verbose,
             Event::SlashCommandsChanged(commands) => self.composer.set_commands(commands),
             Event::PromptHistoryLoaded(entries) => self.composer.history().load(entries),
@@ -110,25 +134,83 @@ impl View {
         }
     }
 
+    /// Offers the choice after a turn in Plan mode, and withdraws it once anything else has happened.
+    fn follow_planning(&mut self, event: &Event) {
+        let is_planning = self.status_bar().is_some_and(|bar| bar.mode == Mode::Plan);
+        match event {
+            Event::TurnFinished(turn)
+                if is_planning && turn.ending == Ending::Completed && self.composer.is_empty() =>
+            {
+                self.plan = Some(PlanChoice::new(self.viewport.now));
+            }
+            Event::TurnStarted | Event::SessionStarted(_) | Event::DraftReturned(_) => self.plan = None,
+            _ if !is_planning => self.plan = None,
+            _ => {}
+        }
+    }
+
     pub fn key(&mut self, key: Key) {
         match key {
             Key::Ctrl('z') => self.effects.push_back(ViewEffect::Suspend),
+            _ if self.pager.is_some() => self.key_in_pager(key),
+            Key::Ctrl('o') => self.pager = Some(Pager::new(self.session.clone())),
             Key::Ctrl('l') => self.effects.push_back(ViewEffect::ClearScreen),
             Key::Ctrl('c') if !self.prompts.is_empty() || self.search.is_some() => self.key(Key::Escape),
             _ if !self.prompts.is_empty() => self.key_at_prompt(key),
             _ if self.search.is_some() => self.key_in_search(key),
+            _ if self.plan.is_some() => self.key_at_plan(key),
+            Key::Ctrl('b') if self.can_detach() && self.feed.is_running_a_command() => {
+                self.send(Action::MoveToBackground)
+            }
             Key::Ctrl('c') if !self.composer.is_empty() => self.composer.clear(),
             Key::Ctrl('c') if self.dashboard.is_busy() && !self.dashboard.is_stopping() => self.send(Action::Interrupt),
+            Key::Ctrl('c' | 'd') if self.composer.is_empty() && self.dashboard.job_count > 0 => {
+                self.send(Action::Submit("/quit".into()))
+            }
             Key::Ctrl('c' | 'd') if self.composer.is_empty() => self.close(),
             Key::Escape if self.dashboard.is_busy() && !self.composer.is_completing() => self.send(Action::Interrupt),
             Key::BackTab => self.send(Action::TogglePlan),
-            Key::Ctrl('o') => self.send(Action::SetVerbose(!self.feed.verbose)),
             Key::Ctrl('r') => self.search_history(),
             key => self.type_key(key),
         }
     }
 
+    /// In a draft, Ctrl+B moves the cursor.
+    fn can_detach(&self) -> bool {
+        self.composer.is_empty() && self.status_bar().is_some_and(|bar| bar.mode == Mode::Work)
+    }
+
+    fn key_in_pager(&mut self, key: Key) {
+        if self.pager.take_if(|pager| !pager.key(key, &self.viewport)).is_some() {
+            self.effects.push_back(ViewEffect::ReadHistory(None));
+            self.prompts.iter_mut().for_each(|prompt| prompt.hold_off(self.viewport.now));
+        }
+    }
+
+    fn key_at_plan(&mut self, key: Key) {
+        let Some(mut plan) = self.plan.take() else { return };
+        match plan.key(key, self.viewport.now) {
+            Reaction::Stays => self.plan = Some(plan),
+            Reaction::Closes(action) => self.effects.extend(action.map(ViewEffect::from)),
+            Reaction::GivesWay => self.key(key),
+        }
+    }
+
+    pub fn read(&mut self, response: pager::Response) {
+        if let Some(pager) = &mut self.pager {
+            pager.receive(response, &self.viewport);
+        }
+    }
+
+    pub fn set_branch(&mut self, branch: Option<String>) {
+        self.dashboard.branch = branch;
+    }
+
     pub fn paste(&mut self, text: &str) {
+        if let Some(pager) = &mut self.pager {
+            return pager.paste(text);
+        }
+        self.plan = None;
         let (now, typed_at) = (self.viewport.now, self.typed_at);
         let prompt = self.prompts.front_mut().filter(|prompt| prompt.armed_at(typed_at) <= now);
         let form = prompt.map(|prompt| &mut prompt.form).or(self.search.as_mut().map(|(form, _)| form));
@@ -226,21 +308,31 @@ impl View {
     }
 
     pub fn frame(&mut self) -> Frame {
-        let width = self.viewport.width();
+        let Viewport { now, size, .. } = self.viewport;
+        let (width, bell) = (self.viewport.width(), std::mem::take(&mut self.bell));
+        if let Some(pager) = self.pager.as_mut().filter(|pager| pager.is_ready()) {
+            let live = pager.rows(!self.prompts.is_empty(), &self.viewport);
+            return Frame { live, bell, is_full_screen: true, ..Frame::default() };
+        }
         let (mut live, (below, caret)) = match self.form_rows() {
             Some(form) => (Vec::new(), form),
             None => {
                 let (mut above, progress) =
-                    (self.feed.live_rows(width), self.dashboard.rows_above(self.viewport.now, width));
+                    (self.feed.live_rows(now, self.can_detach(), width), self.dashboard.rows_above(now, width));
                 above.extend((!progress.is_empty()).then(Line::default).into_iter().chain(progress));
+                above.extend(self.plan.iter().flat_map(|plan| plan.rows(now, width, size.rows)));
                 (above, self.input_rows())
             }
         };
         live.push(Line::default());
         let caret = caret.map(|caret| Caret { row: caret.row + live.len(), ..caret });
         live.extend(below);
-        let finished = std::mem::take(&mut self.feed.page.lines);
-        Frame { finished, live, caret, bell: std::mem::take(&mut self.bell) }
+        Frame { finished: self.feed.page.take(), live, caret, bell, is_full_screen: false }
+    }
+
+    /// All that is still to be printed, and nothing live.
+    pub fn last_frame(&mut self) -> Frame {
+        Frame { finished: self.feed.page.take_all(), ..Frame::default() }
     }
 
     fn input_rows(&self) -> (Vec<Line>, Option<Caret>) {
@@ -257,11 +349,18 @@ impl View {
         let Some(prompt) = self.prompts.front_mut() else {
             return self.search.as_ref().map(|(form, _)| form.rows(true, width, height));
         };
+        if self.feed.page.is_behind() {
+            // Nobody can have read what has not been printed.
+            prompt.hold_off(self.viewport.now);
+        }
         let is_armed = prompt.armed_at(self.typed_at) <= self.viewport.now;
         let draft = (!self.composer.is_empty()).then(|| self.composer.rows("", width, 1).0.remove(1));
         let (mut lines, mut caret) = prompt.form.rows(is_armed, width, height);
         if lines.len() + 2 > height && prompt.form.has_body() {
             self.feed.page.add(prompt.form.take_body(width));
+            if let Some(overflow) = prompt.overflow.take() {
+                self.feed.page.extend_gradually(overflow, width);
+            }
             (lines, caret) = prompt.form.rows(is_armed, width, height);
         }
         lines.extend(draft);

@@ -64,7 +64,7 @@ fn bash(command: &str) -> Arc<IssuedCall> {
 }
 
 fn approval(command: &str) -> Ask {
-    let concern = Concern { warning: None, grants: vec![Grant::Command("make".into())] };
+    let concern = Concern { warning: None, grants: vec![Grant::Command("make".into())], is_privileged: false };
     Ask::Approval(Box::new(ApprovalAsk {
         call: bash(command),
         previews: Vec::new(),

@@ -8,6 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use crystal_io::driver::Launcher;
 use crystal_io::home::Home;
 use crystal_io::path::expand_tilde;
+use crystal_io::store::Store;
 use crystal_state::dial::Dial;
 use crystal_state::id::SessionId;
 use crystal_state::launch::{Budgets, Opening};
@@ -55,6 +56,8 @@ impl Flags {
     fn refuse_flags_of_run(&self, front_end: &str) -> Result<()> {
         let run_only = [
             ("--format", self.format.is_some()),
+            ("--output-schema", self.output_schema.is_some()),
+            ("--command", self.command.is_some()),
             ("--show-thinking", self.show_thinking),
             ("--image", !self.image.is_empty()),
             ("--space", self.space),
@@ -68,7 +71,9 @@ impl Flags {
 
     fn resumed_directory(&self) -> Option<PathBuf> {
         let word = self.resume.as_ref().filter(|word| !word.is_empty() && !word.eq_ignore_ascii_case("all"))?;
-        expand_tilde(Path::new(word)).canonicalize().ok().filter(|path| path.is_dir())
+        let directory = expand_tilde(Path::new(word)).canonicalize().ok().filter(|path| path.is_dir())?;
+        let is_a_sessions_name = Store::new(Home::locate(self.home.clone()).ok()?).named(word, &directory).is_some();
+        (!is_a_sessions_name).then_some(directory)
     }
 
     fn launcher(self, unattended: bool) -> Result<Launcher> {
@@ -91,6 +96,7 @@ impl Flags {
             mode,
             opening,
             budgets,
+            answer_schema: None,
             record,
             unattended,
             servers: BTreeMap::new(),
@@ -104,7 +110,11 @@ impl Flags {
             (true, None, None) => Opening::Continue,
             (false, Some(argument), None) => Opening::Resume(argument.clone()),
             (false, None, Some(id)) => Opening::Fork(SessionId(id.as_str().into())),
-            _ => bail!("Give only one of --continue, --resume and --fork."),
+            (true, None, Some(id)) if id.is_empty() => Opening::ForkNewest,
+            (false, Some(resumed), Some(id)) if id.is_empty() && !resumed.is_empty() => {
+                Opening::Fork(SessionId(resumed.as_str().into()))
+            }
+            _ => bail!("Name one session, with --continue, --resume ID or --fork ID. --fork alone makes a copy of it."),
         })
     }
 

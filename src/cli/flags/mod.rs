@@ -10,18 +10,35 @@ use crystal_state::approval::{ApprovalMode, Rule};
 use super::values::{Limit, approval, cost_limit, limit, positive, switch};
 use crate::run::Format;
 
+/// Each heading of the help, and the first of the flags under it.
+pub const GROUPS: [(&str, &str); 8] = [
+    ("Model", "--provider"),
+    ("Session", "--workspace"),
+    ("Approval", "--approval"),
+    ("Compaction", "--compaction-model"),
+    ("Extensions", "--prompt-set"),
+    ("Limits", "--model-calls"),
+    ("Files", "--home"),
+    ("Scripts", "--format"),
+];
+
+/// The flags that the command of this name refuses.
+pub fn refused_by(command: &str) -> Vec<&'static str> {
+    let of_run =
+        ["--format", "--output-schema", "--command", "--show-thinking", "--image", "--space", "--workspace-trust"];
+    match command {
+        "" => of_run.into(),
+        "space" => [&of_run[..], &["--workspace"]].concat(),
+        "acp" => [&of_run[..], &["--workspace", "--continue", "--resume", "--fork"]].concat(),
+        _ => Vec::new(),
+    }
+}
+
 /// A terminal coding agent whose conversations outlast any context window and any crash.
 #[derive(ArgsInfo, FromArgs)]
-#[argh(
-    usage = "[FLAGS] [TASK]",
-    note = "Flags hold for one process and are never saved.",
-    example = "crystal --continue
-crystal run --approval edit \"Rename Config to Settings\"
-git diff | crystal run --plan --format answer \"Review this change\" -
-crystal --base-url http://localhost:8080/v1"
-)]
+#[argh(note = "Flags hold for one process and are never saved.")]
 pub struct Flags {
-    /// what to do (run only)
+    /// what to do
     #[argh(positional)]
     pub task: Vec<String>,
 
@@ -56,10 +73,10 @@ pub struct Flags {
     /// go on with this workspace's newest session
     #[argh(switch, short = 'c', long = "continue")]
     newest: bool,
-    /// go on with a saved session; in the chat, also a directory, `all`, or nothing, to pick one
+    /// go on with a saved session, by id or name; in the chat, also a directory, `all`, or nothing, to pick one
     #[argh(option, short = 'r', arg_name = "ID")]
     resume: Option<String>,
-    /// go on in a copy of a saved session
+    /// go on in a copy of a saved session; beside --continue or --resume, it takes no id
     #[argh(option, arg_name = "ID")]
     fork: Option<String>,
     /// start in Plan mode, which changes nothing
@@ -152,19 +169,25 @@ pub struct Flags {
     #[argh(option, arg_name = "FILE")]
     record: Option<PathBuf>,
 
-    /// what to print: default, json or answer (run only)
+    /// what to print: default, json or answer
     #[argh(option, arg_name = "FORMAT")]
     pub format: Option<Format>,
-    /// print the model's thinking too (run only)
+    /// make the answer JSON that fits this JSON Schema
+    #[argh(option, arg_name = "FILE")]
+    pub output_schema: Option<PathBuf>,
+    /// run one of your own commands, with the task as its arguments
+    #[argh(option, arg_name = "NAME")]
+    pub command: Option<String>,
+    /// print the model's thinking too
     #[argh(switch)]
     pub show_thinking: bool,
-    /// attach an image to the task; may be repeated (run only)
+    /// attach an image to the task; may be repeated
     #[argh(option, arg_name = "FILE")]
     pub image: Vec<PathBuf>,
-    /// work in the scratch directory (run only)
+    /// work in the scratch directory
     #[argh(switch)]
     space: bool,
-    /// whether the directory must have been trusted (run only; default on)
+    /// whether the directory must have been trusted (default on)
     #[argh(option, arg_name = "on|off", from_str_fn(switch))]
     workspace_trust: Option<bool>,
 }

@@ -24,6 +24,9 @@ pub struct Concern {
     pub warning: Option<String>,
     /// What "this session" or "always" would allow. With none, the answer can only hold once.
     pub grants: Vec<Grant>,
+    /// It is asked about in every approval mode.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_privileged: bool,
 }
 
 impl Verdict {
@@ -44,11 +47,12 @@ impl Verdict {
 impl Concern {
     /// A concern that no grant would settle.
     pub(super) fn warning(warning: String) -> Self {
-        Self { warning: Some(warning), grants: Vec::new() }
+        Self { warning: Some(warning), ..Self::default() }
     }
 
     /// Has the warnings of both. Grants are offered only if they would cover both.
     pub(super) fn and(mut self, other: Self) -> Self {
+        self.is_privileged |= other.is_privileged;
         self.warning = match (self.warning, other.warning) {
             (Some(first), Some(second)) => Some(format!("{first}\n{second}")),
             (first, second) => first.or(second),

@@ -7,7 +7,9 @@ use crate::effect::Preference;
 use crate::front_end::{Answer, ApprovalAsk, Ask, Clearance, Event, Lasting};
 use crate::id::AskId;
 use crate::scope::{Scope, Shared};
-use crate::tool::Outcome;
+use crate::tool::{Fact, Outcome};
+
+const DENIED: &str = "The user denied this call.";
 
 /// A call that somebody is deciding on.
 pub struct Approval {
@@ -77,12 +79,11 @@ fn answered(shared: &mut Shared, concern: &Concern, answer: &Answer) -> Decision
     }
     let Answer::Allow(lasting) = answer else {
         shared.account.turn.denied = true;
-        return Err(match answer {
-            Answer::Deny(Some(reason)) => {
-                Outcome::failure(format!("The user denied this call. {reason}")).said_by_user()
-            }
-            _ => Outcome::failure("The user denied this call."),
-        });
+        let denial = match answer {
+            Answer::Deny(Some(reason)) => Outcome::failure(format!("{DENIED} {reason}")).said_by_user(),
+            _ => Outcome::failure(DENIED),
+        };
+        return Err(denial.with(Fact::Denied).with(Fact::ForModel(DENIED.into())));
     };
     for grant in concern.grants.iter().cloned() {
         match lasting {

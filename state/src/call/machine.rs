@@ -9,14 +9,12 @@ use super::run::{self, Running, Started};
 use super::sequence::Sequence;
 use crate::approval::{Case, Concern, Verdict};
 use crate::change::{Change, Changes, Gap};
-use crate::front_end::{ApprovalAsk, Clearance, Event, FinishedCall, IssuedCall, SandboxStatus, Sandboxing};
+use crate::front_end::{Action, ApprovalAsk, Clearance, Event, FinishedCall, IssuedCall, SandboxStatus, Sandboxing};
 use crate::id::TaskId;
 use crate::mode::Mode;
 use crate::receipt::EndedCommand;
 use crate::scope::Scope;
-use crate::tool::{
-    Allowance, Bounds, Execution, Fact, Findings, Inspection, Intent, Invocation, Operation, Outcome, Runs,
-};
+use crate::tool::{Allowance, Bounds, Execution, Findings, Inspection, Intent, Invocation, Operation, Outcome, Runs};
 use crate::{Effect, Input, Text};
 
 const MOST_REDIRECTS: usize = 5;
@@ -114,6 +112,12 @@ impl ActiveCall {
         if let Input::Changed(task, changes) = input {
             return self.changed(scope, *task, changes);
         }
+        if let (Input::Action(Action::MoveToBackground), Stage::Run(running)) = (input, &self.stage)
+            && matches!(&self.invocation, Invocation::Operation(Operation::Bash(bash)) if !bash.is_job())
+            && let Some(task) = running.task()
+        {
+            return scope.shared.effect(Effect::DetachTask(task));
+        }
         let next = match &mut self.stage {
             Stage::Inspect(own) => match input {
                 Input::Inspected(task, findings) if task == own => {
@@ -155,6 +159,7 @@ impl ActiveCall {
         if let (Stage::Record(outcome), Runs::Command { script, background: false, .. }) =
             (&next, &self.case.access.runs)
             && self.has_run
+            && !outcome.starts_a_job()
         {
             scope.shared.account.turn.tally.command =
                 Some(EndedCommand { script: script.clone(), status: outcome.exit_status() });
@@ -369,7 +374,7 @@ impl ActiveCall {
 
     /// What a job does between calls cannot be told from the user's own work, so undo leaves it, and must say so.
     fn note_job(&self, scope: &mut Scope, outcome: &Outcome) {
-        if self.may_change_files() && outcome.facts.iter().any(|fact| matches!(fact, Fact::JobStarted { .. })) {
+        if self.may_change_files() && outcome.starts_a_job() {
             let gaps = vec![Gap::Workspace { reason: "it went on as a background job".into() }];
             scope.record_changes(Some(self.issued.id().clone()), &Changes { files: Vec::new(), gaps });
         }

@@ -116,6 +116,11 @@ impl Facts {
             Fact::ChangedInFormat1(_)
             | Fact::Lines(_)
             | Fact::JobStarted { .. }
+            | Fact::TimedOut(_)
+            | Fact::Interrupted
+            | Fact::Denied
+            | Fact::WholeOutput(_)
+            | Fact::ForModel(_)
             | Fact::JobOver(_)
             | Fact::Redirected(_)
             | Fact::UserSaid(_) => {}

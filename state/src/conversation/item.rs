@@ -107,6 +107,8 @@ pub struct Message {
     pub text: Text,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub images: Vec<Image>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<AttachedFile>,
     /// What the model reads before the text of a conversation's first message. The user is not shown it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub overview: Option<Text>,
@@ -122,11 +124,24 @@ impl Message {
 
     /// All the text that the model is sent.
     pub fn whole(&self) -> Cow<'_, str> {
-        match &self.overview {
+        let mut whole = match &self.overview {
             Some(overview) => format!("{overview}\n\n{}", self.text).into(),
-            None => Cow::Borrowed(&self.text),
+            None => Cow::Borrowed(&*self.text),
+        };
+        for AttachedFile { name, text } in &self.files {
+            whole.to_mut().push_str(&format!("\n\n<attached path=\"{name}\">\n{}\n</attached>", text.trim_end()));
         }
+        whole
     }
+}
+
+/// A file or folder that a message names with `@`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AttachedFile {
+    /// As the user wrote it.
+    pub name: String,
+    /// As `read` or `list` gives it.
+    pub text: Text,
 }
 
 /// A command that the user ran with `!`.

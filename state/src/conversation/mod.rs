@@ -17,8 +17,8 @@ pub(crate) use facts::{Facts, FailedCommand};
 pub(crate) use fold::Basis;
 pub use fold::Conversation;
 pub use item::{
-    Author, Call, CallChanges, Content, Item, Message, Opaque, Part, Record, Reply, Revision, Summary, ToolResult,
-    UserCommand,
+    AttachedFile, Author, Call, CallChanges, Content, Item, Message, Opaque, Part, Record, Reply, Revision, Summary,
+    ToolResult, UserCommand,
 };
 pub(crate) use revision::{abridge, abridge_arguments};
 pub(crate) use transcript::{Slot, Transcript};

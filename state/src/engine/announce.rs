@@ -19,6 +19,8 @@ pub struct Announced {
     is_lean: bool,
     pub usage: Last<UsageReport>,
     pub todos: Last<Vec<Todo>>,
+    pub name: Last<Option<String>>,
+    pub job_count: Last<usize>,
     pub queue: Last<Vec<Text>>,
     pub verbose: Last<bool>,
     pub activity: Last<Activity>,

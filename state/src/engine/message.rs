@@ -1,5 +1,6 @@
 //! What the user enters, on its way to becoming a message.
 
+use super::mentions;
 use super::state::Engine;
 use crate::front_end::{Event, ImageSource, MESSAGE_LIMIT};
 use crate::image::MARKER_PREFIX;
@@ -19,6 +20,15 @@ pub fn enqueue(engine: &mut Engine, text: &str) {
     }
 }
 
+/// As [`enqueue`], with the files that the text names with `@`.
+pub fn enqueue_with_files(engine: &mut Engine, text: &str) {
+    let queued = engine.shared.queue.len();
+    enqueue(engine, text);
+    if engine.shared.queue.len() > queued {
+        mentions::attach_files(engine);
+    }
+}
+
 /// Whether the next message is the first of its conversation, and has no overview yet.
 pub fn awaits_overview(engine: &Engine) -> bool {
     engine.conversation.transcript.is_empty()
@@ -29,7 +39,7 @@ pub fn awaits_overview(engine: &Engine) -> bool {
 pub fn survey(engine: &mut Engine) {
     let setup = &engine.shared.setup;
     let (workspace, root) = (setup.workspace.path.clone(), setup.workspace.covered_root().clone());
-    let denied = setup.policy(setup.mode()).deny.reading_globs();
+    let denied = setup.denied_paths();
     let _ = engine.query(query::Survey { workspace, root, denied }, |engine, overview| {
         let usable = engine.shared.setup.window(&engine.shared.setup.model).usable();
         if let Some(first) = engine.shared.queue.first_mut() {

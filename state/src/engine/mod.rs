@@ -8,6 +8,7 @@ pub mod command;
 mod continuation;
 mod idle_patterns;
 mod loader;
+mod mentions;
 mod message;
 mod opening;
 mod route;
@@ -17,4 +18,5 @@ mod side_question;
 mod state;
 mod work;
 
+pub use session::replay;
 pub use state::Engine;

@@ -20,6 +20,7 @@ pub fn begin(engine: &mut Engine, opening: Opening, unattended: bool) {
         Opening::Fresh => Ok(()),
         Opening::Continue => session::resume_newest(engine),
         Opening::Resume(argument) => session::resume(engine, &argument),
+        Opening::ForkNewest => session::fork_newest(engine),
         Opening::Fork(id) => session::fork(engine, &id.0),
     };
     begun.unwrap_or_else(|problem| engine.fail(problem));

@@ -3,6 +3,7 @@
 use super::state::{Engine, Stage};
 use super::work::Work;
 use super::{command, message, opening, session};
+use crate::approval::Grant;
 use crate::front_end::{Action, Activity, Event};
 use crate::launch::Launch;
 use crate::mode::Mode;
@@ -26,6 +27,9 @@ impl Engine {
             asks: Default::default(),
             held: Default::default(),
             deferred: None,
+            label: Default::default(),
+            unmoved: None,
+            has_warned_of_jobs: false,
             verbose: false,
             close_when_idle: false,
             tell_when_settled: false,
@@ -77,6 +81,9 @@ impl Engine {
             Action::Enqueue(text) => message::enqueue(self, &text),
             Action::Attach(source) => message::attach(self, source),
             Action::Interrupt => self.interrupt(),
+            // The work in hand has taken it.
+            Action::MoveToBackground => {}
+            Action::AcceptPlan { allow_edits } => self.accept_plan(allow_edits),
             Action::TogglePlan => {
                 let other = if self.shared.setup.mode() == Mode::Plan { Mode::Work } else { Mode::Plan };
                 self.shared.setup.change().select_mode(other);
@@ -108,8 +115,17 @@ impl Engine {
                 self.work = Work::user_command(&mut self.shared, command.trim_start());
             }
         } else {
-            message::enqueue(self, &text);
+            message::enqueue_with_files(self, &text);
         }
+    }
+
+    fn accept_plan(&mut self, allow_edits: bool) {
+        let setup = self.shared.setup.change();
+        setup.select_mode(Mode::Work);
+        if allow_edits && !setup.grants.contains(&Grant::Edits) {
+            setup.grants.push(Grant::Edits);
+        }
+        self.act(Action::Enqueue("Carry out the plan.".into()));
     }
 
     /// Moves on from whatever has just ended, saves, and tells the front end what has changed.
@@ -173,6 +189,7 @@ impl Engine {
             if self.loader.holds_turns(&self.shared) {
                 return false;
             }
+            self.has_warned_of_jobs = false;
             self.loader.turn_starts(&mut self.shared);
             self.work = Work::turn(&mut self.shared, &mut self.conversation);
         } else if self.close_when_idle {
@@ -200,15 +217,18 @@ impl Engine {
 
     fn announce(&mut self) {
         let (activity, mut queue) = (self.activity(), self.unsent());
-        if message::awaits_overview(self) && !self.queries.is_empty() {
+        let awaits_files = self.shared.files_awaited > 0 && self.work.is_idle() && !self.shared.queue.is_empty();
+        if awaits_files || (message::awaits_overview(self) && !self.queries.is_empty()) {
             // It is as good as sent, and would only flicker in the queue.
             queue.remove(0);
         }
         let usage = self.work.usage(&self.shared, &self.conversation);
-        let Self { shared, announced, conversation, verbose, .. } = self;
+        let Self { shared, announced, conversation, verbose, label, .. } = self;
         announced.setup(shared, command::list);
         announced.usage.update(shared, &usage, Event::UsageChanged);
         announced.todos.update(shared, &conversation.facts.todos, Event::TodosChanged);
+        announced.name.update(shared, &label.name, Event::NameChanged);
+        announced.job_count.update(shared, &shared.jobs.running.len(), Event::JobCountChanged);
         announced.queue.update(shared, &queue, Event::QueueChanged);
         announced.verbose.update(shared, verbose, |verbose| Event::PreferencesChanged { verbose });
         announced.activity.update(shared, &activity, Event::ActivityChanged);

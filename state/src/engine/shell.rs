@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::conversation::{Item, UserCommand};
-use crate::front_end::{Clearance, Event, FinishedCall, IssuedCall};
+use crate::front_end::{Action, Clearance, Event, FinishedCall, IssuedCall};
 use crate::id::{ArchiveId, TaskId};
 use crate::scope::{Scope, Shared};
 use crate::tool::builtin::bash::Bash;
@@ -19,20 +19,7 @@ pub struct Shell {
 
 impl Shell {
     pub fn start(shared: &mut Shared, command: Text) -> Self {
-        let setup = &shared.setup;
-        let execution = Execution {
-            archive: ArchiveId { session: shared.session.clone(), child: None },
-            workspace: setup.workspace.path.clone(),
-            root: setup.workspace.covered_root().clone(),
-            operation: Operation::Bash(Bash::of_user(command.clone())),
-            judged: Default::default(),
-            expected: Default::default(),
-            encodings: Default::default(),
-            allowance: Allowance { tokens: setup.window(&setup.model).usable() / 4 },
-            sandboxed: false,
-            bounds: Default::default(),
-            timeout: None,
-        };
+        let execution = users_own(shared, Operation::Bash(Bash::of_user(command.clone())));
         let task = shared.start_task(|id| Effect::Execute(id, execution.into()));
         let call = Arc::new(IssuedCall::of_user_command(format!("user_{}", task.0).into(), command.clone()));
         shared.emit(Event::ToolCallsIssued(vec![call.clone()]));
@@ -47,7 +34,11 @@ impl Shell {
         {
             scope.emit(Event::CallProgressed { call: self.call.id().clone(), output: output.clone() });
         }
+        if *input == Input::Action(Action::MoveToBackground) {
+            scope.shared.effect(Effect::DetachTask(self.task));
+        }
         let Some(outcome) = input.outcome_of(self.task) else { return false };
+        scope.shared.jobs.follow(&outcome.facts, None);
         scope.record(Item::Command(Arc::new(UserCommand { command: self.command.clone(), outcome: outcome.clone() })));
         let finished = FinishedCall { call: self.call.clone(), outcome: outcome.clone(), changes: Vec::new() };
         scope.emit(Event::ToolResultsReceived(vec![finished]));
@@ -56,5 +47,23 @@ impl Shell {
 
     pub fn cancel(&self, shared: &mut Shared) {
         shared.effect(Effect::CancelTask(self.task));
+    }
+}
+
+/// An operation that the user asked for themselves, with no sandbox and no timeout.
+pub fn users_own(shared: &Shared, operation: Operation) -> Execution {
+    let setup = &shared.setup;
+    Execution {
+        archive: ArchiveId { session: shared.session.clone(), child: None },
+        workspace: setup.workspace.path.clone(),
+        root: setup.workspace.covered_root().clone(),
+        operation,
+        judged: Default::default(),
+        expected: Default::default(),
+        encodings: Default::default(),
+        allowance: Allowance { tokens: setup.window(&setup.model).usable() / 4 },
+        sandboxed: false,
+        bounds: Default::default(),
+        timeout: None,
     }
 }

@@ -1,6 +1,7 @@
 //! The engine's fields, and the small steps that many handlers take.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::path::PathBuf;
 
 use serde_json::Value;
 
@@ -13,9 +14,10 @@ use crate::Text;
 use crate::conversation::Conversation;
 use crate::effect::Preference;
 use crate::front_end::{Action, Answer, Event, LaunchError};
-use crate::id::{AskId, QueryId};
+use crate::id::{AskId, ItemNumber, QueryId};
 use crate::query::Found;
 use crate::scope::Shared;
+use crate::session::Label;
 use crate::settings::Edit;
 
 /// Every decision of one Crystal process, as a state machine.
@@ -59,6 +61,11 @@ pub struct Engine {
     pub(super) held: VecDeque<Action>,
     /// A command that runs once the work that it interrupted has stopped, or the extensions are known.
     pub(super) deferred: Option<String>,
+    pub(super) label: Label,
+    /// The last item and the workspace of a session as it was resumed. It stays there until something is said.
+    pub(super) unmoved: Option<(ItemNumber, PathBuf)>,
+    /// The user has been told that quitting would end their jobs.
+    pub(super) has_warned_of_jobs: bool,
     pub(super) verbose: bool,
     pub(super) close_when_idle: bool,
     pub(super) tell_when_settled: bool,

@@ -18,10 +18,17 @@ pub const MESSAGE_LIMIT: usize = 8 << 20;
 #[serde(rename_all = "snake_case")]
 pub enum Action {
     /// What the user entered: a `/command`, a `!command`, a message, or nothing, which sends queued text now.
+    /// The files that a message names with `@` are attached to it.
     Submit(String),
     /// A message, whatever it starts with. It starts a turn, or joins the one that is running.
     Enqueue(String),
     Interrupt,
+    /// The command that is running goes on as a job.
+    MoveToBackground,
+    /// Leaves Plan mode, and starts a turn that carries out the plan.
+    AcceptPlan {
+        allow_edits: bool,
+    },
     TogglePlan,
     SetMode(Mode),
     SetVerbose(bool),

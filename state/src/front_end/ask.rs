@@ -22,7 +22,7 @@ pub enum Ask {
     Approval(Box<ApprovalAsk>),
     /// Wants [`Answer::Replies`].
     Questions(Vec<Question>),
-    /// Wants [`Answer::Chose`]. Newest first.
+    /// Wants [`Answer::Chose`]. Newest first, but with the branches that undo made under their source.
     Session { sessions: Vec<Header>, all_workspaces: bool },
     /// Wants [`Answer::Yes`]. With `changed`, it was trusted before its executable configuration changed.
     /// `programs` are what its hooks, MCP servers, plugins and external tools would run, a line each.

@@ -111,6 +111,10 @@ pub enum Event {
     },
     ConversationCleared,
     TodosChanged(Vec<Todo>),
+    /// The name that the user has given the session.
+    NameChanged(Option<String>),
+    /// How many jobs are running.
+    JobCountChanged(usize),
 
     NoteWritten(String),
     ErrorWritten(String),
@@ -118,6 +122,9 @@ pub enum Event {
     StatusReported(Box<Status>),
     ToolsListed(Vec<ToolInfo>),
     TodosListed(Vec<Todo>),
+    JobsListed(Vec<JobInfo>),
+    /// Text for the clipboard.
+    CopyRequested(String),
     /// The net change to each file. One that is binary, or comes after many others, has no hunks.
     ChangesListed(Vec<Change>),
     SessionsListed {
@@ -134,7 +141,7 @@ pub enum Event {
     },
 }
 
-/// One thing in the history of a session that was just opened.
+/// One thing in the history of a session.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Replayed {
@@ -221,6 +228,14 @@ pub struct CommandInfo {
     pub arguments: String,
     pub summary: String,
     pub listed_in_editors: bool,
+}
+
+/// A job that is running.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct JobInfo {
+    pub id: u64,
+    pub command: Text,
+    pub newest_output: String,
 }
 
 /// A tool that the model is offered.

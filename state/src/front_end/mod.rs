@@ -11,5 +11,5 @@ mod status;
 pub use action::{Action, ImageSource, MESSAGE_LIMIT};
 pub use ask::{Answer, ApprovalAsk, Ask, Lasting, RewindPoint, Sandboxing, Topic};
 pub use call::{Clearance, FinishedCall, IssuedCall};
-pub use event::{Activity, CommandInfo, Ending, Event, LaunchError, Replayed, Report, ToolInfo, TurnReport};
+pub use event::{Activity, CommandInfo, Ending, Event, JobInfo, LaunchError, Replayed, Report, ToolInfo, TurnReport};
 pub use status::{ContextUse, HelperStatus, SandboxStatus, Status, StatusBar};

@@ -25,6 +25,8 @@ pub struct Shared {
     pub jobs: Jobs,
     /// Messages that wait for the next round or turn.
     pub queue: Vec<Message>,
+    /// For how many of them the files that they name are still being read.
+    pub files_awaited: usize,
     /// What the lead and its subagents have told each other. It is delivered before the step ends.
     pub delegations: VecDeque<Delegation>,
     /// The session is to be saved at the end of this step.
@@ -64,6 +66,7 @@ impl Shared {
             account: Account::default(),
             jobs: Jobs::default(),
             queue: Vec::new(),
+            files_awaited: 0,
             delegations: VecDeque::new(),
             save_due: false,
             issued: Issued::default(),

@@ -7,7 +7,7 @@ mod edit;
 use std::collections::BTreeMap;
 
 pub use check::lower_keys;
-pub use document::Invalid;
+pub use document::{Invalid, parse};
 pub use edit::Edit;
 use serde::{Deserialize, Serialize};
 

@@ -22,6 +22,9 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    /// Stands for the output of a command that printed nothing.
+    pub const NO_OUTPUT: &str = "[No output]";
+
     pub fn success(text: impl Into<Text>) -> Self {
         Self { success: true, text: text.into(), ..Self::default() }
     }
@@ -38,6 +41,23 @@ impl Outcome {
     /// Puts a line of Crystal's own before the text.
     pub fn remark(&mut self, remark: &str) {
         self.text = format!("[{remark}]\n{}", self.text).into();
+        self.facts.push(Fact::ForModel(format!("[{remark}]\n").into()));
+    }
+
+    /// The text without what is meant only for the model.
+    pub fn text_for_people(&self) -> String {
+        let mut text = self.text.to_string();
+        for fact in &self.facts {
+            let hidden = match fact {
+                Fact::ForModel(part) => part.to_string(),
+                Fact::Exited(status) => Self::exit_line(*status),
+                _ => continue,
+            };
+            if let Some(start) = text.rfind(&hidden) {
+                text.replace_range(start..start + hidden.len(), "");
+            }
+        }
+        if text.trim() == Self::NO_OUTPUT { String::new() } else { text }
     }
 
     /// Puts a cut or masked `text` in place of the whole, which then no longer shows the model any file as it is.
@@ -65,6 +85,10 @@ impl Outcome {
 
     pub(crate) fn redirect(&self) -> Option<&str> {
         self.facts.iter().find_map(|fact| if let Fact::Redirected(url) = fact { Some(url.as_str()) } else { None })
+    }
+
+    pub fn starts_a_job(&self) -> bool {
+        self.facts.iter().any(|fact| matches!(fact, Fact::JobStarted { .. }))
     }
 
     pub fn readings(&self) -> impl Iterator<Item = &Reading> {
@@ -112,6 +136,16 @@ pub enum Fact {
         #[serde(default)]
         sandboxed: bool,
     },
+    /// A command was stopped after this many seconds.
+    TimedOut(u64),
+    /// The user stopped a command.
+    Interrupted,
+    /// The user did not allow the call.
+    Denied,
+    /// The text lacks the middle of a command's output, and this file has all of it.
+    WholeOutput(PathBuf),
+    /// This part of the text is meant only for the model. Other facts tell people the same.
+    ForModel(Text),
     /// The result tells how this job ended.
     JobOver(u64),
     /// A fetch leads on to this URL on another site, which has not been approved yet.

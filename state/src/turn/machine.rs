@@ -17,6 +17,8 @@ use crate::{Input, Text, tool};
 
 /// How often in a row the model is asked to try again after the output limit cut it off.
 const CUT_OFFS: u32 = 2;
+/// How often it is asked again for an answer that does not fit the schema of the run.
+const MISFITS: u32 = 2;
 
 /// One agent's work on one message. By the time it is over, every call in it has exactly one result.
 pub struct Turn {
@@ -25,6 +27,7 @@ pub struct Turn {
     cut_offs: u32,
     /// The last reply was a call written as text, and the model has been asked for it again.
     has_asked_again: bool,
+    misfits: u32,
     repeats: Repeats,
     /// What the model has said since its last call.
     answer: String,
@@ -50,6 +53,7 @@ impl Turn {
             phase,
             compacts,
             cut_offs: 0,
+            misfits: 0,
             has_asked_again: false,
             repeats: Repeats::default(),
             answer: String::new(),
@@ -116,7 +120,7 @@ impl Turn {
                 "The provider's content filter stopped the reply. Reword the request, or use another model.",
             )),
             Finish::Stop if reply.calls.is_empty() && is_written_call(scope, &reply.text) => self.ask_again(scope),
-            Finish::Stop if reply.calls.is_empty() => Phase::Over(Stop::COMPLETED),
+            Finish::Stop if reply.calls.is_empty() => self.check_answer(scope),
             Finish::Stop => {
                 (self.cut_offs, self.has_asked_again) = (0, false);
                 Phase::Running(Batch::start(scope, reply.calls, mem::take(&mut self.repeats)))
@@ -136,6 +140,29 @@ impl Turn {
             Phase::Stopping(batch, stop) if batch.is_done() => Phase::Over(stop.clone()),
             _ => return,
         };
+    }
+
+    fn check_answer(&mut self, scope: &mut Scope) -> Phase {
+        let Some(schema) = scope.shared.setup.answer_schema.as_ref().filter(|_| scope.is_lead()) else {
+            return Phase::Over(Stop::COMPLETED);
+        };
+        let (faults, instruction) = match schema.check(&mem::take(&mut self.answer)) {
+            Ok(json) => {
+                self.answer = json.into();
+                return Phase::Over(Stop::COMPLETED);
+            }
+            Err(faults) => (faults, schema.instruction()),
+        };
+        if self.misfits == MISFITS {
+            let reason = format!("The answer does not fit the schema, after {} tries: {faults}.", MISFITS + 1);
+            return Phase::Over(Stop::because(Ending::Failed, reason));
+        }
+        self.misfits += 1;
+        scope.note(format!("The answer does not fit the schema, so the model is asked again: {faults}."));
+        scope.record(Item::Message(Arc::new(Message::from_engine(format!(
+            "That does not fit: {faults}. {instruction}"
+        )))));
+        next_round(scope, self.compacts)
     }
 
     fn ask_again(&mut self, scope: &mut Scope) -> Phase {
@@ -181,6 +208,10 @@ impl Turn {
 }
 
 fn is_written_call(scope: &Scope, text: &str) -> bool {
+    // A script may ask for JSON that looks like a call.
+    if scope.shared.setup.answer_schema.as_ref().is_some_and(|schema| schema.check(text).is_ok()) {
+        return false;
+    }
     let tools = scope.agent.prompt.callable();
     is_only_a_call(text, |name| tools.contains(&name) || tool::respell(name, &Text::default(), &tools).is_some())
 }

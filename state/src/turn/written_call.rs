@@ -4,6 +4,8 @@
 
 use serde_json::Value;
 
+use crate::text::without_fence;
+
 /// How the templates of open models, and the prompts of other agents, begin a call.
 const OPENINGS: &[&str] = &[
     "<tool_call",
@@ -50,11 +52,6 @@ pub fn is_only_a_call(text: &str, is_tool: impl Fn(&str) -> bool) -> bool {
             || first.split_once('=').is_some_and(|(key, _)| key.chars().all(|c| c.is_alphanumeric() || c == '_'))
     });
     is_function || (text.starts_with(&format!("<{name}>")) && text.ends_with(&format!("</{name}>")))
-}
-
-fn without_fence(text: &str) -> &str {
-    let inside = || Some(text.strip_prefix("```")?.split_once('\n')?.1.strip_suffix("```")?.trim());
-    inside().unwrap_or(text)
 }
 
 #[cfg(test)]

@@ -14,7 +14,7 @@ fn a_reply_streams_as_markdown() {
         screen.enters("Go").shows("Half a sen").shows("Writing");
         gate.open();
         let expected =
-            "❯ Go\n\n  Plan\n  • use this\n\n    fn main() {}\n\n  Key    N\n  ────  ──\n  你好  12\n\n  Half a sen\n";
+            "❯ Go\n\n  Plan\n  • use this\n\nfn main() {}\n\n  Key    N\n  ────  ──\n  你好  12\n\n  Half a sen\n";
         screen.shows(IDLE).shows(expected).shows("Work · scripted");
         assert!(!screen.text().contains("Writing"));
     }
@@ -37,7 +37,7 @@ fn calls_are_cards_with_live_output_and_diffs() {
         screen.enters("Go").shows("● Bash sh slow.sh\n  │ 16\n  │ 17\n  │ 18\n  │ 19\n  │ 20\n");
         scratch.write("go", "");
         screen.shows("Done.").shows("● Read a.txt · 2 lines\n\n● Edit a.txt +1 -1\n  1   one\n  2 - two\n  2 + 2\n");
-        screen.shows("✗ Bash sh slow.sh\n  ⋮ 11 earlier lines\n  │ 12\n");
+        screen.shows("✗ Bash sh slow.sh · exit 3").shows("\n  ⋮ 10 earlier lines · Ctrl+O\n  │ 11\n");
     }
 }
 

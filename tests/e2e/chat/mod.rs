@@ -4,8 +4,12 @@ mod commands;
 mod conversation;
 mod first_run;
 mod input;
+mod jobs;
+mod looking_back;
 mod prompts;
+mod reviewing;
 pub mod screen;
+mod sessions;
 mod terminal;
 
 /// Narrow, usual and wide.

@@ -126,6 +126,8 @@ const FLAGS: &[Row] = &[
     ("--home", "../user/second-home", with_second_home, SECOND_MODEL),
     ("--record", "inputs.jsonl", plain, Adds("workspace/inputs.jsonl")),
     ("--format", "json", plain, Adds(r#""type":"step_start""#)),
+    ("--output-schema", "schema.json", with_schema, Adds("fits this JSON Schema")),
+    ("--command", "review", plain, Adds("Put the worst first")),
     ("--show-thinking", "", plain, Adds(THOUGHT)),
     ("--image", "dot.png", with_image, Adds("data:image/")),
     ("--space", "", printing_folder, Adds(".crystal/space")),

@@ -204,6 +204,12 @@ pub fn with_second_home() -> Scene {
     scene
 }
 
+pub fn with_schema() -> Scene {
+    let scene = plain();
+    scene.scratch.write("schema.json", "{}");
+    scene
+}
+
 pub fn with_image() -> Scene {
     let scene = plain();
     scene.scratch.write("dot.png", include_bytes!("../../../docs/chat.png"));

@@ -21,10 +21,14 @@ impl Executor for Bash {
         }
         let timeout = timeout.or(context.execution.timeout);
         let (pipe, output) = io::pipe()?;
-        let (process, mut printed) = command::start(context, &self.command, Streams::Pipe(output))?;
+        let (process, mut printed) = command::start(context, self, Streams::Pipe(output))?;
         let mut throttle = Throttle::new(context);
-        let ending =
-            process.watch(pipe, timeout, context.cancel, &mut |bytes| throttle.offer(printed.output.push(bytes)))?;
+        let mut receive = |bytes: &[u8]| throttle.offer(printed.output.push(bytes));
+        let mut watch = process.begin_watch(pipe)?;
+        let Some(ending) = watch.follow(timeout, context.cancel, &mut receive)? else {
+            return Ok(context.toolbox.jobs.adopt(context, self, watch, printed));
+        };
+        watch.end();
         printed.finish();
         if !context.execution.sandboxed {
             context.toolbox.sandboxes.accept_git_changes();
@@ -32,20 +36,18 @@ impl Executor for Bash {
         // The command may have printed a secret that it made itself.
         context.toolbox.secrets.look_around(&context.execution.workspace);
 
-        let status = match ending {
-            Exit::Exited(0) => String::new(),
-            Exit::Exited(status) => Outcome::exit_line(status),
+        let (status, fact) = match ending {
+            Exit::Exited(0) => (String::new(), Fact::Exited(0)),
+            Exit::Exited(status) => (Outcome::exit_line(status), Fact::Exited(status)),
             Exit::TimedOut(limit) => {
-                format!(
-                    "[Stopped after {} s. Run it again with `background` and wait for it with `job`, or give it a longer `timeout`.]",
-                    limit.as_secs()
-                )
+                let advice = "Run it again with `background` and wait for it with `job`, or give it a longer `timeout`";
+                (format!("[Stopped after {} s. {advice}.]", limit.as_secs()), Fact::TimedOut(limit.as_secs()))
             }
-            Exit::Cancelled => "[Interrupted. It may have partly run.]".to_owned(),
+            Exit::Cancelled => ("[Interrupted. It may have partly run.]".to_owned(), Fact::Interrupted),
         };
-        let success = ending == Exit::Exited(0);
-        let outcome =
-            Outcome { success, ..Outcome::success(printed.take(&status, success, context.execution.allowance)) };
-        Ok(if let Exit::Exited(status) = ending { outcome.with(Fact::Exited(status)) } else { outcome })
+        let mut outcome = printed.take(&status, ending == Exit::Exited(0), context.execution.allowance).with(fact);
+        outcome.facts.extend((!matches!(ending, Exit::Exited(_))).then(|| Fact::ForModel(status.into())));
+        outcome.facts.extend(printed.output.saved().map(|path| Fact::WholeOutput(path.into())));
+        Ok(outcome)
     }
 }

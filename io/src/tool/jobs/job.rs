@@ -16,7 +16,7 @@ use regex::Regex;
 use super::plain_text::PlainText;
 use super::wait::{Activity, Wait};
 use crate::Cancel;
-use crate::process::{Exit, pty};
+use crate::process::{Exit, Watch, pty};
 use crate::tool::command::{self, CommandOutput, Streams};
 use crate::tool::context::Context;
 use crate::tool::throttle::Throttle;
@@ -41,6 +41,8 @@ struct State {
     last_output: Option<Instant>,
     /// The newest output, until a waiting call has shown it.
     unshown: String,
+    /// The same for the user, who may ask at any time.
+    newest: String,
     /// The pattern that a call waits for. It is taken away when it matches.
     awaited: Option<Regex>,
     end: Option<io::Result<Exit>>,
@@ -68,20 +70,44 @@ impl Job {
             let (reader, writer) = io::pipe()?;
             (reader, Streams::Pipe(writer), None)
         };
-        let (process, mut printed) = command::start(context, &call.command, streams)?;
+        let (process, printed) = command::start(context, call, streams)?;
+        Ok(Self::follow(id, process.begin_watch(output)?, printed, terminal, lifetime, ended))
+    }
+
+    /// Makes a job of a command that has been running in the foreground.
+    pub(super) fn adopt(
+        id: u64,
+        watch: Watch,
+        printed: CommandOutput,
+        ended: impl FnOnce(JobEnd) + Send + 'static,
+    ) -> Arc<Self> {
+        Self::follow(id, watch, printed, None, None, ended)
+    }
+
+    fn follow(
+        id: u64,
+        mut watch: Watch,
+        mut printed: CommandOutput,
+        terminal: Option<Terminal>,
+        lifetime: Option<Duration>,
+        ended: impl FnOnce(JobEnd) + Send + 'static,
+    ) -> Arc<Self> {
         printed.output.keep();
-        let state = State { printed, terminal, last_output: None, unshown: String::new(), awaited: None, end: None };
+        let newest = last_lines(printed.output.untaken()).into();
+        let state =
+            State { newest, printed, terminal, last_output: None, unshown: String::new(), awaited: None, end: None };
         let job = Arc::new(Self { id, state: Mutex::new(state), changed: Condvar::new(), cancel: Cancel::default() });
 
         let followed = job.clone();
         thread::spawn(move || {
-            let end = process.watch(output, lifetime, &followed.cancel, &mut |bytes| {
+            let end = watch.follow(lifetime, &followed.cancel, &mut |bytes| {
                 followed.state().receive(bytes);
                 followed.changed.notify_all();
             });
-            ended(followed.finish(end));
+            watch.end();
+            ended(followed.finish(end.map(|end| end.expect("a job is never detached"))));
         });
-        Ok(job)
+        job
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -99,6 +125,13 @@ impl Job {
 
     pub fn is_running(&self) -> bool {
         self.state().end.is_none()
+    }
+
+    /// Its newest output, whether or not the model has had it.
+    pub fn newest_output(&self) -> String {
+        let state = self.state();
+        let unfinished = state.terminal.as_ref().map(|terminal| terminal.screen.unfinished_line());
+        state.newest.clone() + &unfinished.unwrap_or_default()
     }
 
     pub fn cancel(&self) {
@@ -132,9 +165,14 @@ impl Job {
         let missed = if has_missed { ", and nothing has matched `until`" } else { "" };
         let status = format!("[Job {} {}{missed}]", self.id, state.fate());
         let success = matches!(state.end, None | Some(Ok(Exit::Exited(0) | Exit::Cancelled)));
-        let text = state.printed.take(&status, success, context.execution.allowance);
-        let facts = state.end.iter().map(|_| Fact::JobOver(self.id)).collect();
-        Outcome { success, facts, ..Outcome::success(text) }
+        let mut outcome = state.printed.take(&status, success, context.execution.allowance);
+        outcome.facts.extend(state.end.iter().map(|_| Fact::JobOver(self.id)));
+        outcome.facts.extend(match state.end {
+            Some(Ok(Exit::Exited(status))) => Some(Fact::Exited(status)),
+            Some(Ok(Exit::TimedOut(limit))) => Some(Fact::TimedOut(limit.as_secs())),
+            _ => None,
+        });
+        outcome.with(Fact::ForModel(status.into()))
     }
 
     fn wait(self: &Arc<Self>, context: &Context, wait: &Wait) -> MutexGuard<'_, State> {
@@ -173,6 +211,7 @@ impl State {
         let lines = self.terminal.as_mut().map(|terminal| terminal.screen.push(bytes));
         let added = self.printed.output.push(lines.as_ref().map_or(bytes, String::as_bytes));
         push_keeping_end(&mut self.unshown, added, Throttle::BYTES);
+        push_keeping_end(&mut self.newest, added, NOTICE_BYTES);
         let length = added.len();
         self.look_for_pattern(length);
     }

@@ -13,7 +13,9 @@ use crystal_state::tool::{Fact, JobEnd, Outcome};
 
 use self::job::Job;
 pub use self::wait::Wait;
+use super::command::CommandOutput;
 use super::context::Context;
+use crate::process::Watch;
 
 const MOST_RUNNING: usize = 32;
 
@@ -37,25 +39,38 @@ impl Jobs {
         let mut all = self.all.lock().unwrap();
         let running = all.iter().filter(|job| job.is_running()).count();
         ensure!(running < MOST_RUNNING, "{MOST_RUNNING} jobs are running, which is the limit. Stop one first.");
-        let (id, listener) = (all.len() as u64 + 1, self.listener.clone());
+        let id = all.len() as u64 + 1;
         // Beside a pattern, the timeout says how long to wait for it. The server that printed it must live on.
         let (wait, lifetime) = match &call.until {
             Some(pattern) => (Wait::until(Some(pattern), timeout.or(context.execution.timeout)), None),
             None if call.tty => (Wait::Prompt { limit: None }, timeout),
             None => (Wait::FirstMoments, timeout),
         };
-        let job = Job::start(context, id, call, lifetime, move |end| {
+        let job = Job::start(context, id, call, lifetime, self.teller())?;
+        all.push(job.clone());
+        drop(all);
+        Ok(started(context, id, call, job.report(context, &wait)))
+    }
+
+    /// Lets a command that the user has moved to the background go on as a job, with no timeout.
+    pub fn adopt(&self, context: &Context, call: &Bash, watch: Watch, printed: CommandOutput) -> Outcome {
+        let mut all = self.all.lock().unwrap();
+        let id = all.len() as u64 + 1;
+        let job = Job::adopt(id, watch, printed, self.teller());
+        all.push(job.clone());
+        drop(all);
+        let mut outcome = started(context, id, call, job.report(context, &Wait::Not));
+        outcome.remark("The user moved this command to the background. Go on, and wait for it only when you need it.");
+        outcome
+    }
+
+    fn teller(&self) -> impl FnOnce(JobEnd) + Send + 'static {
+        let listener = self.listener.clone();
+        move |end| {
             if let Some(tell) = listener.get() {
                 tell(end);
             }
-        })?;
-        all.push(job.clone());
-        drop(all);
-
-        let started = Fact::JobStarted { id, command: call.command.clone(), sandboxed: context.execution.sandboxed };
-        let mut outcome = job.report(context, &wait);
-        outcome.facts.insert(0, started);
-        Ok(outcome)
+        }
     }
 
     pub fn get(&self, id: u64) -> Result<Arc<Job>> {
@@ -71,6 +86,13 @@ impl Jobs {
         self.cancel_all();
         self.all.lock().unwrap().iter().for_each(|job| job.stop());
     }
+}
+
+fn started(context: &Context, id: u64, call: &Bash, mut outcome: Outcome) -> Outcome {
+    outcome
+        .facts
+        .insert(0, Fact::JobStarted { id, command: call.command.clone(), sandboxed: context.execution.sandboxed });
+    outcome
 }
 
 impl Drop for Jobs {

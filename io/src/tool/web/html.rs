@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use htmd::element_handler::Handlers;
+use htmd::element_handler::{HandlerResult, Handlers};
 use htmd::options::{BulletListMarker, NestingDepthLimit, Options};
 use htmd::{Element, HtmlToMarkdown};
 use html5ever::tendril::TendrilSink;
@@ -40,8 +40,23 @@ pub fn to_markdown(html: &str, cancel: &Cancel) -> Result<String> {
     };
     // An image's address tells a model nothing, and may hold the whole image.
     let image = |_: &dyn Handlers, image: &Element| Some(image.node.attr("alt")?.to_string().into());
-    let converter = HtmlToMarkdown::builder().options(options).skip_tags(UNREAD.into()).add_handler(vec!["img"], image);
+    let converter = HtmlToMarkdown::builder()
+        .options(options)
+        .skip_tags(UNREAD.into())
+        .add_handler(vec!["img"], image)
+        .add_handler(vec!["a"], link);
     Ok(converter.build().convert(main_part(&document).unwrap_or(document.clone()))?)
+}
+
+/// A link without its title. One that stays on the page is only its text, and the sign of a permalink is nothing.
+fn link(handlers: &dyn Handlers, link: &Element) -> Option<HandlerResult> {
+    let text = handlers.walk_children_content(link.node, link.context);
+    let is_permalink = ["¶", "§", "#", "\\#", "", "\u{200b}"].contains(&text.trim());
+    match link.node.attr("href").filter(|target| !target.starts_with('#')) {
+        _ if is_permalink => None,
+        Some(target) => Some(format!("[{}]({})", text.trim(), &*target).into()),
+        None => Some(text.into()),
+    }
 }
 
 /// The one element that the page marks as its main content, if it marks exactly one.

@@ -56,7 +56,11 @@ impl Policy<'_> {
         match self.command(case, findings, false, has_left_sandbox) {
             stricter @ (Row::Refused(_) | Row::Privileged(_)) => stricter,
             _ if self.allow.find(|rule| rule.names_script("*")).is_some() => Row::Harmless,
-            _ => Row::Other(Concern { warning: None, grants: vec![Grant::Input(job.command.trim().to_owned())] }),
+            _ => Row::Other(Concern {
+                warning: None,
+                grants: vec![Grant::Input(job.command.trim().to_owned())],
+                is_privileged: false,
+            }),
         }
     }
 
@@ -119,7 +123,7 @@ impl Policy<'_> {
         let is_held = [Grant::Exact, Grant::Command].iter().any(|grant| self.holds(&grant(command.script.clone())));
         match grants {
             Some(grants) if grants.is_empty() || is_held => Row::Harmless,
-            grants => Row::Other(Concern { warning: None, grants: grants.unwrap_or_default() }),
+            grants => Row::Other(Concern { warning: None, grants: grants.unwrap_or_default(), is_privileged: false }),
         }
     }
 }

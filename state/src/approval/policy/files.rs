@@ -34,6 +34,7 @@ impl Policy<'_> {
         Row::Other(Concern {
             warning: Some(format!("It reaches outside the workspace, to {}", path.display())),
             grants: folder.map(|folder| Grant::Reading(folder.to_owned())).into_iter().collect(),
+            is_privileged: false,
         })
     }
 
@@ -45,7 +46,7 @@ impl Policy<'_> {
         let configures = self.configuration_in(spelled).or(self.configuration_in(path));
         let outside = |warning: String| {
             let grants = if configures.is_some() { Vec::new() } else { self.grants_to_change(path) };
-            Concern { warning: Some(warning), grants }
+            Concern { warning: Some(warning), grants, is_privileged: false }
         };
         if !self.places.is_writable(self.workspace, path) {
             self.privileged(outside(format!("It writes outside the sandbox's folders, to {}", path.display())))

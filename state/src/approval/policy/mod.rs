@@ -101,7 +101,7 @@ impl<'a> Policy<'a> {
     fn verdict(&self, row: Row) -> Verdict {
         use ApprovalMode::{Audit, Default, Edit, Full, Review};
 
-        let edits = |warning| Concern { warning, grants: vec![Grant::Edits] };
+        let edits = |warning| Concern { warning, grants: vec![Grant::Edits], is_privileged: false };
         match (row, self.approval) {
             (Row::Read, _) => Verdict::Read,
             (Row::Harmless, _) => Verdict::Pass,
@@ -111,7 +111,7 @@ impl<'a> Policy<'a> {
             (Row::Other(concern), Default | Edit) => self.unless_granted(concern, Verdict::Ask),
             (Row::Other(concern), Review | Audit) => self.unless_granted(concern, Verdict::Review),
             (Row::Other(_), Full) => Verdict::Pass,
-            (Row::Privileged(concern), _) => Verdict::Ask(concern),
+            (Row::Privileged(concern), _) => Verdict::Ask(Concern { is_privileged: true, ..concern }),
             (Row::Refused(reason), _) => Verdict::Refuse(reason),
         }
     }
@@ -144,7 +144,11 @@ impl<'a> Policy<'a> {
         if let Some(site) = &case.access.contacts {
             rows.push(match self.allow.find(|rule| rule.matches_site(site)) {
                 Some(_) => Row::Harmless,
-                None => Row::Other(Concern { warning: None, grants: vec![Grant::Site(site.to_string())] }),
+                None => Row::Other(Concern {
+                    warning: None,
+                    grants: vec![Grant::Site(site.to_string())],
+                    is_privileged: false,
+                }),
             });
         }
         rows.push(match &case.access.runs {
@@ -152,7 +156,9 @@ impl<'a> Policy<'a> {
             Runs::Harmless | Runs::Job => Row::Harmless,
             Runs::Input { job, .. } => self.input(case, findings, *job),
             Runs::Extension(name) if self.allow.find(|rule| rule.matches_tool(name)).is_some() => Row::Harmless,
-            Runs::Extension(name) => Row::Other(Concern { warning: None, grants: vec![Grant::Tool(name.to_string())] }),
+            Runs::Extension(name) => {
+                Row::Other(Concern { warning: None, grants: vec![Grant::Tool(name.to_string())], is_privileged: false })
+            }
             Runs::Command { background, unsandboxed, .. } => self.command(case, findings, *background, *unsandboxed),
         });
         rows

@@ -37,8 +37,3 @@ pub fn side_question(engine: &mut Engine, question: &str) -> Done {
     engine.side_question = Some(SideQuestion::start(&mut engine.shared, &engine.conversation, question)?);
     Ok(())
 }
-
-pub fn quit(engine: &mut Engine, _: &str) -> Done {
-    engine.close();
-    Ok(())
-}

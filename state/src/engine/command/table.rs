@@ -1,6 +1,6 @@
 //! The one declaration of each slash command. Help, completion and dispatch all read it.
 
-use super::{approval, compact, control, diff, extension, model, report};
+use super::{approval, compact, control, copy, diff, extension, jobs, model, prompts, report};
 use crate::dial::Dial;
 use crate::engine::session;
 use crate::engine::state::{Done, Engine};
@@ -25,8 +25,13 @@ pub const COMMANDS: &[Command] = {
         command(&["compact", "summarize"], "[model|thinking|summary|auto|micro]", "Summarise earlier context now", Runs, compact::compact),
         command(&["economy"], "[on|off]", "Toggle clearing old calls, which lowers the bill", Runs, compact::economy),
         command(&["btw"], "QUESTION", "Ask on the side, without adding to the conversation", Runs, control::side_question),
+        command(&["review"], "[what]", "Have the model review your changes", Runs, prompts::review).giving_way(),
+        command(&["init"], "[wishes]", "Have the model write an AGENTS.md for this project", Runs, prompts::init).giving_way(),
+        command(&["copy"], "[block]", "Copy the last answer, or one of its code blocks", Runs, copy::copy).giving_way().unlisted_in_editors(),
+        command(&["jobs"], "[stop N|all]", "List or stop background jobs", Runs, jobs::jobs).giving_way(),
+        command(&["name"], "[name]", "Name this session", Runs, session::name).giving_way(),
         command(&["clear", "new"], "", "Start a new session", Interrupts, session::clear).unlisted_in_editors(),
-        command(&["resume"], "[id|path|all]", "Go on with a saved session", Refused, session::resume).unlisted_in_editors(),
+        command(&["resume"], "[id|name|path|all]", "Go on with a saved session", Refused, session::resume).unlisted_in_editors(),
         command(&["sessions"], "[all]", "List saved sessions", Runs, session::list).unlisted_in_editors(),
         command(&["fork"], "[id]", "Go on in a copy of this or a saved session", Interrupts, session::fork).unlisted_in_editors(),
         command(&["diff"], "[turn]", "Show what the session, or its last turn, did to files", Runs, diff::diff),
@@ -46,7 +51,7 @@ pub const COMMANDS: &[Command] = {
         command(&["skills"], "[on|off|reload]", "List or switch skills", Runs, extension::skills),
         command(&["mcp"], "[on|off|reload]", "List or switch MCP servers", Runs, extension::mcp),
         command(&["plugins"], "[on|off|reload]", "List or switch plugins", Runs, extension::plugins),
-        command(&["quit", "exit"], "", "Save and leave", Runs, control::quit).unlisted_in_editors(),
+        command(&["quit", "exit"], "", "Save and leave", Runs, jobs::quit).unlisted_in_editors(),
     ]
 };
 
@@ -58,6 +63,8 @@ pub struct Command {
     summary: &'static str,
     pub when_busy: WhenBusy,
     listed_in_editors: bool,
+    /// A command of the user's own with the same name takes its place.
+    pub gives_way: bool,
     pub run: fn(&mut Engine, &str) -> Done,
 }
 
@@ -76,10 +83,14 @@ const fn command(
     when_busy: WhenBusy,
     run: fn(&mut Engine, &str) -> Done,
 ) -> Command {
-    Command { names, arguments, summary, when_busy, listed_in_editors: true, run }
+    Command { names, arguments, summary, when_busy, listed_in_editors: true, gives_way: false, run }
 }
 
 impl Command {
+    const fn giving_way(self) -> Self {
+        Self { gives_way: true, ..self }
+    }
+
     /// An editor has its own way to do it, or could not follow it.
     const fn unlisted_in_editors(self) -> Self {
         Self { listed_in_editors: false, ..self }
@@ -108,5 +119,6 @@ pub fn list(extensions: &Extensions) -> Vec<CommandInfo> {
         summary: command.summary.clone(),
         listed_in_editors: true,
     });
-    COMMANDS.iter().map(info).chain(added).collect()
+    let is_in_force = |command: &&Command| !extensions.commands.contains_key(command.names[0]);
+    COMMANDS.iter().filter(is_in_force).map(info).chain(added).collect()
 }

@@ -1,6 +1,7 @@
 //! Going on in a copy of a session.
 
 use super::directory::here;
+use super::resume::with_newest;
 use super::switch::{Leaving, enter_saved, leave, save};
 use crate::engine::state::{Done, Engine};
 use crate::id::SessionId;
@@ -19,6 +20,10 @@ pub fn fork(engine: &mut Engine, id: &str) -> Done {
     engine.query(query::MatchName { word: word.clone(), base: here(engine) }, move |engine, matches: NameMatches| {
         branch(engine, matches.session.ok_or_else(|| no_such_session(&word))?)
     })
+}
+
+pub fn fork_newest(engine: &mut Engine) -> Done {
+    with_newest(engine, branch)
 }
 
 fn branch(engine: &mut Engine, from: SessionId) -> Done {

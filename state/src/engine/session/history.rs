@@ -1,4 +1,4 @@
-//! The newest items of an archive, as a front end is to show them.
+//! The items of an archive, as a front end is to show them.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -8,6 +8,7 @@ use crate::change::Change;
 use crate::conversation::{Author, Call, Item, ToolResult};
 use crate::front_end::{FinishedCall, IssuedCall, Replayed};
 
+/// The results among `items` are shown with their calls, so `items` should not begin or end inside a round.
 pub fn replay(items: &[Item]) -> Vec<Replayed> {
     let mut shown = Vec::new();
     // Each group is one item, and the results and changes that follow it.

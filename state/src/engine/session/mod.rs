@@ -10,7 +10,8 @@ mod switch;
 
 pub use directory::{add_directory, change_directory, enter_space, trust, with_trust};
 pub use export::export;
-pub use fork::fork;
+pub use fork::{fork, fork_newest};
+pub use history::replay;
 pub use resume::{list, resume, resume_newest};
 pub use rewind::{redo, rewind, undo};
-pub use switch::{archive_charges, clear, save, start_fresh};
+pub use switch::{archive_charges, clear, name, save, start_fresh};

@@ -8,13 +8,13 @@ use crate::engine::state::{Done, Engine};
 use crate::front_end::{Ask, Event};
 use crate::id::SessionId;
 use crate::query::{self, NameMatches, Saved};
-use crate::session::{Header, no_such_session};
+use crate::session::{Header, grouped, no_such_session};
 use crate::text::unquoted;
 use crate::workspace::Workspace;
 
 const ALL: &str = "all";
 
-/// With nothing, `all`, a directory or an id.
+/// With nothing, `all`, a directory, an id or a name.
 pub fn resume(engine: &mut Engine, argument: &str) -> Done {
     if argument.is_empty() {
         return pick(engine, Some(here(engine)), |engine, header| open(engine, header.id, None));
@@ -51,7 +51,15 @@ fn trusted(
 }
 
 pub fn resume_newest(engine: &mut Engine) -> Done {
-    saved_in(engine, Some(here(engine)), |engine, sessions| open(engine, sessions[0].id.clone(), None))
+    with_newest(engine, |engine, id| open(engine, id, None))
+}
+
+/// Goes on with this workspace's newest session. For a person, a script's run counts only if there is no chat.
+pub(super) fn with_newest(engine: &mut Engine, then: fn(&mut Engine, SessionId) -> Done) -> Done {
+    saved_in(engine, Some(here(engine)), move |engine, sessions| {
+        let own = sessions.iter().find(|header| engine.shared.setup.unattended || !header.label.is_scripted);
+        then(engine, own.unwrap_or(&sessions[0]).id.clone())
+    })
 }
 
 /// Goes on with at least one session, not counting the current one.
@@ -80,6 +88,7 @@ fn pick(
 ) -> Done {
     let all_workspaces = workspace.is_none();
     saved_in(engine, workspace, move |engine, sessions| {
+        let sessions = grouped(sessions);
         engine.choose(Ask::Session { sessions: sessions.clone(), all_workspaces }, sessions, then)
     })
 }
@@ -93,7 +102,9 @@ fn open(engine: &mut Engine, id: SessionId, workspace: Option<Workspace>) -> Don
         if let Some(workspace) = workspace {
             move_to(engine, workspace);
         }
+        let workspace = saved.snapshot.header.workspace.clone();
         enter_saved(engine, *saved, true);
+        engine.unmoved = Some((engine.conversation.last, workspace));
         Ok(())
     })
 }
@@ -104,6 +115,7 @@ pub fn list(engine: &mut Engine, argument: &str) -> Done {
         return Err("Use /sessions or /sessions all.".into());
     }
     engine.query(query::ListSessions { workspace: (!all_workspaces).then(|| here(engine)) }, move |engine, sessions| {
+        let sessions = grouped(sessions);
         engine.shared.emit(Event::SessionsListed { sessions, current: engine.shared.session.clone(), all_workspaces });
         Ok(())
     })

@@ -10,8 +10,8 @@ use crate::front_end::Event;
 use crate::id::SessionId;
 use crate::query::Saved;
 use crate::scope::{Account, Jobs};
-use crate::session::{Header, Snapshot};
-use crate::text::count;
+use crate::session::{Header, Label, Snapshot};
+use crate::text::{count, preview, unquoted};
 use crate::tool::Outcome;
 use crate::usage::Usage;
 
@@ -28,14 +28,17 @@ pub fn archive_charges(Engine { shared, conversation, .. }: &mut Engine) {
 }
 
 /// A session in which nothing has been said leaves no file.
-pub fn save(Engine { shared, conversation, .. }: &mut Engine) {
+pub fn save(Engine { shared, conversation, label, unmoved, .. }: &mut Engine) {
     shared.save_due = false;
     if conversation.last == 0 {
         return;
     }
+    unmoved.take_if(|(last, _)| *last != conversation.last);
+    label.is_scripted &= shared.setup.unattended || unmoved.is_some();
     let header = Header {
+        label: label.clone(),
         id: shared.session.clone(),
-        workspace: shared.setup.workspace.path.clone(),
+        workspace: unmoved.as_ref().map_or(&shared.setup.workspace.path, |(_, workspace)| workspace).clone(),
         updated: conversation.updated,
         preview: conversation.facts.preview.clone(),
         latest: conversation.facts.latest(),
@@ -56,6 +59,24 @@ pub fn save(Engine { shared, conversation, .. }: &mut Engine) {
 pub fn start_fresh(engine: &mut Engine) {
     let id = engine.shared.new_session_id();
     enter(engine, id, Conversation::default(), Some(Usage::default()));
+    engine.label = Label { is_scripted: engine.shared.setup.unattended, ..Label::default() };
+}
+
+/// `/name`. With no argument it says what the name is.
+pub fn name(engine: &mut Engine, argument: &str) -> Done {
+    const LONGEST: usize = 80;
+    let name = preview(unquoted(argument), usize::MAX);
+    if name.chars().count() > LONGEST || name.eq_ignore_ascii_case("all") || name.starts_with('-') {
+        return Err(format!("A name has {LONGEST} characters at most, starts with no dash, and is not `all`."));
+    }
+    if name.is_empty() {
+        let now = engine.label.name.as_ref().map_or("has no name".into(), |name| format!("is named {name}"));
+        engine.shared.note(format!("This session {now}. Put a new name after /name."));
+        return Ok(());
+    }
+    engine.shared.note(format!("This session is now named {name}. --resume and /resume take that name."));
+    (engine.label.name, engine.shared.save_due) = (Some(name), true);
+    Ok(())
 }
 
 pub fn clear(engine: &mut Engine, _: &str) -> Done {
@@ -98,7 +119,7 @@ fn enter(engine: &mut Engine, id: SessionId, conversation: Conversation, total: 
     if engine.shared.has_session() {
         reread_instructions(engine);
     }
-    engine.conversation = conversation;
+    (engine.conversation, engine.unmoved) = (conversation, None);
     engine.shared.account = Account { total, ..Account::default() };
     engine.shared.setup.change().needed_window = 0;
     engine.shared.session = id.clone();
@@ -118,6 +139,7 @@ pub fn enter_saved(engine: &mut Engine, saved: Saved, show: bool) {
     let earlier = conversation.last.saturating_sub(items.len() as u64);
     engine.shared.setup.change().saved_mode = mode;
     enter(engine, header.id, conversation, total);
+    engine.label = header.label;
 
     let Engine { shared, conversation, .. } = engine;
     shared.account.spending = spending;

@@ -33,6 +33,9 @@ pub struct Bash {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub until: Option<String>,
     pub unsandboxed: bool,
+    /// No model can ask for this, as it is no parameter.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub in_users_shell: bool,
 }
 
 impl Tool for Bash {
@@ -60,7 +63,7 @@ impl Bash {
 
     /// A command that the user typed, which runs as it would in their own shell.
     pub(crate) fn of_user(command: Text) -> Self {
-        Self { unsandboxed: true, ..Self::plain(command) }
+        Self { unsandboxed: true, in_users_shell: true, ..Self::plain(command) }
     }
 
     /// Whether the command goes on after the call has returned.

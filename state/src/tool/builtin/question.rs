@@ -2,7 +2,7 @@
 
 use crate::text::preview;
 use crate::tool::definition::*;
-use crate::tool::outcome::Outcome;
+use crate::tool::outcome::{Fact, Outcome};
 
 /// The results of this tool are the user's own words.
 pub const NAME: &str = "question";
@@ -53,7 +53,9 @@ impl Questions {
     /// What the model is told, given one reply for each question, or `None` if they were dismissed.
     pub(crate) fn outcome(&self, replies: Option<&[String]>) -> Outcome {
         let Some(replies) = replies else {
-            return Outcome::failure("The question was dismissed. Use your own judgement, and say what you assumed.");
+            const ADVICE: &str = " Use your own judgement, and say what you assumed.";
+            return Outcome::failure(format!("The question was dismissed.{ADVICE}"))
+                .with(Fact::ForModel(ADVICE.into()));
         };
         let pairs =
             self.questions.iter().zip(replies).map(|(asked, reply)| format!("Q: {}\nA: {reply}", asked.question));
