@@ -19,11 +19,36 @@ PACKAGE = "@earendil-works/pi-ai"
 # Crystal's name for a provider: the package's name for it, and the models that suit a coding agent.
 SOURCES = {
     "anthropic": ("anthropic", r"claude-(?!.*\d{8}$).*"),
+    "azure": ("azure", r"gpt-\d(?!.*(healthcare|cyber|\d{4}-\d\d-\d\d)).*"),
+    "bedrock": ("amazon-bedrock", r"global\.anthropic\..*"),
+    "cerebras": ("cerebras", r".*"),
     "deepseek": ("deepseek", r".*"),
+    "fireworks": ("fireworks", r"accounts/fireworks/models/.*"),
     "gemini": ("google", r"gemini-(?!robotics).*"),
+    "groq": ("groq", r"(?!.*safeguard).*"),
+    "minimax": ("minimax", r"MiniMax-.*"),
+    "mistral": ("mistral", r"(codestral|devstral|magistral|mistral)-.*"),
+    "moonshot": ("moonshotai", r".*"),
     "openai": ("openai", r"gpt-\d(?!.*(healthcare|cyber|\d{4}-\d\d-\d\d)).*"),
     "openrouter": ("openrouter", r"(anthropic/|deepseek/|google/gemini|moonshotai/|openai/gpt-[5-9]|z-ai/)(?!.*image)[^:]*"),
+    "qwen": ("qwen-token-plan", r"qwen.*"),
+    "together": ("together", r"(?!.*-spot$).*"),
+    "vertex": ("google-vertex", r"gemini-(?!robotics).*"),
+    "vertex-express": ("google-vertex", r"gemini-(?!robotics).*"),
+    "xai": ("xai", r".*"),
+    "zai": ("zai", r".*"),
 }
+# Over Chat Completions, Vertex wants a model's maker before its name.
+PREFIXES = {"vertex": "google/"}
+# The package has only Qwen's subscription, in which a token has no price.
+UNPRICED = {"qwen"}
+# The others may hold the whole limit of a reply against a balance or a rate limit, or give the window as that limit.
+FULL_REPLIES = {"anthropic", "azure", "bedrock", "deepseek", "gemini", "openai", "vertex", "vertex-express"}
+GATEWAY_REPLY = 32_000
+PROPRIETARY = r"claude-|gemini-|gpt-\d|grok-"
+# These do not reason at all unless they are given a level.
+IDLE_BY_DEFAULT = r"gpt-5\.[1-4](?!\d|.*-(pro|chat))"
+PROGRESS_UPDATES = r"claude-(fable-|(opus|sonnet)-(5[-.][5-9]|[6-9]))"
 TIERS = {"anthropic": ["auto", "standard_only"], "gemini": ["flex", "priority"], "openai": ["flex", "priority"]}
 # What tiers and speeds multiply a price by, from litellm's table of prices. The package has only some of these.
 FACTORS: dict[str, dict[str, float]] = {
@@ -76,7 +101,10 @@ class Listed(TypedDict):
 
 def efforts(provider: str, model: Listed) -> list[str]:
     """The model's own names for its levels. One that takes a budget of tokens has none."""
-    if provider == "anthropic" and not model.get("compat", {}).get("forceAdaptiveThinking"):
+    compat = model.get("compat", {})
+    if provider in ("anthropic", "minimax") and not compat.get("forceAdaptiveThinking"):
+        return []
+    if provider == "bedrock" and re.search(r"-4-5-", model["id"]) or compat.get("supportsReasoningEffort") is False:
         return []
     if provider == "gemini" and model["id"].startswith("gemini-2"):
         return []
@@ -86,7 +114,7 @@ def efforts(provider: str, model: Listed) -> list[str]:
 
 
 def cache_of(provider: str, model: Listed) -> Cache | None:
-    if provider == "anthropic" or model["id"].startswith("anthropic/"):
+    if "claude-" in model["id"]:
         return CLAUDE_CACHE
     return GPT_CACHE if provider == "openai" and model.get("compat", {}).get("supportsExplicitPromptCacheMode") else None
 
@@ -100,7 +128,7 @@ def price_of(rates: Rates, cache: Cache | None, **more: object) -> dict[str, obj
 def describe(provider: str, model: Listed) -> dict[str, object]:
     cost, window, thinks, cache = model["cost"], model["contextWindow"], model["reasoning"], cache_of(provider, model)
     tiers = TIERS.get(provider, []) if thinks else []
-    speeds = ["fast"] if re.match(r"claude-opus-(4-[89]|[5-9])", model["id"]) else []
+    speeds = ["fast"] if provider == "anthropic" and re.match(r"claude-opus-(4-[89]|[5-9])", model["id"]) else []
     factors = {**FACTORS.get(provider, {}), **OTHER_FACTORS.get(model["id"], {})}
     price = price_of(
         cost,
@@ -110,18 +138,22 @@ def describe(provider: str, model: Listed) -> dict[str, object]:
     )
     entry: dict[str, object] = {
         "contextWindow": window,
-        "contextWindows": provider == "openai" and "tiers" in cost and [window, OPENAI_FULL_WINDOW],
-        "maxTokens": model["maxTokens"],
+        "contextWindows": provider in ("azure", "openai") and "tiers" in cost and window < OPENAI_FULL_WINDOW and [window, OPENAI_FULL_WINDOW],
+        "maxTokens": model["maxTokens"] if provider in FULL_REPLIES else min(model["maxTokens"], GATEWAY_REPLY),
         "thinking": thinks,
         "thinkingEfforts": thinks and efforts(provider, model),
-        "thinkingCanDisable": thinks and model.get("thinkingLevelMap", {}).get("off", "off") is not None,
+        "defaultEffort": thinks and re.search(IDLE_BY_DEFAULT, model["id"]) and "medium",
+        "progressUpdates": bool(re.search(PROGRESS_UPDATES, model["id"])),
+        "proprietary": bool(re.search(PROPRIETARY, model["id"])),
         "serviceTiers": tiers,
         "speeds": speeds,
         "imageInput": "image" in model["input"],
-        "price": price,
+        "price": provider not in UNPRICED and price,
         "cacheSeconds": cache and {"short": cache.short, "long": cache.long},
     }
-    return {key: value for key, value in entry.items() if value}
+    always_thinks = model.get("thinkingLevelMap", {}).get("off", "off") is None or "gemini-2.5-pro" in model["id"]
+    limits = {"thinkingCanDisable": False} if thinks and always_thinks else {}
+    return {key: value for key, value in entry.items() if value} | limits
 
 
 def section(entries: Mapping[str, object], indent: str) -> str:
@@ -146,7 +178,8 @@ def main() -> None:
             for provider, (name, wanted) in SOURCES.items():
                 by_api: dict[str, dict[str, Listed]] = json.loads(read(f"dist/providers/data/{name}.json"))
                 listed = sorted((model for models in by_api.values() for model in models.values()), key=lambda m: m["id"])
-                models = {m["id"]: describe(provider, m) for m in listed if m["type"] == "chat" and re.fullmatch(wanted, m["id"])}
+                chosen = (model for model in listed if model["type"] == "chat" and re.fullmatch(wanted, model["id"]))
+                models = {PREFIXES.get(provider, "") + model["id"]: describe(provider, model) for model in chosen}
                 if providers[provider]["defaultModel"] not in models:
                     raise SystemExit(f"{provider} no longer lists its defaultModel: choose another in {CATALOGUE}")
                 sections.append(f'    "{provider}": {section(models, "    ")}')

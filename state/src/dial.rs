@@ -34,10 +34,9 @@ impl Dial {
     /// What this model offers, `default` first.
     pub fn options(self, model: &Model) -> Vec<String> {
         let offered = match self {
-            Self::Thinking if !model.thinks => Vec::new(),
             Self::Thinking => {
                 let off = model.thinking_can_disable.then(|| OFF.to_owned());
-                off.into_iter().chain(model.thinking_efforts.iter().cloned()).collect()
+                off.into_iter().chain(model.thinking_efforts.iter().filter(|_| model.thinks).cloned()).collect()
             }
             Self::Context => model.windows.iter().map(Tokens::to_string).collect(),
             Self::Tier => model.tiers.clone(),
@@ -85,12 +84,12 @@ impl Dial {
     }
 }
 
-/// What a request says for a saved level. A level that the model lacks leaves it to the provider.
+/// What a request says for a saved level. A level that the model lacks counts as none.
 pub fn thinking(model: &Model, level: Option<&str>) -> Thinking {
     match level.and_then(|level| Dial::Thinking.parse(model, level).ok()?) {
-        _ if !model.thinks => Thinking::Omitted,
-        None => Thinking::Default,
         Some(level) if level == OFF => Thinking::Off,
+        _ if !model.thinks => Thinking::Omitted,
+        None => model.default_effort.clone().map_or(Thinking::Default, Thinking::Effort),
         Some(level) => Thinking::Effort(level),
     }
 }

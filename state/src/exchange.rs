@@ -87,6 +87,7 @@ impl Exchange {
 
     fn accept(&self, scope: &mut Scope, mut completion: Completion) -> Result<Completion, ModelError> {
         scope.bill(&self.request, self.work, &mut completion);
+        completion.notes.drain(..).for_each(|note| scope.shared.note(note));
         let says_something = completion.parts.iter().any(Part::says_something);
         if says_something || completion.finish != Finish::Stop || self.empty == Empty::Accept {
             return Ok(completion);

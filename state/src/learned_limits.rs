@@ -7,7 +7,7 @@ use crate::request::{ErrorKind, Request};
 use crate::tokens::Tokens;
 
 /// No tokenizer is further from the estimate than this.
-const GREATEST_DENSITY: f64 = 4.0;
+pub const GREATEST_DENSITY: f64 = 4.0;
 /// For a refusal that shows the estimate to be low, but not by how much.
 const DENSITY_STEP: f64 = 1.25;
 
@@ -33,6 +33,7 @@ impl LearnedLimits {
     pub fn learn(&mut self, request: &Request, refusal: ErrorKind) -> Tokens {
         let (named, counted) = match refusal {
             ErrorKind::Overflow { window, prompt } => (window.filter(|&window| window > 0), prompt),
+            ErrorKind::Truncated { window } => (Some(window), None),
             _ => (None, None),
         };
         let (before, estimated) = (self.of(&request.model.id), request.tokens().max(1) as f64);

@@ -31,13 +31,22 @@ pub struct Model {
     /// `window` is less than the model can take, only to save money, and may move up to one of `windows`.
     pub is_working_window: bool,
     pub max_tokens: Option<Tokens>,
-    /// No catalogue lists it: the figures come from its server, or are assumed.
+    /// Its provider's catalogue does not list it: the figures come from its server, or are assumed.
     pub discovered: bool,
     pub temperature: Option<f64>,
     pub top_p: Option<f64>,
     pub thinks: bool,
     pub thinking_efforts: Vec<String>,
     pub thinking_can_disable: bool,
+    /// The level to send when none is chosen, for a model that would otherwise not think at all.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub default_effort: Option<String>,
+    /// It writes its notes between calls as thinking, and can be asked for those alone.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub progress_updates: bool,
+    /// Only its maker runs it, so every gateway passes on its price and none puts a chat template before it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub proprietary: bool,
     pub tiers: Vec<String>,
     pub speeds: Vec<String>,
     pub image_input: bool,
@@ -60,6 +69,11 @@ pub struct CacheSeconds {
 }
 
 impl Model {
+    /// Whether it is one of Anthropic's, which cache nothing unless the request marks it, whoever serves them.
+    pub fn is_claude(&self) -> bool {
+        self.id.name.to_lowercase().contains("claude")
+    }
+
     /// Whether it is trained to change files with `apply_patch`, as OpenAI's are from GPT-5 on, whoever serves it.
     pub fn writes_patches(&self) -> bool {
         let name = self.id.name.to_lowercase();
@@ -80,4 +94,16 @@ pub enum Thinking {
     Off,
     /// One of the model's `thinking_efforts`.
     Effort(String),
+}
+
+impl Thinking {
+    /// The word for it, if anything is said.
+    pub fn level(&self) -> Option<&str> {
+        match self {
+            Self::Omitted => None,
+            Self::Default => Some("default"),
+            Self::Off => Some("off"),
+            Self::Effort(effort) => Some(effort),
+        }
+    }
 }

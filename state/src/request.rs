@@ -27,6 +27,9 @@ pub struct Request {
     pub window: Tokens,
     pub max_tokens: Tokens,
     pub thinking: Thinking,
+    /// Nobody will see the reasoning, so a model that writes its notes there is asked to tell them apart.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub hides_reasoning: bool,
     pub tier: Option<String>,
     pub speed: Option<String>,
     /// The provider is to cache the prompt for the longer of its two lifetimes.
@@ -64,6 +67,9 @@ pub struct Completion {
     /// The tier or the speed that the provider says it used, which need not be the one that was asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub served_as: Option<String>,
+    /// What the user should know of the request, such as a field that the server refused.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
 }
 
 impl Completion {
@@ -102,6 +108,8 @@ pub enum ErrorKind {
     Transient { retry_after: Option<Duration> },
     /// The prompt is over the window. The figures are those that the provider named.
     Overflow { window: Option<Tokens>, prompt: Option<Tokens> },
+    /// The server dropped a part of the prompt without a word, and so seems to have this window.
+    Truncated { window: Tokens },
     /// The body has too many bytes.
     TooLarge,
     /// Opaque reasoning state was refused.

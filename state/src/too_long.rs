@@ -18,13 +18,15 @@ pub struct TooLong {
 impl Resends {
     /// Learns the model's real limits from `error`, and uses up a resend. `None` if the error is of another kind.
     pub fn after(&mut self, scope: &mut Scope, request: &Request, error: &ModelError) -> Option<TooLong> {
-        if !matches!(error.kind, ErrorKind::Overflow { .. } | ErrorKind::TooLarge) {
+        if !matches!(error.kind, ErrorKind::Overflow { .. } | ErrorKind::Truncated { .. } | ErrorKind::TooLarge) {
             return None;
         }
         let believed = scope.shared.setup.shown_window(&request.model).size;
         let counted = scope.shared.setup.change().learned.learn(request, error.kind);
         let size = scope.shared.setup.shown_window(&request.model).size;
-        scope.note(if size < believed {
+        scope.note(if matches!(error.kind, ErrorKind::Truncated { .. }) {
+            format!("{} Its reply is set aside, and the window is now taken to be {size} tokens.", error.message)
+        } else if size < believed {
             format!("The provider found the request too long, so the window is now taken to be {size} tokens.")
         } else {
             "The provider found the request too long, so more room is left from now on.".into()

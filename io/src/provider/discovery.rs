@@ -1,6 +1,6 @@
 //! Asks a server which models it has, and what they can do.
 
-use crystal_state::catalogue::{ModelEntry, Protocol};
+use crystal_state::catalogue::{GATEWAY_REPLY, ModelEntry, Protocol};
 use crystal_state::price::Price;
 use crystal_state::request::ModelError;
 use crystal_state::tokens::Tokens;
@@ -21,7 +21,8 @@ const WINDOW: [&str; 7] = [
     "/max_input_tokens",
     "/inputTokenLimit",
 ];
-const MAX_OUTPUT: [&str; 3] = ["/max_tokens", "/outputTokenLimit", "/top_provider/max_completion_tokens"];
+const MAX_OUTPUT: [&str; 2] = ["/max_tokens", "/outputTokenLimit"];
+const MAX_ROUTED_OUTPUT: [&str; 1] = ["/top_provider/max_completion_tokens"];
 const NOT_FOR_CHAT: [&str; 9] =
     ["embed", "rerank", "whisper", "tts", "transcribe", "dall-e", "-image", "moderation", "realtime"];
 
@@ -30,7 +31,7 @@ const OLLAMA_WINDOW: Tokens = 32_768;
 
 impl ModelServer<'_> {
     pub fn list(&self) -> Result<Listing, ModelError> {
-        let mut listing = listing(&self.fetch(&self.url(self.wire().listing), None)?);
+        let mut listing = listing(&self.look_up(self.wire().listing)?);
         if self.protocol == Protocol::Ollama {
             listing.iter_mut().for_each(|(name, entry)| *entry = self.show(name).unwrap_or_default());
         } else if self.protocol == Protocol::OpenAi && !listing.is_empty() && lacks_windows(&listing) {
@@ -92,9 +93,9 @@ fn listed_model(model: &Value) -> ModelEntry {
     let sees = has(&model["architecture"]["input_modalities"], "image") || model["type"] == "vlm";
     ModelEntry {
         context_window: count(model, &WINDOW),
-        max_tokens: count(model, &MAX_OUTPUT),
+        max_tokens: count(model, &MAX_OUTPUT).or(count(model, &MAX_ROUTED_OUTPUT).map(|most| most.min(GATEWAY_REPLY))),
         thinking: (model["thinking"] == true || supported(&capabilities["thinking"])).then_some(true),
-        thinking_efforts: Some(efforts.into_iter().map(String::from).collect()),
+        thinking_efforts: (!efforts.is_empty()).then(|| efforts.into_iter().map(String::from).collect()),
         image_input: sees.then_some(true),
         price: price(&model["pricing"]),
         ..ModelEntry::default()
@@ -125,7 +126,6 @@ fn ollama_model(shown: &Value) -> ModelEntry {
         context_window: Some(window),
         context_windows: trained.map(|trained| smaller(trained).chain([trained]).collect()),
         thinking: Some(thinks),
-        thinking_can_disable: Some(thinks),
         image_input: Some(has(&shown["capabilities"], "vision")),
         ..ModelEntry::default()
     }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::env;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
 use crystal_state::catalogue::ProviderEntry;
@@ -10,6 +11,7 @@ use crystal_state::settings::lower_keys;
 use serde::Deserialize;
 use ureq::http::{HeaderMap, HeaderName, HeaderValue};
 
+use super::key_command::KeyCommand;
 use crate::Secrets;
 use crate::file::{private, read_text};
 use crate::home::{CREDENTIALS, Home, PROVIDERS};
@@ -19,13 +21,32 @@ use crate::secrets::{is_secret_header, is_secret_name};
 pub const LAUNCH_VARIABLE: &str = "CRYSTAL_API_KEY";
 
 /// A fault in one provider's set-up is kept until that provider is used, so that it stops no other.
-type Checked<T> = Result<T, String>;
+pub type Checked<T> = Result<T, String>;
 
 #[derive(Clone)]
 pub struct Key {
     pub value: String,
     /// Where the user would go to change it.
     pub source: String,
+    /// It is a gateway's bearer token, whichever header the protocol has for a key.
+    pub is_token: bool,
+}
+
+/// A key, or the way to get one.
+#[derive(Clone)]
+pub enum KeySource {
+    Given(Key),
+    Command(Arc<KeyCommand>),
+}
+
+impl KeySource {
+    /// Where the user would go to change it.
+    pub fn place(&self) -> &str {
+        match self {
+            Self::Given(key) => &key.source,
+            Self::Command(command) => &command.source,
+        }
+    }
 }
 
 impl Key {
@@ -34,7 +55,7 @@ impl Key {
         if value.is_empty() || !value.bytes().all(|byte| byte.is_ascii_graphic() || byte == b' ') {
             return Err(format!("The key in {source} is empty or has a character that no key has. Copy it again."));
         }
-        Ok(Self { value: value.into(), source: source.into() })
+        Ok(Self { value: value.into(), source: source.into(), is_token: false })
     }
 }
 
@@ -45,9 +66,9 @@ struct Credential {
 }
 
 pub struct Keys {
-    keys: BTreeMap<String, Checked<Key>>,
+    keys: BTreeMap<String, Checked<KeySource>>,
     headers: BTreeMap<String, Checked<HeaderMap>>,
-    launch: Option<Checked<Key>>,
+    launch: Option<Checked<KeySource>>,
     pub secrets: Secrets,
 }
 
@@ -66,6 +87,7 @@ impl Keys {
             // Each is looked up, even when an earlier one wins, so that each is masked.
             let candidates = [
                 entry.api_key_environment.as_ref().and_then(|variable| seen.key_in_environment(variable)),
+                entry.token_environment.as_ref().and_then(|variable| seen.token_in_environment(variable, entry)),
                 seen.key_in_environment(&conventional_variable(name)),
                 seen.key_in_file(entry.api_key.as_deref(), PROVIDERS),
                 seen.key_in_file(saved.remove(name).and_then(|saved| saved.api_key).as_deref(), CREDENTIALS),
@@ -84,7 +106,7 @@ impl Keys {
         self.headers.remove(provider);
     }
 
-    pub fn key(&self, provider: &str, launched: bool) -> Result<Option<Key>> {
+    pub fn key(&self, provider: &str, launched: bool) -> Result<Option<KeySource>> {
         let key = self.keys.get(provider).or(self.launch.as_ref().filter(|_| launched));
         key.cloned().transpose().map_err(|problem| anyhow!(problem))
     }
@@ -125,20 +147,30 @@ impl Seen<'_> {
         Some(value).filter(|value| !value.is_empty())
     }
 
-    fn key_in_environment(&mut self, variable: &str) -> Option<Checked<Key>> {
-        Some(Key::new(&self.environment(variable)?, variable))
+    fn key_in_environment(&mut self, variable: &str) -> Option<Checked<KeySource>> {
+        Some(Key::new(&self.environment(variable)?, variable).map(KeySource::Given))
+    }
+
+    /// A token goes with the address that the environment gives, so not to one that `providers.json` puts in its place.
+    fn token_in_environment(&mut self, variable: &str, entry: &ProviderEntry) -> Option<Checked<KeySource>> {
+        let token = self.environment(variable).filter(|_| entry.base_uri_environment.is_some())?;
+        Some(Key::new(&token, variable).map(|key| KeySource::Given(Key { is_token: true, ..key })))
     }
 
     /// A variable that is not set is no key, so the search goes on.
-    fn key_in_file(&mut self, written: Option<&str>, file: &str) -> Option<Checked<Key>> {
+    fn key_in_file(&mut self, written: Option<&str>, file: &str) -> Option<Checked<KeySource>> {
         let written = written.filter(|written| !written.is_empty())?;
         if let Some(("", variable, "")) = reference(written, "{env:") {
             return self.key_in_environment(variable);
         }
         let source = self.home.join(file).display().to_string();
-        Some(self.expand(written).and_then(|value| Key::new(&value, &source)).inspect(|key| {
-            self.values.push(key.value.clone());
-        }))
+        if let Some(line) = written.trim().strip_prefix("{command:") {
+            let line =
+                line.strip_suffix('}').ok_or_else(|| format!("The key command of {source} lacks its closing `}}`."));
+            return Some(line.map(|line| KeySource::Command(KeyCommand::new(line, self.home.into(), &source).into())));
+        }
+        let key = self.expand(written).and_then(|value| Key::new(&value, &source));
+        Some(key.inspect(|key| self.values.push(key.value.clone())).map(KeySource::Given))
     }
 
     /// `written`, with its `{env:NAME}` or `{file:PATH}` filled in.
@@ -181,7 +213,7 @@ impl Seen<'_> {
 }
 
 /// The text before, inside and after a reference that starts with `opening`.
-fn reference<'a>(written: &'a str, opening: &str) -> Option<(&'a str, &'a str, &'a str)> {
+pub fn reference<'a>(written: &'a str, opening: &str) -> Option<(&'a str, &'a str, &'a str)> {
     let (before, rest) = written.split_once(opening)?;
     let (inside, after) = rest.split_once('}')?;
     Some((before, inside.trim(), after))

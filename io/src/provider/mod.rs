@@ -1,7 +1,10 @@
 //! Model providers: which there are, how each is reached, and one attempt at a request.
 
+mod addresses;
+mod concession;
 mod discovery;
 mod failure;
+mod key_command;
 mod keys;
 mod models;
 mod protocol;
@@ -11,13 +14,17 @@ mod stream;
 mod transport;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::env;
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
-use anyhow::{Context, Result, bail};
-use crystal_state::catalogue::{Catalogue, Chooser, ProviderEntry};
+use addresses::Located;
+use anyhow::{Context, Result, anyhow, bail};
+use concession::Concession;
+use crystal_state::catalogue::{Catalogue, Chooser, Dialect, ProviderEntry};
+use crystal_state::model::ModelId;
 pub(crate) use failure::{Failure, Remedy};
-use keys::Keys;
+use keys::{Checked, Keys};
 use server::ModelServer;
 pub use setup::{Hosted, Local};
 pub(crate) use transport::{Address, HttpRequest, Patience, Transport, successful};
@@ -30,7 +37,7 @@ pub struct Providers {
     home: Home,
     providers_file: PathBuf,
     catalogue: Catalogue<'static>,
-    addresses: BTreeMap<String, Address>,
+    addresses: BTreeMap<String, Checked<Located>>,
     with_key: BTreeSet<String>,
     without_tls: BTreeSet<String>,
     /// The name of the provider that `--base-url` makes: its host and port.
@@ -41,6 +48,8 @@ pub struct Providers {
     launched: OnceLock<String>,
     keys: Keys,
     transport: Transport,
+    /// What the server of each model has turned out to need.
+    concessions: Mutex<BTreeMap<ModelId, Vec<Concession>>>,
 }
 
 impl Providers {
@@ -50,9 +59,18 @@ impl Providers {
         let mut catalogue = file.parse(notes, Catalogue::parse)?;
         let mut addresses = BTreeMap::new();
         for (name, entry) in &catalogue.providers {
-            let address = Address::parse(entry.base_uri.as_deref().unwrap_or_default())
-                .with_context(|| format!("{}: `{name}.baseUri` must be {}.", file.path.display(), Address::FORM))?;
-            addresses.insert(name.clone(), address);
+            let environment = |variable: &str| {
+                let value = env::var_os(variable)?.to_string_lossy().trim().to_owned();
+                Some(value).filter(|value| !value.is_empty())
+            };
+            let located = addresses::locate(name, entry, environment);
+            // A fault of the environment stops only the provider that it is for.
+            let reads_environment =
+                entry.base_uri_environment.is_some() || entry.base_uri.iter().any(|uri| uri.contains("{env:"));
+            if let (Err(problem), false) = (&located, reads_environment) {
+                bail!("{}: {problem}", file.path.display());
+            }
+            addresses.insert(name.clone(), located);
         }
         let mut keys = Keys::gather(home, &catalogue.providers, notes)?;
 
@@ -62,14 +80,15 @@ impl Providers {
             let name = address.name();
             keys.withhold(&name);
             catalogue.providers.insert(name.clone(), ProviderEntry { requires_api_key: Some(false), ..<_>::default() });
-            addresses.insert(name.clone(), address);
+            addresses.insert(name.clone(), Ok(Located { address, variable: None }));
             given = Some(name);
         }
+        let is_plain = |located: &Checked<Located>| located.as_ref().is_ok_and(|located| located.address.is_plain());
         Ok(Self {
             home: home.clone(),
             providers_file: file.path,
             with_key: addresses.keys().filter(|name| keys.has_key(name)).cloned().collect(),
-            without_tls: addresses.keys().filter(|name| addresses[*name].is_plain()).cloned().collect(),
+            without_tls: addresses.keys().filter(|name| is_plain(&addresses[*name])).cloned().collect(),
             catalogue,
             addresses,
             given,
@@ -77,6 +96,7 @@ impl Providers {
             launched: OnceLock::new(),
             keys,
             transport: Transport::default(),
+            concessions: Mutex::default(),
         })
     }
 
@@ -115,11 +135,15 @@ impl Providers {
 
     fn keyless_server<'a>(&'a self, name: &'a str) -> Result<ModelServer<'a>> {
         let kind = self.chooser().kind(name);
+        let Located { address, variable } = self.addresses[name].as_ref().map_err(|problem| anyhow!("{problem}"))?;
         Ok(ModelServer {
             name,
             kind,
             protocol: self.catalogue.providers[kind].protocol.unwrap_or_default(),
-            address: &self.addresses[name],
+            dialect: self.dialect(kind, address),
+            is_hosted: self.catalogue.is_hosted(kind),
+            address,
+            address_variable: variable.as_deref(),
             key: None,
             key_variable: match self.given.as_deref() == Some(name) {
                 true => keys::LAUNCH_VARIABLE.into(),
@@ -130,5 +154,17 @@ impl Providers {
             secrets: &self.keys.secrets,
             transport: &self.transport,
         })
+    }
+
+    /// An entry of the user's that leads to a vendor's own host has that vendor's dialect under its own.
+    fn dialect(&self, kind: &str, address: &Address) -> Dialect {
+        let is_there = |name: &&str| {
+            let located = self.addresses[*name].as_ref();
+            located.is_ok_and(|located| located.variable.is_none() && located.address.name() == address.name())
+        };
+        let mut vendors = self.catalogue.names().filter(|name| !self.catalogue.configured.contains(*name));
+        let vendor = vendors.find(|name| self.catalogue.is_hosted(name) && is_there(name));
+        let [own, vendors] = [kind, vendor.unwrap_or(kind)].map(|name| self.catalogue.providers[name].dialect.clone());
+        own.over(vendors)
     }
 }

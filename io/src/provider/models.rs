@@ -1,8 +1,10 @@
 //! Describes the models that a [`Chooser`](crystal_state::catalogue::Chooser) picks, asking a server for
 //! what the catalogue lacks.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Context, Result};
-use crystal_state::catalogue::{ModelEntry, Protocol, Start};
+use crystal_state::catalogue::{Layers, ModelEntry, Protocol, Start};
 use crystal_state::model::{Model, ModelId};
 use crystal_state::request::ModelError;
 
@@ -65,13 +67,17 @@ impl Providers {
         for (name, listed) in listing? {
             models.entry(name).or_default().add_listed(listed);
         }
-        Ok(models.into_iter().map(|(name, layers)| layers.over(server.assumed(name))).collect())
+        Ok(self.described(&server, models))
     }
 
     /// A provider's models in the catalogue. It needs no key and contacts nobody.
     pub fn catalogued(&self, provider: &str) -> Vec<Model> {
         let Ok(server) = self.known(provider).and_then(|name| self.keyless_server(name)) else { return Vec::new() };
-        let models = self.catalogue.models(server.kind);
+        self.described(&server, self.catalogue.models(server.kind))
+    }
+
+    fn described(&self, server: &ModelServer, mut models: BTreeMap<String, Layers>) -> Vec<Model> {
+        self.catalogue.add_namesakes(&mut models);
         models.into_iter().map(|(name, layers)| layers.over(server.assumed(name))).collect()
     }
 
@@ -88,8 +94,9 @@ impl Providers {
         let listing = if name.is_some() { listing.unwrap_or_default() } else { listing? };
         let name = name.or_else(|| Some(listing.first()?.0.clone()));
         let name = name.with_context(|| format!("{provider} lists no model. Load one, or name one with --model."))?;
-        let listed = listed(&server, listing, &name);
-        Ok(layers.over(listed.over(server.assumed(name))))
+        let (_, mut layers) = self.catalogue.find(server.kind, Some(&name));
+        layers.add_listed(listed(&server, listing, &name));
+        Ok(layers.over(server.assumed(name)))
     }
 
     /// Ollama's Chat Completions cuts a long prompt without a word, so a `--base-url` that turns out to be Ollama
@@ -112,7 +119,6 @@ impl ModelServer<'_> {
             id: ModelId { provider: self.name.into(), name },
             window: if self.address.is_loopback() { 32_768 } else { 128_000 },
             image_input: self.wire().takes_images,
-            discovered: true,
             ..Model::default()
         }
     }

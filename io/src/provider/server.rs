@@ -3,31 +3,37 @@
 use std::io::Read;
 use std::time::Duration;
 
-use crystal_state::catalogue::Protocol;
+use crystal_state::catalogue::{Dialect, Protocol};
 use crystal_state::request::{ErrorKind, ModelError};
 use crystal_state::text::preview;
 use serde_json::Value;
 use ureq::http::header::CONTENT_TYPE;
-use ureq::http::{HeaderMap, HeaderValue};
+use ureq::http::{HeaderMap, HeaderName, HeaderValue};
 
 use super::failure::{Failure, Remedy};
-use super::keys::Key;
-use super::protocol::{self, Wire};
+use super::keys::{Key, KeySource};
+use super::protocol::{self, BEARER, Wire};
 use super::transport::{Address, HttpRequest, Patience, Transport};
-use crate::Secrets;
+use crate::{Cancel, Secrets};
 
 const LOOKUP_TIME: Duration = Duration::from_secs(10);
 const MAX_LOOKUP_BYTES: u64 = 16 << 20;
 const MAX_MESSAGE_CHARACTERS: usize = 1_000;
 
 /// One provider, with all that is needed to call it. It is made anew for each request.
+#[derive(Clone)]
 pub struct ModelServer<'a> {
     pub name: &'a str,
     /// The provider of the catalogue whose models it has.
     pub kind: &'a str,
     pub protocol: Protocol,
+    pub dialect: Dialect,
+    /// It has a vendor's models, which the catalogue lists.
+    pub is_hosted: bool,
     pub address: &'a Address,
-    pub key: Option<Key>,
+    /// The variable that gave the address, if one did.
+    pub address_variable: Option<&'a str>,
+    pub key: Option<KeySource>,
     /// Where a key could be put, if it has none.
     pub key_variable: String,
     pub headers: HeaderMap,
@@ -41,10 +47,6 @@ impl ModelServer<'_> {
         protocol::wire(self.protocol)
     }
 
-    pub fn is_openrouter(&self) -> bool {
-        self.kind == "openrouter" || self.address.host() == "openrouter.ai"
-    }
-
     pub fn url(&self, path: &str) -> String {
         self.address.url(self.wire().root, path)
     }
@@ -55,28 +57,53 @@ impl ModelServer<'_> {
     }
 
     /// The protocol's headers and the key, under those that the user has set.
-    pub fn all_headers(&self, extra: &[(&'static str, &'static str)]) -> HeaderMap {
+    pub fn all_headers(&self, key: Option<&Key>, extra: &[(&str, &str)]) -> HeaderMap {
         let mut headers = HeaderMap::new();
         headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-        for (name, value) in self.wire().headers.iter().chain(extra) {
-            headers.insert(*name, HeaderValue::from_static(value));
-        }
-        let (name, scheme) = self.wire().key_header;
-        if let Some(mut value) =
-            self.key.as_ref().and_then(|key| HeaderValue::try_from([scheme, &key.value].concat()).ok())
-        {
-            value.set_sensitive(true);
-            headers.insert(name, value);
+        let mut insert = |name: &str, value: &str, is_secret| {
+            if let (Ok(name), Ok(mut value)) = (HeaderName::try_from(name), HeaderValue::try_from(value)) {
+                value.set_sensitive(is_secret);
+                headers.insert(name, value);
+            }
+        };
+        self.wire().headers.iter().chain(extra).for_each(|(name, value)| insert(name, value, false));
+        if let Some(key) = key {
+            match self.dialect.key_header.as_deref().unwrap_or(self.wire().key_header) {
+                name if key.is_token || name.eq_ignore_ascii_case(BEARER) => {
+                    insert(BEARER, &format!("Bearer {}", key.value), true);
+                }
+                name => insert(name, &key.value, true),
+            }
         }
         headers.extend(self.headers.clone());
         headers
     }
 
+    /// Makes an `attempt` with the key. If a command printed that and the server refuses it, tries a new one.
+    pub fn with_key<T>(
+        &self,
+        cancel: &Cancel,
+        mut attempt: impl FnMut(Option<&Key>) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
+        let command = match &self.key {
+            None => return attempt(None),
+            Some(KeySource::Given(key)) => return attempt(Some(key)),
+            Some(KeySource::Command(command)) => command,
+        };
+        let key = command.key(None, self.secrets, cancel)?;
+        match attempt(Some(&key)) {
+            Err(failure) if failure.remedy == Remedy::Key => {
+                attempt(Some(&command.key(Some(&key), self.secrets, cancel)?))
+            }
+            result => result,
+        }
+    }
+
     /// A small JSON answer, to a GET or to a POST of `body`.
-    pub fn fetch(&self, url: &str, body: Option<&Value>) -> Result<Value, ModelError> {
-        let fetch = || {
+    pub fn fetch(&self, url: &str, body: Option<&Value>) -> Result<Value, Failure> {
+        self.with_key(&Cancel::default(), |key| {
             let body = body.map(Value::to_string);
-            let (headers, patience) = (self.all_headers(&[]), Patience::InAll(LOOKUP_TIME));
+            let (headers, patience) = (self.all_headers(key, &[]), Patience::InAll(LOOKUP_TIME));
             let connection = self.transport.connection(self.address)?;
             let reply =
                 connection.send(HttpRequest { url, headers, body: body.as_ref().map(String::as_bytes), patience })?;
@@ -84,27 +111,40 @@ impl ModelServer<'_> {
             reply.take(MAX_LOOKUP_BYTES).read_to_end(&mut bytes).map_err(ureq::Error::from)?;
             connection.release();
             serde_json::from_slice(&bytes).map_err(|_| Failure::foreign(&bytes))
-        };
-        fetch().map_err(|failure| self.explain(failure))
+        })
+    }
+
+    /// What the server answers at `path`. Some vendors list no models, which is no fault, as the catalogue has them.
+    pub fn look_up(&self, path: &str) -> Result<Value, ModelError> {
+        match self.fetch(&self.url(path), None) {
+            Err(failure) if self.is_hosted && failure.remedy == Remedy::Model => Ok(Value::Null),
+            result => result.map_err(|failure| self.explain(failure)),
+        }
     }
 
     /// A failure as the user reads it: who said what, and the next step.
     pub fn explain(&self, failure: Failure) -> ModelError {
+        let address =
+            self.address_variable.map_or(self.address.to_string(), |name| format!("{} ({name})", self.address));
         let remedy = match (failure.remedy, &self.key) {
             (Remedy::None, _) => String::new(),
-            (Remedy::Key, Some(key)) => format!(" Check the key in {}.", key.source),
+            (Remedy::Key, Some(key)) => format!(" Check the key in {}.", key.place()),
             (Remedy::Key, None) => format!(" Set {} to your key.", self.key_variable),
             (Remedy::Billing, _) => " Add credit or raise the limit, or choose another provider.".into(),
             (Remedy::Model, _) => {
-                format!(" Check the model's name (`crystal models`) and the address, {}.", self.address)
+                format!(" Check the model's name (`crystal models`) and the address, {address}.")
             }
-            (Remedy::Address, _) => format!(" Check the address, {}, and the protocol.", self.address),
-            (Remedy::Reach, _) => format!(" Check that {} is up and can be reached.", self.address),
+            (Remedy::Address, _) => format!(" Check the address, {address}, and the protocol."),
+            (Remedy::Reach, _) => format!(" Check that {address} is up and can be reached."),
             (Remedy::Certificate, _) => {
                 " If it uses a private authority, name its certificate in SSL_CERT_FILE.".into()
             }
         };
-        let own_key = Secrets::new(self.key.iter().map(|key| key.value.clone()).collect(), Vec::new());
+        // A key that is only being checked is not among the secrets yet.
+        let own_key = match &self.key {
+            Some(KeySource::Given(key)) => Secrets::new(vec![key.value.clone()], Vec::new()),
+            _ => Secrets::default(),
+        };
         let said = preview(&own_key.mask(&self.secrets.mask(&failure.message)), MAX_MESSAGE_CHARACTERS);
         let stop = if said.ends_with(['.', '!', '?', '…', '。']) { "" } else { "." };
         ModelError { kind: failure.kind, message: format!("{}: {said}{stop}{remedy}", self.name) }

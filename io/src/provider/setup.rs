@@ -7,7 +7,7 @@ use crystal_state::model::{Model, ModelId};
 use crystal_state::settings::Edit;
 
 use super::Providers;
-use super::keys::{self, Key};
+use super::keys::{self, Key, KeySource};
 use crate::file::private;
 use crate::home::CREDENTIALS;
 
@@ -29,10 +29,13 @@ pub struct Local {
 }
 
 impl Providers {
+    /// The vendors for which a key is all that is missing.
     pub fn hosted(&self) -> Vec<Hosted> {
-        let hosted = self.catalogue.providers.iter().filter(|(name, _)| self.catalogue.is_hosted(name));
-        let offer = hosted.filter_map(|(name, entry)| {
-            let model = ModelId { provider: name.clone(), name: entry.default_model.clone()? };
+        let hosted =
+            self.catalogue.names().filter(|name| self.catalogue.is_hosted(name) && self.addresses[*name].is_ok());
+        let offer = hosted.filter_map(|name| {
+            let entry = &self.catalogue.providers[name];
+            let model = ModelId { provider: name.into(), name: entry.default_model.clone()? };
             Some(Hosted { title: self.title(name), model, variable: keys::variable(name, entry) })
         });
         offer.collect()
@@ -41,10 +44,8 @@ impl Providers {
     /// Asks the provider whether it accepts `key`, which costs nothing. It blocks for some seconds at most.
     pub fn check_key(&self, provider: &str, key: &str) -> Result<()> {
         let mut server = self.keyless_server(self.known(provider)?)?;
-        server.key = Some(Key::new(key, "the text you entered").map_err(|problem| anyhow!(problem))?);
-        // OpenRouter shows its models to anyone.
-        let path = if server.is_openrouter() { "/key" } else { server.wire().listing };
-        server.fetch(&server.url(path), None)?;
+        server.key = Some(KeySource::Given(Key::new(key, "the text you entered").map_err(|problem| anyhow!(problem))?));
+        server.look_up(server.dialect.key_check.as_deref().unwrap_or(server.wire().listing))?;
         Ok(())
     }
 
@@ -59,8 +60,10 @@ impl Providers {
 
     /// Tries the usual ports of local servers. It blocks for some seconds at most.
     pub fn find_local(&self) -> Vec<Local> {
-        let local =
-            self.addresses.iter().filter(|(name, address)| address.is_loopback() && !self.catalogue.is_hosted(name));
+        let local = self.addresses.iter().filter(|(name, located)| {
+            let is_near = located.as_ref().is_ok_and(|it| it.address.is_loopback() || it.variable.is_some());
+            is_near && !self.catalogue.is_hosted(name)
+        });
         let ask = |name: &str| {
             let models = self.served(name).ok().filter(|models| !models.is_empty())?;
             Some(Local { title: self.title(name), models })

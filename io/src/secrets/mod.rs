@@ -15,7 +15,7 @@ use std::borrow::Cow;
 use std::ffi::OsString;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 
 use crystal_state::tool::marker;
 
@@ -26,12 +26,16 @@ pub(crate) use self::values::{is_secret_header, is_secret_name};
 /// Local servers take placeholders such as `none` or `ollama`. Masking those would garble ordinary text.
 const SHORTEST_KEY: usize = 10;
 
+type SharedScanner = Mutex<Arc<Scanner>>;
+
 /// The secrets that are masked in text and kept from child processes. Clones share all that they learn.
 ///
 /// A new one knows only the keys that it is given. Only [`Secrets::for_tools`] looks for the user's other secrets.
 #[derive(Clone, Default)]
 pub struct Secrets {
-    scanner: Arc<Mutex<Arc<Scanner>>>,
+    scanner: Arc<SharedScanner>,
+    /// The scanners of the copies for tools, which must learn of every later key.
+    followers: Arc<Mutex<Vec<Weak<SharedScanner>>>>,
     sources: Option<Arc<Mutex<Sources>>>,
     variables: Arc<[String]>,
     files: Arc<[PathBuf]>,
@@ -48,6 +52,16 @@ impl Secrets {
         secrets
     }
 
+    /// Masks one more key from now on, here and in every copy for tools.
+    pub(crate) fn add_key(&self, key: &str) {
+        let followers = self.followers.lock().unwrap();
+        let scanners = followers.iter().filter_map(Weak::upgrade).chain([self.scanner.clone()]);
+        for scanner in scanners.filter(|_| key.len() >= SHORTEST_KEY) {
+            let mut scanner = scanner.lock().unwrap();
+            *scanner = scanner.with(vec![Known::anywhere(key)]).into();
+        }
+    }
+
     /// Adds the files that keys were read from, which no tool may touch.
     pub fn kept_in(self, files: Vec<PathBuf>) -> Self {
         Self { files: files.into(), ..self }
@@ -62,11 +76,10 @@ impl Secrets {
     /// A copy for what tools return. It also masks tokens of well-known shapes and, after [`Secrets::look_around`],
     /// the secrets in this `environment` and in the user's files.
     pub fn for_tools(&self, environment: impl IntoIterator<Item = (OsString, OsString)>) -> Self {
-        Self {
-            scanner: Arc::new(Mutex::new(self.scanner().with_shapes().into())),
-            sources: Some(Arc::new(Mutex::new(Sources::new(environment)))),
-            ..self.clone()
-        }
+        let mut followers = self.followers.lock().unwrap();
+        let scanner = Arc::new(Mutex::new(self.scanner().with_shapes().into()));
+        followers.push(Arc::downgrade(&scanner));
+        Self { scanner, sources: Some(Arc::new(Mutex::new(Sources::new(environment)))), ..self.clone() }
     }
 
     pub fn files(&self) -> &[PathBuf] {

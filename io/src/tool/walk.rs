@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use anyhow::{Context as _, Result};
-use crystal_state::approval::PathSet;
+use crystal_state::approval::{PathSet, Places};
 use crystal_state::text::count;
 use crystal_state::tool::{Fact, Outcome};
 use ignore::{DirEntry, IncrementalIgnore, WalkBuilder, WalkState};
@@ -49,7 +49,8 @@ impl<'a> Walk<'a> {
     /// Shows every entry to a visitor, of which each thread makes one. Links are not followed.
     pub fn run<V: FnMut(&DirEntry) + Send>(&self, depth: Option<usize>, visitor: impl Fn() -> V) -> Result<()> {
         let places = self.context.toolbox.places_of(&self.context.execution.workspace);
-        let closed: Vec<_> = places.closed_to_reading().filter(|path| path.starts_with(&self.root)).cloned().collect();
+        let closed: Vec<_> =
+            places.closed_to_reading().filter(|path| Places::may_be_in(&self.root, path)).cloned().collect();
         let denied = PathSet::new(&self.context.execution.bounds.denied);
         let mut builder = obeying_ignore_files(&self.root, &self.context.execution.workspace);
         if !self.skips_ignored() {
@@ -57,7 +58,7 @@ impl<'a> Walk<'a> {
         }
         builder.filter_entry(move |entry| {
             entry.file_name() != ".git"
-                && !closed.iter().any(|path| path == entry.path())
+                && !closed.iter().any(|path| Places::may_be_in(path, entry.path()))
                 && !denied.contains(entry.path())
         });
         builder.max_depth(depth).threads(if depth.is_some() { 1 } else { 0 }).build_parallel().run(|| {

@@ -1,5 +1,6 @@
 //! The folders that matter to approval and to the sandbox.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -36,7 +37,15 @@ pub struct Places {
 
 impl Places {
     pub fn is_secret(&self, path: &Path) -> bool {
-        is_in_any(&self.secret, path)
+        self.secret.iter().any(|secret| Self::may_be_in(secret, path))
+    }
+
+    /// Whether `path` is inside `folder` on a disk that ignores the case of letters, as the usual ones of macOS do.
+    ///
+    /// What is closed is compared so on every system, and what is open is compared exactly.
+    pub fn may_be_in(folder: &Path, path: &Path) -> bool {
+        let mut names = path.iter();
+        folder.iter().all(|wanted| names.next().is_some_and(|name| is_same_name(wanted, name)))
     }
 
     /// Whether `path` is secret, and is not one of the exceptions that may be read.
@@ -67,7 +76,7 @@ impl Places {
 
     pub(super) fn is_writable(&self, workspace: &Path, path: &Path) -> bool {
         let mut folders = self.writable.iter().chain(&self.added).map(PathBuf::as_path).chain([workspace]);
-        !self.hidden.iter().any(|hidden| hidden == workspace)
+        !self.hidden.iter().any(|hidden| Self::may_be_in(hidden, workspace) && Self::may_be_in(workspace, hidden))
             && folders.any(|folder| reaches(folder, path, self.closed_to_writing()))
     }
 
@@ -76,7 +85,7 @@ impl Places {
     }
 
     pub(super) fn is_record(&self, path: &Path) -> bool {
-        is_in_any(&self.records, path)
+        self.records.iter().any(|records| Self::may_be_in(records, path))
     }
 
     /// Whether `path` is in a temporary folder, and is nothing of the user's that happens to lie there.
@@ -88,10 +97,10 @@ impl Places {
 
     /// Why `folder` cannot be opened as a whole, if it cannot.
     pub fn why_not_opened(&self, folder: &Path) -> Option<&'static str> {
-        if folder.parent().is_none() || self.fenced.iter().any(|home| home.starts_with(folder)) {
+        if folder.parent().is_none() || self.fenced.iter().any(|home| Self::may_be_in(folder, home)) {
             return Some("it holds your whole home folder");
         }
-        let overlaps = |closed: &PathBuf| closed.starts_with(folder) || folder.starts_with(closed);
+        let overlaps = |closed: &PathBuf| Self::may_be_in(folder, closed) || Self::may_be_in(closed, folder);
         self.closed_to_reading().any(overlaps).then_some("it may hold credentials or Crystal's own files")
     }
 
@@ -99,9 +108,15 @@ impl Places {
     pub(super) fn is_for_projects(&self, root: &Path, folder: &Path) -> bool {
         let beside = root.parent().filter(|parent| parent.parent().is_some());
         let mut bases = self.fenced.iter().chain(&self.temporary).map(PathBuf::as_path).chain(beside);
-        let is_plain = |name: &std::ffi::OsStr| !name.as_encoded_bytes().starts_with(b".") && name != "bin";
+        let is_plain = |name: &OsStr| !name.as_encoded_bytes().starts_with(b".") && name != "bin";
         bases.any(|base| folder.strip_prefix(base).is_ok_and(|rest| rest.iter().all(is_plain)))
     }
+}
+
+fn is_same_name(one: &OsStr, other: &OsStr) -> bool {
+    // Some letters, such as the long s, fold to ASCII only by way of their capitals.
+    let folded = |name: &OsStr| name.to_string_lossy().to_uppercase().to_lowercase();
+    if one.is_ascii() && other.is_ascii() { one.eq_ignore_ascii_case(other) } else { folded(one) == folded(other) }
 }
 
 fn is_in_any(folders: &[PathBuf], path: &Path) -> bool {
@@ -110,5 +125,24 @@ fn is_in_any(folders: &[PathBuf], path: &Path) -> bool {
 
 /// Whether `path` is inside `folder`, with nothing `closed` on the way down to it.
 fn reaches<'a>(folder: &Path, path: &Path, mut closed: impl Iterator<Item = &'a PathBuf>) -> bool {
-    path.starts_with(folder) && !closed.any(|closed| path.starts_with(closed) && !folder.starts_with(closed))
+    path.starts_with(folder)
+        && !closed.any(|closed| Places::may_be_in(closed, path) && !Places::may_be_in(closed, folder))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_closed_path_is_closed_in_any_letter_case() {
+        let home = Path::new("/Users/me");
+        let places =
+            Places { secret: vec![home.join(".ssh")], hidden: vec![home.join(".crystal")], ..Places::default() };
+        for path in ["/Users/me/.SSH/id_rsa", "/users/ME/.ssh/id_rsa", "/Users/me/.\u{17f}sh/id_rsa"] {
+            assert!(places.is_unreadable(path.as_ref()), "{path}");
+        }
+        assert!(!places.is_secret(&home.join(".sshfs")));
+        assert!(!places.is_writable(home, &home.join(".Crystal/config.json")));
+        assert!(places.why_not_opened("/users".as_ref()).is_some());
+    }
 }

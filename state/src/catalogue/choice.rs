@@ -88,8 +88,10 @@ impl<'a> Chooser<'a> {
             && let Ok(provider) = self.known(prefix)
         {
             // On a router or a local server, `openai/…` may be the whole name of a model.
-            let current_routes = current.is_some_and(|current| current == "openrouter" || is_own_server(current));
-            if !current_routes || is_own_server(provider) || self.is_ready(provider) {
+            let current_routes =
+                current.is_some_and(|current| self.catalogue.is_router(current) || is_own_server(current));
+            let is_meant = || self.catalogue.configured.contains(provider) || self.lists(provider, name);
+            if !current_routes || is_own_server(provider) || (self.is_ready(provider) && is_meant()) {
                 return Some((provider, name));
             }
         }
@@ -103,7 +105,7 @@ impl<'a> Chooser<'a> {
     /// then those that only have a key.
     pub fn usable(self) -> impl Iterator<Item = &'a str> {
         let is_configured = move |name: &&str| self.catalogue.configured.contains(*name);
-        let configured = self.names().filter(is_configured).filter(move |name| self.is_ready(name));
+        let configured = self.catalogue.configured.iter().map(String::as_str).filter(move |name| self.is_ready(name));
         let others = self.names().filter(move |name| !is_configured(name));
         let with_key = others.filter(move |name| self.with_key.contains(*name) && self.requires_key(name));
         self.given.into_iter().chain(configured).chain(with_key)
@@ -139,7 +141,7 @@ impl<'a> Chooser<'a> {
     }
 
     fn names(self) -> impl Iterator<Item = &'a str> + Clone {
-        self.catalogue.providers.keys().map(String::as_str)
+        self.catalogue.names()
     }
 
     fn lists(self, provider: &'a str, model: &str) -> bool {
@@ -177,6 +179,7 @@ mod tests {
             assert_eq!(chooser.usable().collect::<Vec<_>>(), ["desk", "gemini", "shed", "anthropic"]);
             assert_eq!(chooser.start(None, None), Ok(Start { provider: "desk", like: None, model: None }));
         });
+        check("", &["groq", "openai"], |chooser| assert_eq!(chooser.usable().collect::<Vec<_>>(), ["openai", "groq"]));
         check("", &[], |chooser| assert_eq!(chooser.start(None, None), Err(NoChoice::NothingConfigured)));
     }
 
@@ -208,6 +211,13 @@ mod tests {
             for router in ["openrouter", "desk"] {
                 assert_eq!(chooser.locate("openai/oss", Some(router)), Some((router, "openai/oss")));
             }
+        });
+    }
+
+    #[test]
+    fn a_makers_prefix_does_not_take_an_open_model_from_the_users_own_server() {
+        check(PROVIDERS, &["qwen"], |chooser| {
+            assert_eq!(chooser.locate("qwen/qwen3-4b", Some("desk")), Some(("desk", "qwen/qwen3-4b")));
         });
     }
 

@@ -4,14 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
+use super::Dialect;
 use crate::model::{CacheSeconds, Model};
 use crate::price::Price;
 use crate::settings::Invalid;
 use crate::tokens::Tokens;
-
-/// A model with a larger window than this starts at [`WORKING_WINDOW`], since every round pays for all of its context.
-const LARGE_WINDOW: Tokens = 300_000;
-const WORKING_WINDOW: Tokens = 200_000;
 
 /// The way in which a server is spoken to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -36,19 +33,34 @@ pub struct ProviderEntry {
     pub title: Option<String>,
     pub protocol: Option<Protocol>,
     pub base_uri: Option<String>,
+    /// The variable in which the vendor's own tools look for another address.
+    pub base_uri_environment: Option<String>,
     pub requires_api_key: Option<bool>,
     pub api_key_environment: Option<String>,
+    /// The variable in which the vendor's own tools look for a gateway's bearer token.
+    pub token_environment: Option<String>,
     pub api_key: Option<String>,
     pub headers: BTreeMap<String, String>,
     pub idle_timeout_seconds: Option<f64>,
     pub default_model: Option<String>,
+    pub dialect: Dialect,
+    /// It comes before the others, in the first-run picker and among those that have a key.
+    pub preferred: bool,
     pub models: BTreeMap<String, ModelEntry>,
 }
 
 impl ProviderEntry {
     /// This entry, with what it leaves out taken from a built-in one.
     pub(super) fn over(self, built_in: Self) -> Self {
+        // An address in the file stands, whatever the environment says.
+        let variable = built_in.base_uri_environment.filter(|_| self.base_uri.is_none());
+        let speaks_alike = self.protocol.is_none() || self.protocol == built_in.protocol;
         Self {
+            base_uri_environment: self.base_uri_environment.or(variable),
+            api_key_environment: self.api_key_environment.or(built_in.api_key_environment),
+            token_environment: self.token_environment.or(built_in.token_environment),
+            dialect: if speaks_alike { self.dialect.over(built_in.dialect) } else { self.dialect },
+            preferred: self.preferred || built_in.preferred,
             title: self.title.or(built_in.title),
             protocol: self.protocol.or(built_in.protocol),
             base_uri: self.base_uri.or(built_in.base_uri),
@@ -64,6 +76,7 @@ impl ProviderEntry {
         Invalid::unless(self.base_uri.is_some(), &format!("{name}.baseUri"), "set to the server's address")?;
         let idle = self.idle_timeout_seconds.is_none_or(|seconds| (0.01..=86_400.0).contains(&seconds));
         Invalid::unless(idle, &format!("{name}.idleTimeoutSeconds"), "from 0.01 to 86400")?;
+        self.dialect.check(&format!("{name}.dialect"))?;
         self.models.iter().try_for_each(|(id, model)| model.check(&format!("{name}.models.{id}")))
     }
 }
@@ -80,6 +93,9 @@ pub struct ModelEntry {
     pub thinking: Option<bool>,
     pub thinking_efforts: Option<Vec<String>>,
     pub thinking_can_disable: Option<bool>,
+    pub default_effort: Option<String>,
+    pub progress_updates: Option<bool>,
+    pub proprietary: Option<bool>,
     pub service_tiers: Option<Vec<String>>,
     pub speeds: Option<Vec<String>>,
     pub image_input: Option<bool>,
@@ -94,7 +110,7 @@ impl ModelEntry {
     }
 
     /// `model`, with all that this entry says of it.
-    pub fn over(&self, model: Model) -> Model {
+    pub(super) fn over(&self, model: Model) -> Model {
         let names =
             |names: &Option<Vec<String>>| Some(names.as_ref()?.iter().map(|name| name.to_lowercase()).collect());
         let window = self.window().unwrap_or(model.window);
@@ -109,7 +125,9 @@ impl ModelEntry {
             top_p: self.top_p.or(model.top_p),
             thinks: self.thinking.unwrap_or(model.thinks || has_efforts),
             thinking_efforts: names(&self.thinking_efforts).unwrap_or(model.thinking_efforts),
-            thinking_can_disable: self.thinking_can_disable.unwrap_or(model.thinking_can_disable),
+            default_effort: self.default_effort.clone().or(model.default_effort),
+            progress_updates: self.progress_updates.unwrap_or(model.progress_updates),
+            proprietary: self.proprietary.unwrap_or(model.proprietary),
             tiers: names(&self.service_tiers).unwrap_or(model.tiers),
             speeds: names(&self.speeds).unwrap_or(model.speeds),
             image_input: self.image_input.unwrap_or(model.image_input),
@@ -137,42 +155,4 @@ impl ModelEntry {
         .into_iter()
         .try_for_each(|(holds, name, allowed)| Invalid::unless(holds, &format!("{key}.{name}"), allowed))
     }
-}
-
-/// All that the sources say of one model. A later entry overrides an earlier one, and the user's comes last.
-#[derive(Clone, Debug, Default)]
-pub struct Layers {
-    pub(super) entries: Vec<ModelEntry>,
-    /// The user's own entry gives a window, which then stands however large it is.
-    pub(super) declares_window: bool,
-}
-
-impl Layers {
-    /// Whether the model's window is known, so that its server need not be asked.
-    pub fn has_window(&self) -> bool {
-        self.entries.iter().any(|entry| entry.window().is_some())
-    }
-
-    /// Adds what the model's server says, beneath the rest. That is not needed once the window is known.
-    pub fn add_listed(&mut self, listed: ModelEntry) {
-        if !self.has_window() {
-            self.entries.insert(0, listed);
-        }
-    }
-
-    /// `base`, with all that the entries say of it.
-    pub fn over(&self, base: Model) -> Model {
-        let model = self.entries.iter().fold(base, |model, entry| entry.over(model));
-        let model = if self.declares_window { model } else { with_working_window(model) };
-        Model { discovered: !self.has_window(), ..model }
-    }
-}
-
-fn with_working_window(mut model: Model) -> Model {
-    if model.whole_window() > LARGE_WINDOW && model.window > WORKING_WINDOW {
-        model.windows.push(std::mem::replace(&mut model.window, WORKING_WINDOW));
-        model.windows.sort_unstable();
-        model.is_working_window = true;
-    }
-    model
 }

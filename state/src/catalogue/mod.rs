@@ -1,12 +1,18 @@
 //! The providers and models that Crystal knows of: those built in, overlaid by `providers.json`.
 
 mod choice;
+mod dialect;
 mod entry;
+mod layers;
+mod namesake;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use choice::{Chooser, NoChoice, Start};
-pub use entry::{Layers, ModelEntry, Protocol, ProviderEntry};
+pub use dialect::{Dialect, ThinkingFields};
+pub use entry::{ModelEntry, Protocol, ProviderEntry};
+pub use layers::{GATEWAY_REPLY, Layers};
+use namesake::bare_id;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -49,19 +55,20 @@ impl Catalogue<'static> {
         self.models.contains_key(provider)
     }
 
-    /// The models of a provider, by name.
+    /// The names of the providers: the preferred ones, and then the rest.
+    pub fn names(&self) -> impl Iterator<Item = &str> + Clone {
+        let those = |preferred| self.providers.iter().filter(move |(_, entry)| entry.preferred == preferred);
+        those(true).chain(those(false)).map(|(name, _)| name.as_str())
+    }
+
+    /// The models of a provider, by name, with what its own entries say of them.
     pub fn models(&self, provider: &str) -> BTreeMap<String, Layers> {
-        let parse = |text: &&RawValue| serde_json::from_str(text.get()).expect("a test reads the built-in catalogue");
-        let built_in: BTreeMap<String, ModelEntry> = self.models.get(provider).map(parse).unwrap_or_default();
-        let configured = self.providers.get(provider).into_iter().flat_map(|entry| entry.models.clone());
         let mut models = BTreeMap::<_, Layers>::new();
-        for (name, entry) in built_in {
-            models.entry(name).or_default().entries.push(entry);
+        for (name, text) in self.built_in(provider) {
+            models.entry(name.to_owned()).or_default().built_in = Some(read(text));
         }
-        for (name, entry) in configured {
-            let layers = models.entry(name).or_default();
-            layers.declares_window = entry.window().is_some();
-            layers.entries.push(entry);
+        for (name, entry) in self.providers.get(provider).into_iter().flat_map(|entry| entry.models.clone()) {
+            models.entry(name).or_default().configured = Some(entry);
         }
         models
     }
@@ -72,11 +79,44 @@ impl Catalogue<'static> {
     pub fn find(&self, provider: &str, name: Option<&str>) -> (Option<String>, Layers) {
         let name = name.or(self.providers[provider].default_model.as_deref());
         let mut models = self.models(provider).into_iter();
-        match models.find(|(known, _)| name.is_none_or(|name| known.eq_ignore_ascii_case(name))) {
-            Some((known, layers)) => (Some(known), layers),
-            None => (name.map(String::from), Layers::default()),
+        let found = models.find(|(known, _)| name.is_none_or(|name| known.eq_ignore_ascii_case(name)));
+        let Some(mut found) = found.or_else(|| Some((name?.into(), Layers::default()))) else {
+            return (None, Layers::default());
+        };
+        self.add_namesakes([(&found.0, &mut found.1)]);
+        (Some(found.0), found.1)
+    }
+
+    /// Gives each model that its own provider's catalogue lacks what is known of it at another provider.
+    pub fn add_namesakes<'m>(&self, models: impl IntoIterator<Item = (&'m String, &'m mut Layers)>) {
+        let mut wanted = BTreeMap::<_, Vec<_>>::new();
+        for (name, layers) in models.into_iter().filter(|(_, layers)| layers.built_in.is_none()) {
+            wanted.entry(bare_id(name)).or_default().push(layers);
+        }
+        // A router knows a model less well than its maker does.
+        let (routers, makers): (Vec<_>, Vec<_>) = self.names().partition(|provider| self.is_router(provider));
+        let mut known = makers.into_iter().chain(routers).flat_map(|provider| self.built_in(provider));
+        while !wanted.is_empty()
+            && let Some((name, text)) = known.next()
+        {
+            for layers in wanted.remove(&bare_id(name)).into_iter().flatten() {
+                layers.namesake = Some(read(text));
+            }
         }
     }
+
+    /// Whether a provider serves the models of many makers, under names such as `maker/model`.
+    fn is_router(&self, provider: &str) -> bool {
+        self.providers.get(provider).and_then(|entry| entry.default_model.as_ref()).is_some_and(|id| id.contains('/'))
+    }
+
+    fn built_in(&self, provider: &str) -> BTreeMap<&'static str, &'static RawValue> {
+        self.models.get(provider).map(|text| read(text)).unwrap_or_default()
+    }
+}
+
+fn read<T: Deserialize<'static>>(built_in: &'static RawValue) -> T {
+    serde_json::from_str(built_in.get()).expect("a test reads the built-in catalogue")
 }
 
 #[cfg(test)]
@@ -98,8 +138,8 @@ mod tests {
                 catalogue.is_hosted(name)
             );
             let models: BTreeMap<_, _> =
-                models.into_iter().map(|(id, mut layers)| (id, layers.entries.remove(0))).collect();
-            assert!(models.values().all(|model| model.window().is_some() && model.price.is_some()), "{name}");
+                models.into_iter().map(|(id, layers)| (id, layers.built_in.unwrap())).collect();
+            assert!(models.values().all(|model| model.window().is_some() && model.max_tokens.is_some()), "{name}");
             ProviderEntry { models, ..entry.clone() }.check(name).unwrap();
         }
     }
@@ -147,6 +187,38 @@ mod tests {
         );
     }
 
+    fn at_gateway(name: &str, entry: &str) -> Model {
+        let text = format!(r#"{{"gate": {{"baseUri": "http://gate", "models": {{"{name}": {entry}}}}}}}"#);
+        parse(&text).unwrap().find("gate", None).1.over(Model::default())
+    }
+
+    #[test]
+    fn a_models_facts_follow_its_id() {
+        let (name, layers) = parse("").unwrap().find("anthropic", None);
+        let (name, own) = (name.unwrap(), layers.over(Model::default()));
+        for spelling in [name.clone(), format!("bedrock/eu.anthropic.{name}-v1:0")] {
+            let expected = Model { max_tokens: Some(GATEWAY_REPLY), discovered: true, ..own.clone() };
+            assert_eq!(at_gateway(&spelling, "{}"), expected);
+        }
+        let narrowed = at_gateway("gpt-6.2-sol", r#"{"contextWindow": 50000}"#);
+        assert_eq!((narrowed.whole_window(), narrowed.thinks), (50_000, true));
+        let open = at_gateway("gpt-oss-120b", "{}");
+        assert_eq!((open.thinks, open.price, open.max_tokens), (true, None, None));
+    }
+
+    #[test]
+    fn thinking_can_be_turned_off_unless_an_entry_says_not() {
+        for (name, entry, can) in [
+            ("mine", "{}", true),
+            ("mine", r#"{"contextWindow": 9000, "thinking": true}"#, true),
+            ("mine", r#"{"thinking": true, "thinkingCanDisable": false}"#, false),
+            ("mine", r#"{"thinking": false}"#, false),
+            ("gemini-2.5-pro", "{}", false),
+        ] {
+            assert_eq!(at_gateway(name, entry).thinking_can_disable, can, "{name} {entry}");
+        }
+    }
+
     #[test]
     fn a_bad_entry_names_its_key_and_what_is_allowed() {
         for (text, message) in [
@@ -169,8 +241,8 @@ mod tests {
         assert!(Catalogue::parse(sample, &mut Vec::new()).is_ok());
         crystal_fuzz::text(&[sample], |text| {
             let models = Catalogue::parse(text, &mut Vec::new()).map(|catalogue| catalogue.models("mine"));
-            for entry in models.unwrap_or_default().values().flat_map(|layers| &layers.entries) {
-                assert!(entry.over(crate::model::Model { window: 1, ..Default::default() }).window > 0);
+            for layers in models.unwrap_or_default().values() {
+                assert!(layers.over(crate::model::Model { window: 1, ..Default::default() }).window > 0);
             }
         });
     }

@@ -188,6 +188,16 @@ impl Conversation {
         }
     }
 
+    /// Whether a provider has counted the transcript, and it has only grown since.
+    pub(crate) fn is_counted(&self) -> bool {
+        self.count.is_some()
+    }
+
+    /// Goes by the estimate until a provider gives a count that can be believed.
+    pub(crate) fn forget_count(&mut self) {
+        self.count = None;
+    }
+
     /// Takes the size of the request as it stands from a provider that refused it.
     pub(crate) fn recount(&mut self, counted: Tokens) {
         self.count = Some(Count { counted, estimated: self.transcript.tokens() });

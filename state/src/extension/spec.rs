@@ -58,9 +58,7 @@ pub fn fit_schema(schema: &mut Value) -> Result<bool, &'static str> {
     for refused in ["$schema", "enum", "not"] {
         schema.shift_remove(refused);
     }
-    if schema.get("required").is_some_and(|required| !required.is_array()) {
-        schema.shift_remove("required");
-    }
+    modernise(schema);
     let branches: Vec<Value> = COMBINATORS.iter().filter_map(|key| schema.shift_remove(*key)).collect();
     let mut properties = properties_of(&Value::Object(schema.clone()), schema);
     for branch in branches.iter().filter_map(Value::as_array).flatten() {
@@ -74,6 +72,38 @@ pub fn fit_schema(schema: &mut Value) -> Result<bool, &'static str> {
     }
     schema.insert("properties".into(), properties.into());
     Ok(!branches.is_empty())
+}
+
+/// Rewrites what older drafts of JSON Schema allow and that of 2020, by which providers judge, refuses.
+fn modernise(schema: &mut Map<String, Value>) {
+    if let Some(items) = schema.get_mut("items").filter(|items| items.is_array()) {
+        // Not `prefixItems`, as some providers demand `items` of every list. The server still checks the order.
+        let mut forms = items.as_array().cloned().unwrap_or_default();
+        forms.dedup();
+        *items = if forms.len() > 1 { json!({"anyOf": forms}) } else { forms.pop().unwrap_or(json!({})) };
+        schema.shift_remove("additionalItems");
+    }
+    if schema.get("required").is_some_and(|required| !required.is_array()) {
+        schema.shift_remove("required");
+    }
+    for (exclusive, inclusive) in [("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")] {
+        if let Some(is_exclusive) = schema.get(exclusive).and_then(Value::as_bool) {
+            schema.shift_remove(exclusive);
+            let bound = is_exclusive.then(|| schema.shift_remove(inclusive)).flatten();
+            schema.extend(bound.map(|bound| (exclusive.into(), bound)));
+        }
+    }
+    for (keyword, value) in schema {
+        let inner: Vec<&mut Value> = match (keyword.as_str(), value) {
+            ("properties" | "patternProperties" | "$defs" | "definitions", Value::Object(named)) => {
+                named.values_mut().collect()
+            }
+            ("allOf" | "anyOf" | "oneOf" | "prefixItems", Value::Array(listed)) => listed.iter_mut().collect(),
+            ("items" | "additionalProperties" | "not" | "if" | "then" | "else" | "contains", one) => vec![one],
+            _ => continue,
+        };
+        inner.into_iter().filter_map(Value::as_object_mut).for_each(modernise);
+    }
 }
 
 /// The properties of `branch`, which may refer to a definition in `root`.
@@ -109,6 +139,15 @@ mod tests {
         assert_eq!(fit_schema(&mut schema), Ok(true));
         let properties = json!({"kind": {"anyOf": [{"const": "a"}, {"const": "b"}]}, "id": {}, "url": {}});
         assert_eq!(schema, json!({"$defs": definitions, "type": "object", "properties": properties}));
+    }
+
+    #[test]
+    fn older_drafts_are_brought_up_to_date() {
+        let number = json!({"type": "number", "minimum": 0, "exclusiveMinimum": true, "required": true});
+        let mut schema = json!({"properties": {"items": {"items": [number, number]}, "pair": {"items": [{}, true]}}});
+        fit_schema(&mut schema).unwrap();
+        let expected = json!({"items": {"items": {"type": "number", "exclusiveMinimum": 0}}, "pair": {"items": {"anyOf": [{}, true]}}});
+        assert_eq!(schema["properties"], expected);
     }
 
     #[test]

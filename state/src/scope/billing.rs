@@ -1,6 +1,7 @@
 //! Pricing a reply, and adding it to the account.
 
 use super::Scope;
+use crate::learned_limits::GREATEST_DENSITY;
 use crate::request::{Completion, Request};
 use crate::spending::{Charge, PaidWork};
 use crate::usage::Usage;
@@ -9,6 +10,7 @@ impl Scope<'_> {
     /// Gives the usage of a `completion` its cost, and adds it to the account.
     pub fn bill(&mut self, request: &Request, work: PaidWork, completion: &mut Completion) {
         let model = &request.model;
+        completion.usage.take_if(|usage| is_impossible(usage, request));
         if completion.usage.is_none_or(|usage| usage.cost.is_none() && model.price.is_none()) {
             self.shared.account.turn.unpriced = Some(model.id.clone());
         }
@@ -39,4 +41,11 @@ impl Scope<'_> {
         let share = tokens as f64 / usage.input.saturating_sub(usage.cache_read) as f64;
         account.spending.add_miss(cause, tokens, paid * share * avoidable);
     }
+}
+
+/// Whether a count is more than the model could hold, and more than any tokenizer could make of the request.
+fn is_impossible(usage: &Usage, request: &Request) -> bool {
+    let window = request.model.whole_window();
+    (usage.input > window && usage.input as f64 > request.tokens() as f64 * GREATEST_DENSITY)
+        || usage.output > window.max(request.max_tokens)
 }

@@ -5,7 +5,7 @@
 use std::mem;
 
 use super::reply::{self, KeptReply};
-use super::{Stop, budget, overflow};
+use super::{Stop, budget, overflow, truncation};
 use crate::compaction::{self, Compaction, Start};
 use crate::conversation::{Author, Content, Item, Message, Revision};
 use crate::exchange::{Empty, Exchange, Progress};
@@ -66,7 +66,13 @@ impl Asking {
                     return None;
                 }
                 Progress::Ended(Ok(completion)) => {
-                    return Some(Ok(reply::keep(scope, exchange.request.model.id.clone(), completion)));
+                    let request = exchange.request.clone();
+                    let Err(error) = truncation::check(scope, &completion) else {
+                        return Some(Ok(reply::keep(scope, request.model.id.clone(), completion)));
+                    };
+                    // The model has not seen all of its task, so nothing that it wrote is kept or run.
+                    reply::keep(scope, request.model.id.clone(), Completion::default());
+                    self.mend(scope, &request, error).and_then(|()| prepare(scope, &mut self.compacts))
                 }
                 Progress::Ended(Err(error)) => {
                     let request = exchange.request.clone();

@@ -10,6 +10,7 @@ mod reply;
 mod stop;
 mod subagent;
 mod team;
+mod truncation;
 mod written_call;
 
 pub use asking::{Asking, Compacts};

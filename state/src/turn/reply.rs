@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use super::truncation;
 use crate::Text;
 use crate::conversation::{Call, Content, Conversation, Entry, Item, Part, Reply};
 use crate::front_end::Event;
@@ -22,6 +23,7 @@ pub struct KeptReply {
 
 /// Records what may be kept of a reply by `model`, and closes its round.
 pub fn keep(scope: &mut Scope, model: ModelId, completion: Completion) -> KeptReply {
+    let is_miscounted = truncation::is_impossibly_low(scope, &completion);
     let Completion { mut parts, finish, mut usage, .. } = completion;
     let has_calls = parts.iter().any(|part| part.call().is_some());
     if has_calls && finish != Finish::Stop {
@@ -38,6 +40,9 @@ pub fn keep(scope: &mut Scope, model: ModelId, completion: Completion) -> KeptRe
     let reply = Arc::new(Reply { model, parts, usage });
     if reply.parts.iter().any(Part::says_something) {
         scope.record(Item::Reply(reply.clone()));
+        if is_miscounted {
+            scope.conversation.forget_count();
+        }
         if usage.is_some() && !matches!(scope.owner, Owner::Private) {
             // The reply holds the usage of the latest charge, which therefore needs no item of its own.
             scope.shared.account.unarchived.pop();

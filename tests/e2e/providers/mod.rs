@@ -2,7 +2,10 @@
 
 mod choosing;
 pub mod conformance;
+mod counts;
+mod gateways;
 mod keys;
+mod refusals;
 mod settings;
 mod tls;
 mod travelling;

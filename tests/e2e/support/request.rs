@@ -47,6 +47,15 @@ impl Item {
         Self::said(Kind::Image, &data.as_str().and_then(|url| url.rsplit(',').next()).into())
     }
 
+    /// The items as they were before roles were made to alternate: messages apart, and no turn that nobody took.
+    pub(super) fn into_written(self) -> Vec<Self> {
+        match (self.kind, &*self.text) {
+            (Kind::Assistant, "(paused)") | (Kind::User, "(continue)") => Vec::new(),
+            (Kind::User, all) => all.split("\n\n* * *\n\n").map(|text| Self::said(Kind::User, &text.into())).collect(),
+            _ => vec![self],
+        }
+    }
+
     fn tokens(&self) -> u64 {
         3 + if self.kind == Kind::Image { 1_000 } else { tokens(&self.text) }
     }

@@ -20,7 +20,7 @@ const SPENT: [&str; 7] = [
     "credit balance is too low",
     "specified api usage limits",
 ];
-const OVERFLOW: [&str; 14] = [
+const OVERFLOW: [&str; 26] = [
     "prompt is too long",
     "context_length_exceeded",
     "exceed_context_size",
@@ -35,6 +35,18 @@ const OVERFLOW: [&str; 14] = [
     "exceeds the maximum number of tokens",
     "is too long for requested model",
     "too long; exceeded",
+    "prompt too long",
+    "prompt exceeds max length",
+    "context window exceeds limit",
+    "context window exceeded",
+    "context_window_exceeded",
+    "context length exceeded",
+    "range of input length",
+    "longer than the model's context length",
+    "reduce the length of the messages",
+    "maximum allowed input length",
+    "prompt token count of",
+    "but the configured context size",
 ];
 const STALE_REASONING: [&str; 9] = [
     "invalid_encrypted_content",
@@ -52,7 +64,7 @@ const BAD_KEY: [&str; 3] = ["authentication_error", "invalid_api_key", "api_key_
 const BAD_REQUEST: [&str; 5] = ["invalid_request", "invalid_prompt", "permission_error", "not_found", "_policy"];
 
 /// The words that a server's window follows, and those that the size of the prompt follows.
-const BEFORE_WINDOW: [&str; 9] = [
+const BEFORE_WINDOW: [&str; 15] = [
     "context length is ",
     "context length of ",
     "prompt length is ",
@@ -61,9 +73,15 @@ const BEFORE_WINDOW: [&str; 9] = [
     "context size (",
     "tokens allowed (",
     "tokens allowed ",
+    "should be [1, ",
+    "context length (",
+    "allowed input length of ",
+    "exceeds the limit of ",
+    "too large for model with ",
+    "context size is ",
     " > ",
 ];
-const BEFORE_PROMPT: [&str; 8] = [
+const BEFORE_PROMPT: [&str; 14] = [
     "resulted in ",
     "too long: ",
     "context limit: ",
@@ -71,6 +89,12 @@ const BEFORE_PROMPT: [&str; 8] = [
     "request (",
     "request has ",
     "request contains ",
+    "the input (",
+    "input length ",
+    "token count of ",
+    "prompt contains ",
+    "prompt has ",
+    "(requested: ",
     " tokens (",
 ];
 
@@ -80,6 +104,8 @@ pub struct Failure {
     pub kind: ErrorKind,
     pub message: String,
     pub remedy: Remedy,
+    /// The whole of the server's error in lower case, with its type, code and details.
+    pub text: String,
 }
 
 /// What the user should look at.
@@ -96,7 +122,7 @@ pub enum Remedy {
 
 impl Failure {
     pub fn transient(message: impl Into<String>) -> Self {
-        Self { kind: TRANSIENT, message: message.into(), remedy: Remedy::None }
+        Self { kind: TRANSIENT, message: message.into(), remedy: Remedy::None, text: String::new() }
     }
 
     pub fn refused(message: impl Into<String>) -> Self {
@@ -110,6 +136,11 @@ impl Failure {
     /// The server ended the reply for a `reason` that another attempt may not meet.
     pub fn gave_up(reason: &str) -> Self {
         Self::transient(format!("it gave up on the reply ({reason})"))
+    }
+
+    /// The server ended the reply because the window was full.
+    pub fn out_of_room(reason: &str) -> Self {
+        Self { kind: ErrorKind::Overflow { window: None, prompt: None }, ..Self::gave_up(reason) }
     }
 
     /// A successful answer that is not of this protocol, such as a web page.
@@ -167,7 +198,7 @@ impl Failure {
             Some(status) => format!("{} (HTTP {status})", said.trim_end_matches('.')).trim_start().into(),
             None => said,
         };
-        Self { kind, message, remedy }
+        Self { kind, message, remedy, text }
     }
 }
 

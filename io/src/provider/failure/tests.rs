@@ -45,6 +45,25 @@ fn an_overflow_gives_the_figures_that_its_server_names() {
         ("The number of tokens to keep from the initial prompt is greater than the context length", None, None),
         ("prompt too long; exceeded max context length by 100 tokens", None, None),
         ("Input exceeds the model's maximum context length of 4096 tokens", Some(4096), None),
+        ("Prompt too long", None, None),
+        ("Prompt exceeds max length", None, None),
+        ("invalid params, context window exceeds limit", None, None),
+        ("Please reduce the length of the messages or completion.", None, None),
+        ("litellm.ContextWindowExceededError: Context Window exceeded for given call.", None, None),
+        ("Range of input length should be [1, 12000]", Some(12_000), None),
+        (
+            "The input (15000 tokens) is longer than the model's context length (12000 tokens).",
+            Some(12_000),
+            Some(15_000),
+        ),
+        ("Input length 15000 exceeds the maximum allowed input length of 12000 tokens.", Some(12_000), Some(15_000)),
+        ("prompt token count of 15000 exceeds the limit of 12000", Some(12_000), Some(15_000)),
+        (
+            "Prompt contains 15000 tokens, too large for model with 12000 maximum context length",
+            Some(12_000),
+            Some(15_000),
+        ),
+        ("Your request exceeded model token limit: 12000 (requested: 15000)", Some(12_000), Some(15_000)),
     ] {
         assert_eq!(reported(400, &[], error(message)).kind, ErrorKind::Overflow { window, prompt }, "{message}");
     }

@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 
 use crystal_state::request::{Completion, Delta};
 use crystal_state::tokens::Tokens;
+use serde::de::IgnoredAny;
 use sse_core::{SseDecoder, SseEvent};
 
 use super::draft::{Draft, Progress};
@@ -20,7 +21,7 @@ pub struct Decoder {
     events: SseDecoder,
     line: Vec<u8>,
     draft: Draft,
-    /// The first bytes, kept until there is an event, to tell what came in place of a stream.
+    /// The first bytes, kept until there is an event, to tell what came in place of a stream. Of JSON, all is kept.
     opening: Option<Vec<u8>>,
     /// Bytes since the last event.
     pending: usize,
@@ -32,9 +33,20 @@ impl Decoder {
         Self { wire, events, line: Vec::new(), draft, opening: Some(Vec::new()), pending: 0 }
     }
 
+    /// Says whether the request asked for thinking to hold nothing but the model's notes between calls.
+    pub fn showing_updates(mut self, shows_only_updates: bool) -> Self {
+        self.draft.shows_only_updates = shows_only_updates;
+        self
+    }
+
     pub fn push(&mut self, mut bytes: &[u8]) -> Result<(), Failure> {
         if let Some(opening) = &mut self.opening {
-            opening.extend(bytes.iter().take(OPENING_BYTES - opening.len()));
+            let room = if is_json(opening) || is_json(bytes) {
+                bytes.len()
+            } else {
+                OPENING_BYTES.saturating_sub(opening.len())
+            };
+            opening.extend(bytes.iter().take(room));
         }
         let too_large = || Failure::refused("an event of the stream is over the limit of 16 MiB");
         while !bytes.is_empty() && !self.has_ended() {
@@ -89,18 +101,38 @@ impl Decoder {
         self.draft.progress == Progress::Ended
     }
 
-    pub fn finish(mut self) -> Result<Completion, Failure> {
-        let is_document = |opening: &&Vec<u8>| matches!(opening.trim_ascii().first(), Some(b'{' | b'[' | b'<'));
-        if let (Framing::ServerSentEvents, Some(opening)) =
-            (self.wire.framing, self.opening.as_ref().filter(is_document))
-        {
-            return Err(Failure::foreign(opening));
+    /// Ends the reply, and hands over the last of its deltas.
+    pub fn finish(mut self, on_delta: &mut dyn FnMut(Delta)) -> Result<Completion, Failure> {
+        match (
+            self.wire.framing,
+            self.opening.take_if(|opening| is_json(opening) || opening.trim_ascii().starts_with(b"<")),
+        ) {
+            (Framing::ServerSentEvents, Some(document)) => self.read_whole(&document)?,
+            (_, opening) => {
+                self.opening = opening;
+                // The last event may lack its blank line.
+                self.push(b"\n\n")?;
+            }
         }
-        // The last event may lack its blank line.
-        self.push(b"\n\n")?;
         if self.draft.progress == Progress::Streaming {
             return Err(Failure::cut_short());
         }
+        self.draft.end_tags();
+        self.deltas().for_each(on_delta);
         Ok(self.draft.into_completion())
     }
+
+    /// Reads what came in place of a stream, which is a whole reply if it is one at all.
+    fn read_whole(&mut self, document: &[u8]) -> Result<(), Failure> {
+        match serde_json::from_slice::<IgnoredAny>(document) {
+            Ok(_) => (self.wire.decode_whole)(document, &mut self.draft)?,
+            Err(error) if error.is_eof() => return Err(Failure::cut_short()),
+            Err(_) => {}
+        }
+        if self.draft.progress == Progress::Streaming { Err(Failure::foreign(document)) } else { Ok(()) }
+    }
+}
+
+fn is_json(opening: &[u8]) -> bool {
+    matches!(opening.trim_ascii_start().first(), Some(b'{' | b'['))
 }

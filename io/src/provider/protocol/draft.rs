@@ -11,6 +11,13 @@ use crystal_state::usage::Usage;
 use serde::de::{Deserialize, Deserializer, Error, Visitor};
 use serde_json::Value;
 
+use super::think_tags::{self, Split, ThinkTags};
+use crate::provider::failure::Failure;
+
+/// The key of opaque state that names the field in which reasoning came, and its value for reasoning between tags.
+pub const FIELD: &str = "field";
+pub const IN_TAGS: &str = "tags";
+
 /// Each part counts as this many bytes against the limit on a reply, however little it holds.
 const PART_BYTES: usize = 1024;
 
@@ -50,6 +57,11 @@ pub struct Draft {
     pub finish: Finish,
     pub usage: Option<Usage>,
     pub served_as: Option<String>,
+    /// Why the provider stopped the reply, in its own words.
+    pub explanation: Option<String>,
+    /// Thinking that has text is a note for the user, if a call follows it.
+    pub shows_only_updates: bool,
+    pub tags: ThinkTags,
     /// The request's output limit.
     pub limit: Tokens,
     /// Parts that the server has sent again in their final form. If there are any, they are the reply.
@@ -103,6 +115,41 @@ impl Draft {
         }
     }
 
+    /// Adds to the text of an open model, which may begin with thinking between tags.
+    pub fn write_tagged(&mut self, piece: &[u8]) {
+        if self.tags.has_passed() {
+            return self.write(Kind::Text, piece);
+        }
+        let split = self.tags.push(piece);
+        self.write_split(split);
+    }
+
+    /// Writes what [`write_tagged`](Self::write_tagged) still holds back.
+    pub fn end_tags(&mut self) {
+        let split = self.tags.end();
+        self.write_split(split);
+    }
+
+    fn write_split(&mut self, Split { thinking, answer }: Split) {
+        if !thinking.is_empty() {
+            let is_tagged = |part: &Open| part.opaque.as_ref().is_some_and(|opaque| opaque.state[FIELD] == IN_TAGS);
+            let place = self.parts.iter().rposition(is_tagged).unwrap_or_else(|| self.open(Kind::Reasoning));
+            self.state(place, false, 0)[FIELD] = IN_TAGS.into();
+            self.append(place, &thinking);
+        }
+        self.write(Kind::Text, &answer);
+    }
+
+    /// Makes text of the thinking that comes just before a call, if that can only be a note for the user.
+    pub fn show_update(&mut self) {
+        let is_update =
+            |last: &&mut Open| self.shows_only_updates && last.kind == Kind::Reasoning && !last.bytes.is_empty();
+        if let Some(update) = self.parts.last_mut().filter(is_update) {
+            update.kind = Kind::Text;
+            self.deltas.push(Delta::Text(String::from_utf8_lossy(&update.bytes).into()));
+        }
+    }
+
     pub fn append(&mut self, place: usize, piece: &[u8]) {
         let part = &mut self.parts[place];
         let piece = rejoin_surrogates(&mut part.bytes, piece);
@@ -132,6 +179,20 @@ impl Draft {
         (self.progress, self.finish) = (progress, finish);
     }
 
+    /// Takes in why the reply ended. A reason that is not known to mean success never passes for it.
+    pub fn finish_for(&mut self, reason: &str) -> Result<(), Failure> {
+        match &*reason.to_lowercase() {
+            // Some servers follow the true reason with a `stop` on the chunk of usage, so this overrides none.
+            "stop" | "end" | "end_turn" | "eos" | "eos_token" | "stop_sequence" | "complete" | "tool_calls"
+            | "tool_call" | "tool_use" | "function_call" => {}
+            "length" | "max_tokens" | "model_length" | "pause_turn" => self.finish = Finish::Length,
+            "content_filter" | "refusal" | "sensitive" | "safety" => self.finish = Finish::Filtered,
+            "model_context_window_exceeded" => return Err(Failure::out_of_room(reason)),
+            _ => return Err(Failure::gave_up(reason)),
+        }
+        Ok(())
+    }
+
     pub fn into_completion(self) -> Completion {
         let part = |Open { kind, id, name, opaque, bytes }| {
             let text = String::from_utf8_lossy(&bytes);
@@ -143,8 +204,13 @@ impl Draft {
             };
             Some(Part { content, opaque })
         };
-        let mut parts =
+        let mut parts: Vec<_> =
             if self.settled.is_empty() { self.parts.into_iter().filter_map(part).collect() } else { self.settled };
+        if let Some(Part { content: Content::Text(text), opaque: None }) = parts.first().cloned()
+            && let Some((thinking, answer)) = think_tags::split_unopened(&text)
+        {
+            parts.splice(..1, [Content::Reasoning(thinking.into()).into(), Content::Text(answer.into()).into()]);
+        }
         for part in &mut parts {
             if let Content::Call(call) = &mut part.content
                 && call.arguments.trim().is_empty()
@@ -157,6 +223,7 @@ impl Draft {
             finish: self.finish,
             usage: self.usage.filter(|usage| usage.total() > 0),
             served_as: self.served_as,
+            notes: Vec::from_iter(self.explanation.map(|why| format!("The provider explains: {why}"))),
         }
     }
 }

@@ -2,40 +2,52 @@
 
 mod anthropic;
 mod chat;
+mod count;
 mod decoder;
 mod draft;
 mod gemini;
 mod ollama;
 mod outline;
 mod responses;
+mod think_tags;
 
 use crystal_state::catalogue::Protocol;
 pub use decoder::Decoder;
 use draft::Draft;
-pub use outline::{Dialect, Outline};
+pub use outline::{Listener, Outline};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::failure::Failure;
 use super::transport::Root;
 
-type Headers = &'static [(&'static str, &'static str)];
+/// The header in which a key follows the word `Bearer`.
+pub const BEARER: &str = "authorization";
+/// The header that turns on Anthropic's newer features.
+pub const BETA_HEADER: &str = "anthropic-beta";
 
-const BEARER: (&str, &str) = ("authorization", "Bearer ");
+/// Stands in for the signature that Gemini demands of a step's first call, when another model made it.
+const UNSIGNED: &str = "skip_thought_signature_validator";
+
+type Decode = fn(&[u8], &mut Draft) -> Result<(), Failure>;
 
 /// All that differs between protocols: their paths, their headers, and their encoder and decoder.
 pub struct Wire {
     pub root: Root,
     /// The path that lists the server's models.
     pub listing: &'static str,
-    /// The header that carries the key, and the text before the key.
-    pub key_header: (&'static str, &'static str),
-    pub headers: Headers,
+    pub key_header: &'static str,
+    pub headers: &'static [(&'static str, &'static str)],
     /// Whether an unknown model that speaks this protocol is assumed to take images.
     pub takes_images: bool,
     pub encode: fn(&Outline) -> Encoded,
+    /// Whether the result of a call can hold an image.
+    results_hold_images: bool,
     framing: Framing,
-    decode: fn(&[u8], &mut Draft) -> Result<(), Failure>,
+    /// Reads one event of a stream.
+    decode: Decode,
+    /// Reads a whole reply, which some servers send in place of a stream.
+    decode_whole: Decode,
 }
 
 #[derive(Clone, Copy)]
@@ -47,13 +59,16 @@ enum Framing {
 /// A request that is ready to be sent, but for its address and its key.
 pub struct Encoded {
     pub path: String,
-    pub headers: Headers,
+    pub headers: Vec<(&'static str, String)>,
     pub body: Vec<u8>,
+    /// The reply's thinking will hold nothing but the model's notes between calls.
+    pub shows_only_updates: bool,
 }
 
 impl Encoded {
     fn new(path: impl Into<String>, body: &impl Serialize) -> Self {
-        Self { path: path.into(), headers: &[], body: serde_json::to_vec(body).expect("every key is text") }
+        let body = serde_json::to_vec(body).expect("every key is text");
+        Self { path: path.into(), headers: Vec::new(), body, shows_only_updates: false }
     }
 }
 

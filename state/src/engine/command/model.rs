@@ -7,7 +7,7 @@ use crate::dial::Dial;
 use crate::effect::Preference;
 use crate::engine::state::{Done, Engine};
 use crate::front_end::{Ask, Topic};
-use crate::model::Model;
+use crate::model::{Model, Thinking};
 use crate::query;
 use crate::tool::Choice;
 
@@ -103,6 +103,10 @@ fn show(engine: &mut Engine, dial: Dial, hint: &str) {
     let setup = &engine.shared.setup;
     let value = match dial {
         Dial::Context => format!("{} tokens", setup.shown_window(&setup.model).size),
+        Dial::Thinking => match setup.status_bar().thinking {
+            Thinking::Omitted | Thinking::Default => "the default".into(),
+            sent => sent.level().unwrap_or_default().into(),
+        },
         _ => dial.selected(&setup.settings, &setup.model).unwrap_or("the default".into()),
     };
     engine.shared.note(format!("The {} is {value}.{hint}", dial.noun()));

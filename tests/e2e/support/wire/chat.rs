@@ -14,7 +14,7 @@ pub fn read(body: &Value, protocol: Protocol) -> Result<Vec<Item>, String> {
         match message["role"].as_str() {
             Some("system") => items.push(Item::said(Kind::System, text)),
             Some("user") => items.push(Item::said(Kind::User, text)),
-            Some("tool") => items.push(Item::new(Kind::Result, content, &message["tool_call_id"])),
+            Some("tool") => items.push(Item::new(Kind::Result, text, &message["tool_call_id"])),
             Some("assistant") => {
                 let reasoning = &message[if protocol == Protocol::Ollama { "thinking" } else { "reasoning_content" }];
                 let may_omit = protocol != Protocol::DeepSeek || body["tools"].is_null();

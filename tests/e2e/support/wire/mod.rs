@@ -8,7 +8,7 @@ mod responses;
 
 use serde_json::{Value, json};
 
-use super::{Ending, MODEL, Reply, Request};
+use super::{Ending, Item, MODEL, Reply, Request};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Protocol {
@@ -94,6 +94,7 @@ impl Protocol {
             Self::Anthropic => anthropic::read(&request.body),
             Self::Gemini => gemini::read(&request.body),
         }?;
+        request.items = request.items.drain(..).flat_map(Item::into_written).collect();
         Ok(())
     }
 

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::{REDACTED, SIGNATURE};
 use crate::provider::failure::Failure;
+use crate::provider::protocol::count::count;
 use crate::provider::protocol::draft::{Draft, Kind, Piece, Progress};
 
 #[derive(Default, Deserialize)]
@@ -31,6 +32,7 @@ struct Change<'a> {
     text: Piece<'a>,
     signature: Option<String>,
     stop_reason: Option<String>,
+    stop_details: Option<Box<Value>>,
 }
 
 pub fn decode(bytes: &[u8], draft: &mut Draft) -> Result<(), Failure> {
@@ -47,19 +49,34 @@ pub fn decode(bytes: &[u8], draft: &mut Draft) -> Result<(), Failure> {
             draft.places.remove(&event.index);
             draft.places.extend(place.map(|place| (event.index, place)));
         }
-        "message_start" => count(&event.message.unwrap_or_default()["usage"], draft),
+        "message_start" => add_up(&event.message.unwrap_or_default()["usage"], draft),
         "message_delta" => {
-            count(&event.usage.unwrap_or_default(), draft);
-            match event.delta.stop_reason.as_deref() {
-                Some("max_tokens" | "model_context_window_exceeded") => draft.finish = Finish::Length,
-                Some("refusal") => draft.finish = Finish::Filtered,
-                Some(reason @ "schema_enforcement_failed") => return Err(Failure::gave_up(reason)),
-                _ => {}
-            }
+            add_up(&event.usage.unwrap_or_default(), draft);
+            stop(event.delta.stop_reason.as_deref(), &event.delta.stop_details.unwrap_or_default(), draft)?;
         }
         "message_stop" => draft.progress = Progress::Ended,
         kind if kind == "error" || event.error.is_some() => return Err(Failure::in_stream(bytes)),
         _ => {}
+    }
+    Ok(())
+}
+
+pub fn decode_whole(bytes: &[u8], draft: &mut Draft) -> Result<(), Failure> {
+    let message: Value = serde_json::from_slice(bytes)?;
+    let Some(blocks) = message["content"].as_array() else { return Ok(()) };
+    blocks.iter().for_each(|block| _ = open(block, draft));
+    add_up(&message["usage"], draft);
+    draft.progress = Progress::Ended;
+    stop(message["stop_reason"].as_str(), &message["stop_details"], draft)
+}
+
+fn stop(reason: Option<&str>, details: &Value, draft: &mut Draft) -> Result<(), Failure> {
+    draft.explanation = details["explanation"].as_str().map(String::from).or(draft.explanation.take());
+    match reason {
+        None => {}
+        // Here the prompt did fit, and the reply is good as far as it goes.
+        Some("model_context_window_exceeded") => draft.finish = Finish::Length,
+        Some(reason) => draft.finish_for(reason)?,
     }
     Ok(())
 }
@@ -75,6 +92,7 @@ fn open(block: &Value, draft: &mut Draft) -> Option<usize> {
             (place, String::new())
         }
         "tool_use" => {
+            draft.show_update();
             // The input is `{}` when the arguments follow in pieces, but a gateway may give them all here.
             let given = block["input"].as_object().is_some_and(|input| !input.is_empty());
             (
@@ -99,15 +117,15 @@ fn sign(place: usize, piece: Option<&str>, draft: &mut Draft) {
 }
 
 /// Each figure replaces the one before. `input_tokens` leaves out what the cache served or took.
-fn count(counts: &Value, draft: &mut Draft) {
+fn add_up(counts: &Value, draft: &mut Draft) {
     let usage = draft.usage.get_or_insert_default();
-    let figure = |name: &str, before: Tokens| counts[name].as_u64().unwrap_or(before);
+    let figure = |name: &str, before: Tokens| count(&counts[name]).unwrap_or(before);
     let fresh = figure("input_tokens", usage.input.saturating_sub(usage.cache_read).saturating_sub(usage.cache_write));
     usage.cache_read = figure("cache_read_input_tokens", usage.cache_read);
     usage.cache_write = figure("cache_creation_input_tokens", usage.cache_write);
-    usage.long_cache_write = counts["cache_creation"]["ephemeral_1h_input_tokens"].as_u64().or(usage.long_cache_write);
+    usage.long_cache_write = count(&counts["cache_creation"]["ephemeral_1h_input_tokens"]).or(usage.long_cache_write);
     usage.input = fresh.saturating_add(usage.cache_read).saturating_add(usage.cache_write);
     usage.output = figure("output_tokens", usage.output);
-    usage.reasoning = counts["output_tokens_details"]["thinking_tokens"].as_u64().unwrap_or(usage.reasoning);
+    usage.reasoning = count(&counts["output_tokens_details"]["thinking_tokens"]).unwrap_or(usage.reasoning);
     draft.served_as = counts["speed"].as_str().map(String::from).or(draft.served_as.take());
 }

@@ -7,7 +7,7 @@ use super::{REDACTED, SIGNATURE};
 use crate::provider::protocol::outline::{
     CacheControl, CallResult, Function, Outline, Passage, Picture, Said, Written,
 };
-use crate::provider::protocol::{Encoded, present};
+use crate::provider::protocol::{BETA_HEADER, Encoded};
 
 const LEAST_THINKING_BUDGET: u64 = 1024;
 
@@ -27,6 +27,9 @@ struct Tool<'a> {
     name: &'a str,
     description: &'a str,
     input_schema: &'a Value,
+    /// Without it nothing is sent until a whole argument is written, which for a long file looks like a stall.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    eager_input_streaming: bool,
 }
 
 #[derive(Serialize)]
@@ -64,7 +67,7 @@ struct Source<'a> {
 
 pub fn encode(outline: &Outline) -> Encoded {
     let request = outline.request;
-    let options = present(json!({
+    let options = outline.options(json!({
         "model": outline.model(),
         "stream": true,
         "max_tokens": request.max_tokens,
@@ -98,12 +101,23 @@ pub fn encode(outline: &Outline) -> Encoded {
         // A request may have four markers.
         mark(Some(&mut system).filter(|_| request.cache_edges.len() < 2), outline);
     }
-    let tool = |Function { name, description, parameters }| Tool { name, description, input_schema: parameters };
-    let encoded =
-        Encoded::new("/messages", &Body { options, tools: outline.functions().map(tool).collect(), system, messages });
-    match request.speed.as_deref() {
-        Some("fast") => Encoded { headers: &[("anthropic-beta", "fast-mode-2026-02-01")], ..encoded },
-        _ => encoded,
+    let eager_input_streaming = request.model.is_claude();
+    let tool = |Function { name, description, parameters }| Tool {
+        name,
+        description,
+        input_schema: parameters,
+        eager_input_streaming,
+    };
+    let shows_only_updates = options.get("thinking").is_some_and(|thinking| thinking["display"] == "updates");
+    let betas = [
+        (request.speed.as_deref() == Some("fast")).then_some("fast-mode-2026-02-01"),
+        shows_only_updates.then_some("thinking-display-updates-2026-08-18"),
+    ];
+    let betas = Vec::from_iter(betas.into_iter().flatten()).join(",");
+    Encoded {
+        headers: Vec::from_iter((!betas.is_empty()).then_some((BETA_HEADER, betas))),
+        shows_only_updates,
+        ..Encoded::new("/messages", &Body { options, tools: outline.functions().map(tool).collect(), system, messages })
     }
 }
 
@@ -113,7 +127,10 @@ fn thinking(outline: &Outline) -> Value {
     match request.thinking {
         Thinking::Omitted => Value::Null,
         Thinking::Off => json!({ "type": "disabled" }),
-        _ if !request.model.thinking_efforts.is_empty() => json!({ "type": "adaptive", "display": "summarized" }),
+        _ if !request.model.thinking_efforts.is_empty() => {
+            let wants_updates = request.hides_reasoning && request.model.progress_updates;
+            json!({ "type": "adaptive", "display": if wants_updates { "updates" } else { "summarized" } })
+        }
         _ if budget < LEAST_THINKING_BUDGET || turn_began_without_thinking(outline) => Value::Null,
         _ => json!({ "type": "enabled", "budget_tokens": budget }),
     }
@@ -159,6 +176,10 @@ fn blocks<'a>(said: &'a Said) -> impl Iterator<Item = Block<'a>> {
 
 fn written<'a>(part: &'a Written) -> Option<Block<'a>> {
     match part {
+        // A note between calls came as thinking, and goes back as that.
+        Written::Text(thinking, state) if let Some(signature) = state[SIGNATURE].as_str() => {
+            Some(Block::Thinking { thinking, signature })
+        }
         Written::Text(text, _) => (!text.trim().is_empty()).then_some(Block::Text { text }),
         Written::Reasoning(thinking, state) => match state[REDACTED].as_str() {
             Some(data) => Some(Block::RedactedThinking { data }),

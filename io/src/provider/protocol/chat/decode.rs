@@ -1,13 +1,13 @@
-use crystal_state::request::Finish;
-use crystal_state::tokens::Tokens;
 use crystal_state::usage::Usage;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
+use serde_json::value::RawValue;
 
-use super::{DETAILS, FIELD};
+use super::{DETAILS, EXTRA, IN_CONTENT};
 use crate::provider::failure::Failure;
-use crate::provider::protocol::draft::{Draft, Kind, Piece, Progress};
+use crate::provider::protocol::count::count;
+use crate::provider::protocol::draft::{Draft, FIELD, Kind, Piece, Progress};
 
 /// The place of the one reasoning part, among the indexes of calls.
 const REASONING: u64 = u64::MAX;
@@ -16,21 +16,26 @@ const REASONING: u64 = u64::MAX;
 struct Chunk<'a> {
     #[serde(borrow)]
     choices: Option<Vec<Choice<'a>>>,
-    usage: Option<Box<Counts>>,
+    usage: Option<Box<Value>>,
     error: Option<IgnoredAny>,
 }
 
 #[derive(Deserialize)]
+#[serde(bound = "'de: 'a")]
 struct Choice<'a> {
-    #[serde(borrow)]
     delta: Option<Change<'a>>,
+    /// A whole reply has this in place of a delta.
+    message: Option<Box<Change<'a>>>,
     finish_reason: Option<String>,
+    /// Moonshot puts the usage here.
+    usage: Option<Box<Value>>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound = "'de: 'a")]
 struct Change<'a> {
-    content: Piece<'a>,
+    /// Text, or a list of chunks.
+    content: Option<&'a RawValue>,
     refusal: Piece<'a>,
     reasoning_content: Piece<'a>,
     reasoning: Piece<'a>,
@@ -44,31 +49,15 @@ struct CallChange<'a> {
     id: Option<String>,
     #[serde(borrow)]
     function: Option<FunctionChange<'a>>,
+    extra_content: Option<Box<Value>>,
 }
 
 #[derive(Default, Deserialize)]
 struct FunctionChange<'a> {
     name: Option<String>,
-    #[serde(borrow, default)]
-    arguments: Piece<'a>,
-}
-
-#[derive(Deserialize)]
-struct Counts {
-    prompt_tokens: Option<Tokens>,
-    completion_tokens: Option<Tokens>,
-    prompt_cache_hit_tokens: Option<Tokens>,
-    prompt_tokens_details: Option<Details>,
-    completion_tokens_details: Option<Details>,
-    cost: Option<Value>,
-}
-
-/// The parts of a count, which Responses names alike.
-#[derive(Default, Deserialize)]
-pub struct Details {
-    pub cached_tokens: Option<Tokens>,
-    pub cache_write_tokens: Option<Tokens>,
-    pub reasoning_tokens: Option<Tokens>,
+    /// JSON as text, or the object itself.
+    #[serde(borrow)]
+    arguments: Option<&'a RawValue>,
 }
 
 pub fn decode(event: &[u8], draft: &mut Draft) -> Result<(), Failure> {
@@ -84,35 +73,62 @@ pub fn decode(event: &[u8], draft: &mut Draft) -> Result<(), Failure> {
     if chunk.error.is_some() {
         return Err(Failure::in_stream(event));
     }
-    if let Some(counts) = chunk.usage {
-        draft.usage = Some(usage(*counts));
+    let mut choice = chunk.choices.into_iter().flatten().next();
+    if let Some(counts) = chunk.usage.or_else(|| choice.as_mut()?.usage.take()) {
+        draft.usage = Some(usage(&counts));
     }
-    let Some(Choice { delta, finish_reason }) = chunk.choices.into_iter().flatten().next() else { return Ok(()) };
-    if let Some(change) = delta {
-        reason(&change, draft);
-        draft.write(Kind::Text, &change.content);
-        draft.write(Kind::Text, &change.refusal);
-        change.tool_calls.into_iter().flatten().for_each(|change| call(change, draft));
+    let Some(Choice { delta, message, finish_reason, .. }) = choice else { return Ok(()) };
+    match (delta, message) {
+        (Some(change), _) => apply(change, draft)?,
+        // After deltas, a message only repeats them.
+        (None, Some(mut whole)) if draft.parts.is_empty() => {
+            (0..).zip(whole.tool_calls.iter_mut().flatten()).for_each(|(index, call)| call.index = Some(index));
+            apply(*whole, draft)?;
+            draft.progress = Progress::Whole;
+        }
+        _ => {}
     }
     match finish_reason.as_deref() {
-        None | Some("") => {}
-        Some("length" | "model_length") => draft.end(Progress::Whole, Finish::Length),
-        Some("content_filter") => draft.end(Progress::Whole, Finish::Filtered),
+        None | Some("" | "null") => {}
         Some("error") => return Err(Failure::in_stream(event)),
-        Some(reason @ ("insufficient_system_resource" | "aborted" | "abort")) => return Err(Failure::gave_up(reason)),
-        // Some servers follow the true reason with a `stop` on the chunk of usage.
-        Some(_) => draft.progress = Progress::Whole,
+        Some(reason) => {
+            draft.finish_for(reason)?;
+            draft.progress = Progress::Whole;
+        }
     }
     Ok(())
 }
 
-fn reason(change: &Change, draft: &mut Draft) {
+fn apply(change: Change, draft: &mut Draft) -> Result<(), Failure> {
     // A server that sends both fields sends the same text in each.
     let (field, piece) = match change.reasoning_content.is_empty() {
         true => ("reasoning", &change.reasoning),
         false => ("reasoning_content", &change.reasoning_content),
     };
-    let details = change.reasoning_details.as_deref().unwrap_or_default();
+    reason(field, piece, change.reasoning_details.as_deref().unwrap_or_default(), draft);
+    match change.content.map(RawValue::get) {
+        Some(text) if text.starts_with('"') => draft.write_tagged(&serde_json::from_str::<Piece>(text)?),
+        Some(chunks) => read_chunks(&serde_json::from_str(chunks)?, draft),
+        None => {}
+    }
+    draft.write(Kind::Text, &change.refusal);
+    change.tool_calls.into_iter().flatten().try_for_each(|change| call(change, draft))
+}
+
+fn read_chunks(content: &Value, draft: &mut Draft) {
+    let text_of = |chunk: &Value| chunk.as_str().or(chunk["text"].as_str()).unwrap_or_default().to_owned();
+    let each = |list: &'_ Value| list.as_array().cloned().unwrap_or_else(|| vec![list.clone()]);
+    for chunk in each(content) {
+        match chunk.get("thinking") {
+            Some(thinking) => {
+                reason(IN_CONTENT, each(thinking).iter().map(text_of).collect::<String>().as_bytes(), &[], draft)
+            }
+            None => draft.write_tagged(text_of(&chunk).as_bytes()),
+        }
+    }
+}
+
+fn reason(field: &str, piece: &[u8], details: &[Value], draft: &mut Draft) {
     if piece.is_empty() && details.is_empty() {
         return;
     }
@@ -145,7 +161,8 @@ fn add_detail(kept: &mut Vec<Value>, detail: &Value) {
     }
 }
 
-fn call(change: CallChange, draft: &mut Draft) {
+fn call(change: CallChange, draft: &mut Draft) -> Result<(), Failure> {
+    draft.end_tags();
     let (index, id) = (change.index.unwrap_or(0).into(), change.id.filter(|id| !id.is_empty()));
     let function = change.function.unwrap_or_default();
     let name = function.name.unwrap_or_default();
@@ -155,18 +172,42 @@ fn call(change: CallChange, draft: &mut Draft) {
         draft.places.get(&index).copied().filter(continues).unwrap_or_else(|| draft.open_call(id.as_deref(), ""));
     draft.places.insert(index, place);
     draft.name_call(place, &name);
-    draft.append(place, &function.arguments);
+    match function.arguments.map(RawValue::get) {
+        Some(text) if text.starts_with('"') => draft.append(place, &serde_json::from_str::<Piece>(text)?),
+        // An empty object may only stand in for the text that follows.
+        Some("{}") | None => {}
+        Some(object) => draft.append(place, object.as_bytes()),
+    }
+    if let Some(extra) = change.extra_content {
+        let size = extra.to_string().len();
+        draft.state(place, false, size)[EXTRA] = *extra;
+    }
+    Ok(())
 }
 
-fn usage(counts: Counts) -> Usage {
-    let prompt = counts.prompt_tokens_details.unwrap_or_default();
+fn usage(counts: &Value) -> Usage {
+    let first = |pointers: &[&str]| pointers.iter().find_map(|pointer| count(counts.pointer(pointer)?)).unwrap_or(0);
+    let cache_read = first(&[
+        "/prompt_cache_hit_tokens",
+        "/prompt_tokens_details/cached_tokens",
+        "/cached_tokens",
+        "/cache_read_input_tokens",
+    ]);
+    let cache_write = first(&["/prompt_tokens_details/cache_write_tokens", "/cache_creation_input_tokens"]);
+    let (prompt, cached) = (first(&["/prompt_tokens"]), cache_read.saturating_add(cache_write));
+    let (completion, reasoning) =
+        (first(&["/completion_tokens"]), first(&["/completion_tokens_details/reasoning_tokens"]));
+    // Vertex and xAI count reasoning beside the completion and not within it, as their totals show.
+    let with_reasoning = completion.saturating_add(reasoning);
+    let is_apart = first(&["/total_tokens"]) == prompt.saturating_add(with_reasoning);
     Usage {
-        input: counts.prompt_tokens.unwrap_or(0),
-        cache_read: counts.prompt_cache_hit_tokens.or(prompt.cached_tokens).unwrap_or(0),
-        cache_write: prompt.cache_write_tokens.unwrap_or(0),
+        // Some gateways pass on Anthropic's count, which leaves out the cache.
+        input: if cached > prompt { prompt.saturating_add(cached) } else { prompt },
+        cache_read,
+        cache_write,
         long_cache_write: None,
-        output: counts.completion_tokens.unwrap_or(0),
-        reasoning: counts.completion_tokens_details.unwrap_or_default().reasoning_tokens.unwrap_or(0),
-        cost: counts.cost.and_then(|cost| cost.as_f64()).filter(|cost| (0.0..1e9).contains(cost)),
+        output: if is_apart { with_reasoning } else { completion },
+        reasoning,
+        cost: counts["cost"].as_f64().filter(|cost| *cost >= 0.0),
     }
 }

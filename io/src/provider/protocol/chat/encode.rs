@@ -1,14 +1,18 @@
 use std::borrow::Cow;
 
+use crystal_state::catalogue::ThinkingFields;
 use crystal_state::model::Thinking;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use super::{DETAILS, FIELD};
-use crate::provider::protocol::outline::{
-    CacheControl, DataUrl, Dialect, Function, Outline, Passage, Picture, Written,
-};
-use crate::provider::protocol::{Encoded, present};
+use super::{DETAILS, EXTRA, IN_CONTENT};
+use crate::provider::protocol::draft::{FIELD, IN_TAGS};
+use crate::provider::protocol::outline::{CacheControl, DataUrl, Function, Outline, Passage, Said, Written};
+use crate::provider::protocol::think_tags::{CLOSING, OPENING};
+use crate::provider::protocol::{Encoded, UNSIGNED, present};
+
+/// As many cache markers as Claude takes.
+const MOST_MARKERS: usize = 4;
 
 /// The body of a request. Ollama's has the same shape, with other messages.
 #[derive(Serialize)]
@@ -35,15 +39,15 @@ enum Tool<'a> {
 #[derive(Serialize)]
 #[serde(tag = "role", rename_all = "snake_case")]
 enum Message<'a> {
-    System { content: &'a str },
+    System { content: Content<'a, ContentPart<'a>> },
     User { content: Content<'a, ContentPart<'a>> },
     Assistant(Assistant<'a>),
-    Tool { tool_call_id: &'a str, content: &'a str },
+    Tool { tool_call_id: &'a str, content: Content<'a, ContentPart<'a>> },
 }
 
 #[derive(Serialize)]
 struct Assistant<'a> {
-    content: Cow<'a, str>,
+    content: Answer<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
     reasoning_content: Option<Cow<'a, str>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -55,10 +59,19 @@ struct Assistant<'a> {
 }
 
 #[derive(Serialize)]
+#[serde(untagged)]
+enum Answer<'a> {
+    Text(Cow<'a, str>),
+    Chunks(Value),
+}
+
+#[derive(Serialize)]
 #[serde(tag = "type", rename = "function")]
 struct ToolCall<'a> {
     id: &'a str,
     function: Called<'a>,
+    #[serde(skip_serializing_if = "Value::is_null")]
+    extra_content: Value,
 }
 
 #[derive(Serialize)]
@@ -94,108 +107,160 @@ struct ImageUrl<'a> {
 }
 
 pub fn openai(outline: &Outline) -> Encoded {
-    let (request, dialect, model) = (outline.request, outline.dialect, outline.model());
-    let mut options = match (&request.thinking, dialect) {
-        (Thinking::Default, Dialect::OpenRouter) => json!({ "reasoning": { "enabled": true } }),
-        (Thinking::Off, Dialect::OpenRouter) => json!({ "reasoning": { "effort": "none" } }),
-        (Thinking::Effort(effort), Dialect::OpenRouter) => json!({ "reasoning": { "effort": effort } }),
-        (Thinking::Default, Dialect::Local) => json!({ "chat_template_kwargs": { "enable_thinking": true } }),
-        (Thinking::Off, Dialect::Local) => json!({ "chat_template_kwargs": { "enable_thinking": false } }),
-        (Thinking::Off, _) => json!({ "reasoning_effort": "none" }),
-        (Thinking::Effort(effort), _) => json!({ "reasoning_effort": effort }),
-        (Thinking::Omitted | Thinking::Default, _) => json!({}),
+    let switch = |on: bool| json!({ "enable_thinking": on });
+    let (on, off) = match outline.is_local {
+        // llama.cpp and vLLM pass the switch to the template, and Ollama reads only the effort.
+        true => (
+            json!({ "chat_template_kwargs": switch(true) }),
+            json!({ "chat_template_kwargs": switch(false), "reasoning_effort": "none" }),
+        ),
+        false => (json!({}), json!({ "reasoning_effort": "none" })),
     };
-    // OpenAI's reasoning models refuse the older name, and many other servers know no other.
-    let is_openai_model =
-        matches!(model.as_bytes(), [b'g', b'p', b't', b'-', b'0'..=b'9', ..] | [b'o', b'1'..=b'9', ..]);
-    let limit = if dialect == Dialect::OpenAi || is_openai_model { "max_completion_tokens" } else { "max_tokens" };
-    options[limit] = request.max_tokens.into();
-    match dialect {
-        Dialect::OpenAi => options["prompt_cache_key"] = json!(request.session),
-        _ if needs_cache_markers(outline) => options["cache_control"] = json!(outline.cache_control()),
-        _ => {}
-    }
-    encode(outline, options, false)
-}
-
-fn needs_cache_markers(outline: &Outline) -> bool {
-    outline.dialect == Dialect::OpenRouter && outline.model().starts_with("anthropic/") && outline.is_worth_caching()
+    encode(outline, &ThinkingFields { on: present(on), off: present(off), effort: None }, false)
 }
 
 pub fn deepseek(outline: &Outline) -> Encoded {
-    let mut options = match &outline.request.thinking {
-        Thinking::Omitted => json!({}),
-        Thinking::Default => json!({ "thinking": { "type": "enabled" } }),
-        Thinking::Off => json!({ "thinking": { "type": "disabled" } }),
-        Thinking::Effort(effort) => json!({ "thinking": { "type": "enabled" }, "reasoning_effort": effort }),
-    };
-    options["max_tokens"] = outline.request.max_tokens.into();
-    encode(outline, options, true)
+    let [on, off] = ["enabled", "disabled"].map(|kind| present(json!({ "thinking": { "type": kind } })));
+    encode(outline, &ThinkingFields { on, off, effort: None }, true)
 }
 
-/// DeepSeek `demands_reasoning` on every assistant message, even one that has none.
-fn encode(outline: &Outline, dialect_options: Value, demands_reasoning: bool) -> Encoded {
-    let request = outline.request;
-    let mut options = present(json!({
+/// The protocol's `usual` words for thinking, and whether it `demands_reasoning`, hold unless the dialect differs.
+fn encode(outline: &Outline, usual: &ThinkingFields, demands_reasoning: bool) -> Encoded {
+    let (request, dialect) = (outline.request, outline.dialect);
+    let mut options = json!({
         "model": outline.model(),
         "stream": true,
         "stream_options": { "include_usage": true },
+        limit_field(outline): request.max_tokens,
         "temperature": request.model.temperature,
         "top_p": request.model.top_p,
         "service_tier": request.tier,
         "speed": request.speed,
-    }));
-    options.extend(present(dialect_options));
+        "prompt_cache_key": (dialect.cache_key == Some(true)).then_some(&request.session),
+    });
+    add_thinking(&mut options, &request.thinking, dialect.thinking.as_ref().unwrap_or(usual));
 
-    let mut messages = Vec::from_iter(outline.system().map(|content| Message::System { content }));
+    let demands = Demands {
+        reasoning: dialect.demands_reasoning.unwrap_or(demands_reasoning),
+        signature: dialect.demands_signatures == Some(true),
+    };
+    let mut messages = Vec::from_iter(outline.system().map(|text| Message::System { content: Content::Text(text) }));
+    // The messages at which earlier requests ended, and those at which later ones will still agree with this.
+    let (mut ends, mut edges) = (Vec::new(), Vec::new());
     for step in &outline.steps {
         match step {
-            Passage::User(said) if said.is_cache_edge && needs_cache_markers(outline) => {
-                let marked = ContentPart::Text { text: &said.text, cache_control: Some(outline.cache_control()) };
-                messages.push(Message::User { content: Content::Parts(vec![marked]) });
+            Passage::User(said) => {
+                edges.extend(said.is_cache_edge.then_some(messages.len()));
+                messages.push(user(said));
             }
-            Passage::User(said) => messages.push(user(&said.text, &said.images)),
             Passage::Model { parts, answers } => {
-                messages.push(Message::Assistant(assistant(parts, demands_reasoning)));
-                let results =
-                    answers.iter().map(|answer| Message::Tool { tool_call_id: &answer.id, content: &answer.said.text });
-                messages.extend(results);
-                if answers.iter().any(|answer| !answer.said.images.is_empty()) {
-                    messages.push(user(Outline::RESULT_IMAGES, answers.iter().flat_map(|answer| &answer.said.images)));
-                }
+                ends.extend(messages.len().checked_sub(1));
+                messages.push(Message::Assistant(assistant(parts, demands)));
+                messages.extend(
+                    answers
+                        .iter()
+                        .map(|it| Message::Tool { tool_call_id: &it.id, content: Content::Text(&it.said.text) }),
+                );
             }
         }
     }
-    Encoded::new("/chat/completions", &Body::new(outline, options, messages))
+    if request.model.is_claude() && outline.is_worth_caching() {
+        let marked = messages.len().checked_sub(1).into_iter().chain(ends.pop()).chain(edges).chain([0]);
+        marked.take(MOST_MARKERS).for_each(|index| mark(messages.get_mut(index), outline.cache_control()));
+    }
+    Encoded::new("/chat/completions", &Body::new(outline, outline.options(options), messages))
 }
 
-fn user<'a>(text: &'a str, images: impl IntoIterator<Item = &'a Picture<'a>>) -> Message<'a> {
-    let image = |picture| ContentPart::ImageUrl { image_url: ImageUrl { url: DataUrl(picture) } };
-    let mut images = images.into_iter().map(image).peekable();
-    let content = match images.peek() {
-        None => Content::Text(text),
-        Some(_) => {
-            Content::Parts([ContentPart::Text { text, cache_control: None }].into_iter().chain(images).collect())
-        }
+fn limit_field<'a>(outline: &Outline<'a>) -> &'a str {
+    // OpenAI's reasoning models refuse the older name, whoever serves them, and many other servers know no other.
+    let is_openai_model =
+        matches!(outline.model().as_bytes(), [b'g', b'p', b't', b'-', b'0'..=b'9', ..] | [b'o', b'1'..=b'9', ..]);
+    outline.dialect.limit_field.as_deref().unwrap_or(if is_openai_model {
+        "max_completion_tokens"
+    } else {
+        "max_tokens"
+    })
+}
+
+fn add_thinking(options: &mut Value, thinking: &Thinking, fields: &ThinkingFields) {
+    let switch = match thinking {
+        Thinking::Omitted => return,
+        Thinking::Off => &fields.off,
+        Thinking::Default | Thinking::Effort(_) => &fields.on,
     };
-    Message::User { content }
+    switch.iter().for_each(|(name, value)| options[name] = value.clone());
+    if let Thinking::Effort(effort) = thinking {
+        let path = fields.effort.as_deref().unwrap_or("reasoning_effort").split('.');
+        let field = path.fold(options, |holder, name| {
+            if !holder.is_object() {
+                *holder = json!({});
+            }
+            &mut holder[name]
+        });
+        *field = effort.as_str().into();
+    }
 }
 
-fn assistant<'a>(parts: &'a [Written], demands_reasoning: bool) -> Assistant<'a> {
+/// Ends a cached prefix at a message. A gateway passes Claude's marker on only from a block of content.
+fn mark(message: Option<&mut Message>, marker: CacheControl) {
+    let Some(Message::System { content } | Message::User { content } | Message::Tool { content, .. }) = message else {
+        return;
+    };
+    if let Content::Text(text) = *content {
+        *content = Content::Parts(vec![ContentPart::Text { text, cache_control: None }]);
+    }
+    if let Content::Parts(parts) = content
+        && let Some(ContentPart::Text { cache_control, .. }) = parts.first_mut()
+    {
+        *cache_control = Some(marker);
+    }
+}
+
+fn user<'a>(Said { text, images, .. }: &'a Said) -> Message<'a> {
+    if images.is_empty() {
+        return Message::User { content: Content::Text(text) };
+    }
+    let images = images.iter().map(|picture| ContentPart::ImageUrl { image_url: ImageUrl { url: DataUrl(picture) } });
+    let parts = [ContentPart::Text { text, cache_control: None }].into_iter().chain(images);
+    Message::User { content: Content::Parts(parts.collect()) }
+}
+
+/// What a server wants on every past reply, even one that had none.
+#[derive(Clone, Copy)]
+struct Demands {
+    reasoning: bool,
+    signature: bool,
+}
+
+/// Reasoning goes back in the field in which it came.
+fn assistant<'a>(parts: &'a [Written], demands: Demands) -> Assistant<'a> {
     let state = parts.iter().find_map(|part| if let Written::Reasoning(_, state) = part { Some(*state) } else { None });
     let state = state.unwrap_or(&Value::Null);
-    let calls = parts.iter().filter_map(Written::call);
-    let reasoning = || Written::reasoning(parts);
+    let (text, reasoning) = (Written::text(parts), || Written::reasoning(parts));
+    let came_in = |field| !demands.reasoning && state[FIELD] == field;
+    let content = if came_in(IN_TAGS) {
+        Answer::Text(format!("{OPENING}{}{CLOSING}\n\n{text}", reasoning()).into())
+    } else if came_in(IN_CONTENT) {
+        let thinking = json!({ "type": "thinking", "thinking": [{ "type": "text", "text": reasoning() }] });
+        let text = (!text.is_empty()).then(|| json!({ "type": "text", "text": text }));
+        Answer::Chunks([thinking].into_iter().chain(text).collect())
+    } else {
+        Answer::Text(text)
+    };
+    let mut stand_in = demands.signature.then(|| json!({ "google": { "thought_signature": UNSIGNED } }));
+    let tool_calls = parts.iter().filter_map(|part| {
+        let (call, own) = (part.call()?, part.state().get(EXTRA).cloned());
+        Some(ToolCall {
+            id: &call.id,
+            function: Called { name: call.name, arguments: call.arguments.get() },
+            extra_content: own.or(stand_in.take()).unwrap_or_default(),
+        })
+    });
     Assistant {
-        content: Written::text(parts),
-        reasoning_content: (demands_reasoning || state[FIELD] == "reasoning_content").then(reasoning),
-        reasoning: (!demands_reasoning && state[FIELD] == "reasoning" && state[DETAILS].is_null()).then(reasoning),
+        content,
+        reasoning_content: (demands.reasoning || came_in("reasoning_content")).then(reasoning),
+        reasoning: (came_in("reasoning") && state[DETAILS].is_null()).then(reasoning),
         reasoning_details: &state[DETAILS],
-        tool_calls: calls
-            .map(|call| ToolCall {
-                id: &call.id,
-                function: Called { name: call.name, arguments: call.arguments.get() },
-            })
-            .collect(),
+        tool_calls: tool_calls.collect(),
     }
 }

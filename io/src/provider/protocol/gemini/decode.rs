@@ -7,6 +7,7 @@ use serde_json::value::RawValue;
 
 use super::SIGNATURE;
 use crate::provider::failure::Failure;
+use crate::provider::protocol::count;
 use crate::provider::protocol::draft::{Draft, Kind, Piece, Progress};
 
 #[derive(Default, Deserialize)]
@@ -60,9 +61,13 @@ struct WholeCall<'a> {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Counts {
+    #[serde(deserialize_with = "count::or_nothing")]
     prompt_token_count: Tokens,
+    #[serde(deserialize_with = "count::or_nothing")]
     cached_content_token_count: Tokens,
+    #[serde(deserialize_with = "count::or_nothing")]
     candidates_token_count: Tokens,
+    #[serde(deserialize_with = "count::or_nothing")]
     thoughts_token_count: Tokens,
 }
 
@@ -95,6 +100,14 @@ pub fn decode(event: &[u8], draft: &mut Draft) -> Result<(), Failure> {
     };
     draft.end(Progress::Whole, finish);
     Ok(())
+}
+
+/// A server that ignores `alt=sse` sends the chunks as one list, and one that cannot stream sends a single chunk.
+pub fn decode_whole(bytes: &[u8], draft: &mut Draft) -> Result<(), Failure> {
+    match serde_json::from_slice::<Vec<&RawValue>>(bytes) {
+        Ok(chunks) => chunks.into_iter().try_for_each(|chunk| decode(chunk.get().as_bytes(), draft)),
+        Err(_) => decode(bytes, draft),
+    }
 }
 
 /// A signature must go back on the very part that it came with, so a signed piece is merged with no other.

@@ -6,10 +6,8 @@ use serde_json::{Map, Value, json};
 
 use super::SIGNATURE;
 use crate::provider::protocol::outline::{CallResult, Function, Outline, Passage, Picture, Written};
-use crate::provider::protocol::{Encoded, present};
+use crate::provider::protocol::{Encoded, UNSIGNED, present};
 
-/// Stands in for the signature that a step's first call must have, when another model made it.
-const UNSIGNED: &str = "skip_thought_signature_validator";
 /// A model's name cannot reach beyond its place in the path.
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
 
@@ -104,7 +102,7 @@ pub fn encode(outline: &Outline) -> Encoded {
             Thinking::Effort(effort) => json!({ "includeThoughts": true, "thinkingLevel": effort.to_uppercase() }),
         },
     }));
-    let options = present(json!({ "generationConfig": generation, "serviceTier": request.tier }));
+    let options = outline.options(json!({ "generationConfig": generation, "serviceTier": request.tier }));
 
     // Before Gemini 3, calls have no ids and need no signature.
     let is_modern = !model.starts_with("gemini-2");
@@ -117,9 +115,6 @@ pub fn encode(outline: &Outline) -> Encoded {
                 if !answers.is_empty() {
                     let parts = answers.iter().map(|answer| response(answer, is_modern)).collect();
                     contents.push(Content { role: "user", parts });
-                }
-                if answers.iter().any(|answer| !answer.said.images.is_empty()) {
-                    contents.push(user(Outline::RESULT_IMAGES, answers.iter().flat_map(|answer| &answer.said.images)));
                 }
             }
         }

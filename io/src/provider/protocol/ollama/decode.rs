@@ -1,4 +1,3 @@
-use crystal_state::request::Finish;
 use crystal_state::tokens::Tokens;
 use crystal_state::usage::Usage;
 use serde::Deserialize;
@@ -6,6 +5,7 @@ use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use crate::provider::failure::Failure;
+use crate::provider::protocol::count;
 use crate::provider::protocol::draft::{Draft, Kind, Piece, Progress};
 
 #[derive(Default, Deserialize)]
@@ -15,8 +15,11 @@ struct Chunk<'a> {
     message: Message<'a>,
     done: bool,
     done_reason: Option<String>,
+    #[serde(deserialize_with = "count::or_nothing")]
     prompt_eval_count: Tokens,
+    #[serde(deserialize_with = "count::or_nothing")]
     prompt_eval_cached_count: Tokens,
+    #[serde(deserialize_with = "count::or_nothing")]
     eval_count: Tokens,
     error: Option<IgnoredAny>,
 }
@@ -49,16 +52,17 @@ pub fn decode(bytes: &[u8], draft: &mut Draft) -> Result<(), Failure> {
         return Err(Failure::in_stream(bytes));
     }
     draft.write(Kind::Reasoning, &line.message.thinking);
-    draft.write(Kind::Text, &line.message.content);
+    draft.write_tagged(&line.message.content);
     for WholeCall { id, function } in line.message.tool_calls.into_iter().flatten() {
+        draft.end_tags();
         let place = draft.open_call(id.as_deref(), &function.name);
         draft.append(place, function.arguments.map_or("", RawValue::get).as_bytes());
     }
     if line.done {
         let (input, cache_read, output) = (line.prompt_eval_count, line.prompt_eval_cached_count, line.eval_count);
         draft.usage = Some(Usage { input, cache_read, output, ..Usage::default() });
-        let is_cut_off = line.done_reason.is_some_and(|reason| reason == "length");
-        draft.end(Progress::Ended, if is_cut_off { Finish::Length } else { Finish::Stop });
+        line.done_reason.iter().filter(|reason| !reason.is_empty()).try_for_each(|reason| draft.finish_for(reason))?;
+        draft.progress = Progress::Ended;
     }
     Ok(())
 }

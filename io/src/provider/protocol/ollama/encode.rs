@@ -51,7 +51,7 @@ struct Called<'a> {
 
 pub fn encode(outline: &Outline) -> Encoded {
     let request = outline.request;
-    let options = present(json!({
+    let options = outline.options(json!({
         "model": outline.model(),
         "stream": true,
         "truncate": false,

@@ -12,6 +12,8 @@ pub const WIRE: Wire = Wire {
     headers: &[],
     takes_images: false,
     encode: encode::encode,
+    results_hold_images: true,
     framing: Framing::JsonLines,
     decode: decode::decode,
+    decode_whole: decode::decode,
 };

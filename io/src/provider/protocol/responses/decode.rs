@@ -1,8 +1,7 @@
 use std::borrow::Cow;
 
 use crystal_state::conversation::{Call, Content, Opaque, Part};
-use crystal_state::request::Finish;
-use crystal_state::tokens::Tokens;
+use crystal_state::request::{Delta, Finish};
 use crystal_state::usage::Usage;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -10,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::ITEM;
 use crate::provider::failure::Failure;
-use crate::provider::protocol::chat::Details;
+use crate::provider::protocol::count::count;
 use crate::provider::protocol::draft::{Draft, Kind, Piece, Progress};
 use crate::provider::protocol::present;
 
@@ -31,17 +30,10 @@ struct Event<'a> {
 #[serde(default)]
 struct Response {
     output: Option<Vec<Value>>,
-    usage: Option<Counts>,
+    status: Option<String>,
+    usage: Option<Value>,
     incomplete_details: Value,
     service_tier: Value,
-}
-
-#[derive(Deserialize)]
-struct Counts {
-    input_tokens: Option<Tokens>,
-    output_tokens: Option<Tokens>,
-    input_tokens_details: Option<Details>,
-    output_tokens_details: Option<Details>,
 }
 
 /// Deltas are for showing. The reply is made of the finished items, which alone are sure to be whole and in order.
@@ -66,7 +58,7 @@ pub fn decode(bytes: &[u8], draft: &mut Draft) -> Result<(), Failure> {
             draft.settled.extend(part(*item));
         }
         (end @ ("completed" | "incomplete"), _) => {
-            conclude(*event.response.unwrap_or_default(), end == "completed", draft)
+            conclude(*event.response.unwrap_or_default(), end, draft)?;
         }
         ("failed" | "error", _) => return Err(Failure::in_stream(bytes)),
         _ if event.error.is_some() => return Err(Failure::in_stream(bytes)),
@@ -75,7 +67,22 @@ pub fn decode(bytes: &[u8], draft: &mut Draft) -> Result<(), Failure> {
     Ok(())
 }
 
-fn conclude(response: Response, completed: bool, draft: &mut Draft) {
+pub fn decode_whole(bytes: &[u8], draft: &mut Draft) -> Result<(), Failure> {
+    let response: Response = serde_json::from_slice(bytes)?;
+    if response.output.is_none() || response.status.as_deref() == Some("failed") {
+        return Ok(());
+    }
+    conclude(response, "completed", draft)?;
+    draft.deltas.extend(draft.settled.iter().filter_map(Part::text).map(|text| Delta::Text(text.into())));
+    Ok(())
+}
+
+/// The response's own status outranks the name of the event that is its `end`.
+fn conclude(response: Response, end: &str, draft: &mut Draft) -> Result<(), Failure> {
+    let completed = match response.status.as_deref().unwrap_or(end) {
+        status @ ("failed" | "cancelled") => return Err(Failure::gave_up(status)),
+        status => status != "incomplete" && end == "completed",
+    };
     draft.usage = response.usage.map(usage);
     draft.served_as = response.service_tier.as_str().map(String::from);
     // Azure gives the encrypted reasoning only here.
@@ -89,6 +96,7 @@ fn conclude(response: Response, completed: bool, draft: &mut Draft) {
         _ => Finish::Length,
     };
     draft.end(Progress::Ended, finish);
+    Ok(())
 }
 
 fn part(mut item: Value) -> Option<Part> {
@@ -118,17 +126,19 @@ fn part(mut item: Value) -> Option<Part> {
         }
         _ => return None,
     };
-    Some(Part { content, opaque: state.map(|item| Opaque { state: json!({ ITEM: item }), signed: true }) })
+    // A message's phase must outlast the reasoning around it.
+    let signed = !matches!(content, Content::Text(_));
+    Some(Part { content, opaque: state.map(|item| Opaque { state: json!({ ITEM: item }), signed }) })
 }
 
-fn usage(counts: Counts) -> Usage {
-    let input = counts.input_tokens_details.unwrap_or_default();
+fn usage(counts: Value) -> Usage {
+    let figure = |pointer| counts.pointer(pointer).and_then(count).unwrap_or(0);
     Usage {
-        input: counts.input_tokens.unwrap_or(0),
-        cache_read: input.cached_tokens.unwrap_or(0),
-        cache_write: input.cache_write_tokens.unwrap_or(0),
-        output: counts.output_tokens.unwrap_or(0),
-        reasoning: counts.output_tokens_details.unwrap_or_default().reasoning_tokens.unwrap_or(0),
+        input: figure("/input_tokens"),
+        cache_read: figure("/input_tokens_details/cached_tokens"),
+        cache_write: figure("/input_tokens_details/cache_write_tokens"),
+        output: figure("/output_tokens"),
+        reasoning: figure("/output_tokens_details/reasoning_tokens"),
         ..Usage::default()
     }
 }

@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::ITEM;
 use crate::provider::protocol::outline::{DataUrl, Function, Invoked, Outline, Passage, Said, Written};
-use crate::provider::protocol::{Encoded, chat, present};
+use crate::provider::protocol::{Encoded, chat};
 
 const LEAST_OUTPUT_TOKENS: u64 = 16;
 
@@ -43,6 +43,9 @@ enum Item<'a> {
         role: &'static str,
         #[serde(flatten)]
         labels: Labels<'a>,
+        /// For a message that goes without its labels.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        phase: Option<&'a str>,
         content: Content<'a>,
     },
     Reasoning(&'a Map<String, Value>),
@@ -95,8 +98,8 @@ enum ContentPart<'a> {
 struct Breakpoint {}
 
 pub fn encode(outline: &Outline) -> Encoded {
-    let request = outline.request;
-    let options = present(json!({
+    let (request, is_claude) = (outline.request, outline.request.model.is_claude());
+    let options = outline.options(json!({
         "model": outline.model(),
         "stream": true,
         "store": false,
@@ -113,17 +116,26 @@ pub fn encode(outline: &Outline) -> Encoded {
         // This protocol sells speed as a tier.
         "service_tier": request.speed.as_ref().or(request.tier.as_ref()),
         "prompt_cache_key": request.session,
-        "prompt_cache_options": request.long_cache.then(|| json!({ "ttl": "12h" })),
+        "prompt_cache_options": (request.long_cache && !is_claude).then(|| json!({ "ttl": "12h" })),
+        // Gateways read this as a marker on the last block.
+        "cache_control": (is_claude && outline.is_worth_caching()).then(|| outline.cache_control()),
     }));
     let (mut input, writes_patches) = (Vec::new(), request.model.writes_patches());
     for step in &outline.steps {
         match step {
             // The models that have a choice of lifetimes find a prefix only where a request ended or marked one.
-            Passage::User(said) if said.is_cache_edge && request.model.cache_seconds.is_some() => {
+            Passage::User(said) if said.is_cache_edge && request.model.cache_seconds.is_some() && !is_claude => {
                 let marked = ContentPart::InputText { text: &said.text, prompt_cache_breakpoint: Some(Breakpoint {}) };
-                input.push(Item::Message { role: "user", labels: None, content: Content::Parts(vec![marked]) });
+                input.push(Item::Message {
+                    role: "user",
+                    labels: None,
+                    phase: None,
+                    content: Content::Parts(vec![marked]),
+                });
             }
-            Passage::User(said) => input.push(Item::Message { role: "user", labels: None, content: content(said) }),
+            Passage::User(said) => {
+                input.push(Item::Message { role: "user", labels: None, phase: None, content: content(said) })
+            }
             Passage::Model { parts, answers } => {
                 let items: Vec<_> = output(parts, writes_patches).collect();
                 let calls =
@@ -166,6 +178,9 @@ fn output<'a>(parts: &'a [Written], writes_patches: bool) -> impl Iterator<Item 
     let is_reasoning = |part: &Written| matches!(part, Written::Reasoning(..));
     let parts = &parts[..parts.iter().rposition(|part| !is_reasoning(part)).map_or(0, |last| last + 1)];
     let is_intact = parts.iter().all(|part| part.state()[ITEM].is_object());
+    // OpenAI's models want a phase on every message, so one that has lost its own gets the likely one.
+    let has_calls = parts.iter().any(|part| part.call().is_some());
+    let usual_phase = writes_patches.then_some(if has_calls { "commentary" } else { "final_answer" });
     parts.iter().filter_map(move |part| {
         let labels = part.state()[ITEM].as_object().filter(|_| is_intact);
         Some(match part {
@@ -175,6 +190,7 @@ fn output<'a>(parts: &'a [Written], writes_patches: bool) -> impl Iterator<Item 
                 Item::Message {
                     role: "assistant",
                     labels,
+                    phase: part.state()[ITEM]["phase"].as_str().or(usual_phase).filter(|_| labels.is_none()),
                     content: labels.map_or(Content::Text(text), |_| as_output()),
                 }
             }

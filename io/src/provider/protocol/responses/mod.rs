@@ -5,7 +5,14 @@ mod encode;
 
 use super::{Wire, chat};
 
-pub const WIRE: Wire = Wire { takes_images: true, encode: encode::encode, decode: decode::decode, ..chat::OPENAI };
+pub const WIRE: Wire = Wire {
+    takes_images: true,
+    encode: encode::encode,
+    results_hold_images: true,
+    decode: decode::decode,
+    decode_whole: decode::decode_whole,
+    ..chat::OPENAI
+};
 
 /// The key of opaque state: an item of the output, less the fields that its part already holds.
 const ITEM: &str = "item";

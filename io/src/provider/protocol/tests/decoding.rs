@@ -9,18 +9,18 @@ use super::capture;
 use crate::provider::failure::Failure;
 use crate::provider::protocol::{Decoder, wire};
 
-fn decode<'a>(
+pub fn decode<'a>(
     protocol: Protocol,
     limit: u64,
     reads: impl IntoIterator<Item = &'a [u8]>,
 ) -> Result<Completion, Failure> {
     let (mut decoder, mut shown) = (Decoder::new(wire(protocol), limit), String::new());
+    let mut show = |delta| shown.extend(if let Delta::Text(text) = delta { Some(text) } else { None });
     for read in reads {
         decoder.push(read)?;
-        shown
-            .extend(decoder.deltas().filter_map(|delta| if let Delta::Text(text) = delta { Some(text) } else { None }));
+        decoder.deltas().for_each(&mut show);
     }
-    let completion = decoder.finish()?;
+    let completion = decoder.finish(&mut show)?;
     assert_eq!(
         shown,
         completion.parts.iter().filter_map(Part::text).collect::<String>(),
@@ -29,21 +29,21 @@ fn decode<'a>(
     Ok(completion)
 }
 
-fn frame(protocol: Protocol, event: impl std::fmt::Display) -> String {
+pub fn frame(protocol: Protocol, event: impl std::fmt::Display) -> String {
     if protocol == Ollama { format!("{event}\n") } else { format!("data: {event}\n\n") }
 }
 
-fn events(protocol: Protocol, events: &[Value]) -> Result<Completion, Failure> {
+pub fn events(protocol: Protocol, events: &[Value]) -> Result<Completion, Failure> {
     decode(protocol, 999, [events.iter().map(|event| frame(protocol, event)).collect::<String>().as_bytes()])
 }
 
 /// Chat deltas, and a last chunk that ends them with `stop`.
-fn chat(deltas: &[Value]) -> Completion {
+pub fn chat(deltas: &[Value]) -> Completion {
     let chunks = deltas.iter().map(|delta| json!({ "choices": [{ "delta": delta }] }));
     events(OpenAi, &chunks.chain([json!({ "choices": [{ "finish_reason": "stop" }] })]).collect::<Vec<_>>()).unwrap()
 }
 
-fn outline(completion: &Completion) -> Vec<String> {
+pub fn outline(completion: &Completion) -> Vec<String> {
     let line = |part: &Part| match &part.content {
         Content::Text(text) => text.to_string(),
         Content::Reasoning(text) => format!("({text})"),
@@ -52,7 +52,7 @@ fn outline(completion: &Completion) -> Vec<String> {
     completion.parts.iter().map(line).collect()
 }
 
-fn states(completion: &Completion) -> Value {
+pub fn states(completion: &Completion) -> Value {
     completion.parts.iter().map(|part| part.opaque.as_ref().map(|opaque| opaque.state.clone())).collect()
 }
 
@@ -137,7 +137,7 @@ fn fuzzed_streams_decode_alike_however_they_are_split() {
             stream
                 .chunks(length)
                 .try_for_each(|read| decoder.push(read))
-                .and_then(|()| decoder.finish())
+                .and_then(|()| decoder.finish(&mut drop))
                 .map_err(|it| it.kind)
         };
         assert_eq!(in_reads_of(7), in_reads_of(usize::MAX));

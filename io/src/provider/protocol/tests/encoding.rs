@@ -1,5 +1,6 @@
 use std::sync::Arc;
 
+use crystal_state::catalogue::Catalogue;
 use crystal_state::catalogue::Protocol::{self, Anthropic, DeepSeek, Gemini, Ollama, OpenAi, Responses};
 use crystal_state::change::Fingerprint;
 use crystal_state::conversation::{Call, Content, Entry, Message, Opaque, Part, Reply, Round};
@@ -10,16 +11,16 @@ use crystal_state::request::Request;
 use crystal_state::tool::{Outcome, ToolSpec};
 use serde_json::{Value, json};
 
-use crate::provider::protocol::{Dialect, Outline, wire};
+use crate::provider::protocol::{Encoded, Listener, Outline, wire};
 
-const ALL: [Protocol; 6] = [OpenAi, DeepSeek, Responses, Anthropic, Gemini, Ollama];
+pub const ALL: [Protocol; 6] = [OpenAi, DeepSeek, Responses, Anthropic, Gemini, Ollama];
 
 fn id(name: &str) -> ModelId {
     ModelId { provider: "p".into(), name: name.into() }
 }
 
 /// A request to the model `m`, of one user message and then these entries.
-fn request(entries: impl IntoIterator<Item = Entry>) -> Request {
+pub fn request(entries: impl IntoIterator<Item = Entry>) -> Request {
     let task = Entry::Message(Arc::new(Message { text: "task".into(), ..Message::default() }));
     Request {
         model: Arc::new(Model {
@@ -36,6 +37,7 @@ fn request(entries: impl IntoIterator<Item = Entry>) -> Request {
         window: 8192,
         max_tokens: 4096,
         thinking: Thinking::Omitted,
+        hides_reasoning: false,
         tier: None,
         speed: None,
         long_cache: false,
@@ -43,21 +45,29 @@ fn request(entries: impl IntoIterator<Item = Entry>) -> Request {
     }
 }
 
-fn round(model: &str, parts: Vec<Part>, outcome: Outcome) -> Entry {
+pub fn round(model: &str, parts: Vec<Part>, outcome: Outcome) -> Entry {
     Entry::Round(Arc::new(Round::new(Arc::new(Reply { model: id(model), parts, usage: None }), |_| outcome.clone())))
 }
 
-fn call(id: &str, name: &str, arguments: &str) -> Part {
+pub fn call(id: &str, name: &str, arguments: &str) -> Part {
     Content::Call(Call { id: id.into(), name: name.into(), arguments: arguments.into() }).into()
 }
 
-fn body_in(dialect: Dialect, protocol: Protocol, request: &Request) -> Value {
+/// The request as a built-in `provider` is sent it. `""` stands for a remote server with no dialect.
+pub fn encoded(provider: &str, protocol: Protocol, request: &Request) -> Encoded {
+    let entry = Catalogue::parse("", &mut Vec::new()).unwrap().providers.remove(provider).unwrap_or_default();
+    let is_local = entry.base_uri.is_some_and(|address| address.starts_with("http:"));
+    let listener = Listener { wire: wire(protocol), dialect: &entry.dialect, is_local };
     let load = |blob: &Fingerprint| (blob.0 == "kept").then(|| b"pixels".to_vec());
-    serde_json::from_slice(&(wire(protocol).encode)(&Outline::new(request, dialect, &load)).body).unwrap()
+    (listener.wire.encode)(&Outline::new(request, listener, &load))
 }
 
-fn body(protocol: Protocol, request: &Request) -> Value {
-    body_in(Dialect::Common, protocol, request)
+pub fn body_in(provider: &str, protocol: Protocol, request: &Request) -> Value {
+    serde_json::from_slice(&encoded(provider, protocol, request).body).unwrap()
+}
+
+pub fn body(protocol: Protocol, request: &Request) -> Value {
+    body_in("", protocol, request)
 }
 
 #[test]
@@ -123,28 +133,35 @@ fn an_image_is_sent_or_its_absence_explained() {
 
 #[test]
 fn each_protocol_has_its_words_for_thinking() {
-    use Dialect::{Common, Local, OpenRouter};
     let adaptive = json!({ "type": "adaptive", "display": "summarized" });
     let shown = json!({ "includeThoughts": true });
     // For the provider's default, for off, and for the level `high`.
-    for (protocol, dialect, pointer, expected) in [
-        (OpenAi, Common, "/reasoning_effort", json!([null, "none", "high"])),
-        (OpenAi, Local, "/chat_template_kwargs/enable_thinking", json!([true, false, null])),
-        (OpenAi, OpenRouter, "/reasoning", json!([{ "enabled": true }, { "effort": "none" }, { "effort": "high" }])),
-        (DeepSeek, Common, "/thinking/type", json!(["enabled", "disabled", "enabled"])),
-        (Responses, Common, "/reasoning/effort", json!([null, "none", "high"])),
-        (Anthropic, Common, "/thinking", json!([adaptive, { "type": "disabled" }, adaptive])),
-        (Anthropic, Common, "/output_config/effort", json!([null, null, "high"])),
+    for (protocol, provider, pointer, expected) in [
+        (OpenAi, "", "/reasoning_effort", json!([null, "none", "high"])),
+        (OpenAi, "vllm", "/chat_template_kwargs/enable_thinking", json!([true, false, true])),
+        (
+            OpenAi,
+            "openrouter",
+            "/reasoning",
+            json!([{ "enabled": true }, { "effort": "none" }, { "enabled": true, "effort": "high" }]),
+        ),
+        (OpenAi, "qwen", "/enable_thinking", json!([true, false, true])),
+        (OpenAi, "together", "/reasoning/enabled", json!([true, false, true])),
+        (OpenAi, "zai", "/thinking/type", json!(["enabled", "disabled", "enabled"])),
+        (DeepSeek, "", "/thinking/type", json!(["enabled", "disabled", "enabled"])),
+        (Responses, "", "/reasoning/effort", json!([null, "none", "high"])),
+        (Anthropic, "", "/thinking", json!([adaptive, { "type": "disabled" }, adaptive])),
+        (Anthropic, "", "/output_config/effort", json!([null, null, "high"])),
         (
             Gemini,
-            Common,
+            "",
             "/generationConfig/thinkingConfig",
             json!([shown, { "thinkingBudget": 0 }, { "includeThoughts": true, "thinkingLevel": "HIGH" }]),
         ),
-        (Ollama, Common, "/think", json!([true, false, "high"])),
+        (Ollama, "", "/think", json!([true, false, "high"])),
     ] {
         let said =
-            |thinking| body_in(dialect, protocol, &Request { thinking, ..request([]) }).pointer(pointer).cloned();
+            |thinking| body_in(provider, protocol, &Request { thinking, ..request([]) }).pointer(pointer).cloned();
         assert_eq!(said(Thinking::Omitted), None, "{pointer}");
         assert_eq!(json!([Thinking::Default, Thinking::Off, Thinking::Effort("high".into())].map(said)), expected);
     }
@@ -178,14 +195,18 @@ fn the_longer_cache_and_the_cleared_edges_are_marked_as_each_vendor_reads_them()
     let [a, b] = ["a", "b"].map(|id| round("m", vec![call(id, "read", "{}")], Outcome::success("ok")));
     let mut request = Request { long_cache: true, cache_edges: vec![1, 3], ..request([line(), line(), line(), a, b]) };
     let model = Arc::make_mut(&mut request.model);
-    (model.id.name, model.cache_seconds) = ("anthropic/m".into(), Some(CacheSeconds { short: 1, long: 2 }));
+    (model.id.name, model.cache_seconds) = ("anthropic/claude".into(), Some(CacheSeconds { short: 1, long: 2 }));
     let hour = json!({ "type": "ephemeral", "ttl": "1h" });
 
     let sent = body(Anthropic, &request);
     let marks = [0, 1, 2, 3].map(|block| sent["messages"][0]["content"][block]["cache_control"] == hour);
     assert_eq!((marks, sent.to_string().matches("cache_control").count()), ([false, true, false, true], 4));
-    let sent = body_in(Dialect::OpenRouter, OpenAi, &request);
-    assert_eq!([&sent["cache_control"], &sent["messages"][2]["content"][0]["cache_control"]], [&hour; 2]);
+    let sent = body_in("openrouter", OpenAi, &request);
+    let marked = (0..9).filter(|index| sent["messages"][index]["content"][0]["cache_control"] == hour);
+    assert_eq!(Vec::from_iter(marked), [2, 4, 6, 8]);
+    assert_eq!(body(Responses, &request)["cache_control"], hour);
+    let model = Arc::make_mut(&mut request.model);
+    (model.id.name, model.proprietary) = ("gpt".into(), true);
     let sent = body(Responses, &request);
     assert_eq!(sent["prompt_cache_options"], json!({ "ttl": "12h" }));
     assert_eq!(sent["input"][3]["content"][0]["prompt_cache_breakpoint"], json!({ "mode": "explicit" }));
@@ -200,13 +221,10 @@ fn tiers_speeds_and_cache_keys_go_where_each_vendor_reads_them() {
     }
     assert_eq!(body(Responses, &request)["prompt_cache_key"], "session");
     assert_eq!(body(OpenAi, &request)["prompt_cache_key"], Value::Null);
-    let official = body_in(Dialect::OpenAi, OpenAi, &request);
+    let official = body_in("openai", OpenAi, &request);
     assert_eq!((&official["prompt_cache_key"], &official["max_completion_tokens"]), (&json!("session"), &json!(4096)));
 
     let fast = Request { speed: Some("fast".into()), ..request };
     assert_eq!(body(Anthropic, &fast)["speed"], "fast");
-    assert_eq!(
-        (wire(Anthropic).encode)(&Outline::new(&fast, Dialect::Common, &|_| None)).headers[0].0,
-        "anthropic-beta"
-    );
+    assert_eq!(encoded("", Anthropic, &fast).headers[0].0, "anthropic-beta");
 }

@@ -1,3 +1,4 @@
+mod compatibles;
 mod decoding;
 mod encoding;
 

@@ -1,98 +1,85 @@
 //! A request as every encoder sees it: a history that any server will accept, whichever models wrote it.
 
-use std::borrow::Cow;
-use std::fmt;
+mod alternation;
+mod passage;
+mod picture;
 
-use base64::display::Base64Display;
-use base64::prelude::BASE64_STANDARD;
+use std::borrow::Cow;
+use std::mem;
+
+use crystal_state::catalogue::Dialect;
 use crystal_state::change::Fingerprint;
 use crystal_state::conversation::{Call, Content, Entry, Round};
 use crystal_state::image::{Image, MARKER_PREFIX};
 use crystal_state::request::Request;
 use crystal_state::tool::ToolSpec;
-use serde::{Serialize, Serializer};
-use serde_json::Value;
+pub use passage::{CallResult, Invoked, Passage, Said, Written};
+pub use picture::{DataUrl, Picture};
+use serde::Serialize;
 use serde_json::value::RawValue;
+use serde_json::{Map, Value};
 
+use super::{Wire, present};
 use crate::store::fingerprint;
 
 /// The strictest of the vendors' limits.
 const MAX_ID: usize = 40;
 const MAX_NAME: usize = 64;
+/// The length of the ids that Mistral's models know.
+const SHORT_ID: usize = 9;
 
-/// Whose server it is, where servers of one protocol differ.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Dialect {
-    Common,
-    Local,
-    OpenAi,
-    OpenRouter,
+/// Introduces the images of results, where a result cannot hold its own.
+const RESULT_IMAGES: &str = "These are the images of the tool results above.";
+
+/// The server that a request is for.
+#[derive(Clone, Copy)]
+pub struct Listener<'a> {
+    pub wire: &'static Wire,
+    pub dialect: &'a Dialect,
+    /// It is reached without TLS, as is usual for a server that the user runs.
+    pub is_local: bool,
 }
 
 /// A request whose history has been made acceptable to any server. Every encoder starts from one.
 pub struct Outline<'a> {
     pub request: &'a Request,
-    pub dialect: Dialect,
+    pub dialect: &'a Dialect,
+    /// The user runs the model, behind a chat template.
+    pub is_local: bool,
     pub steps: Vec<Passage<'a>>,
-}
-
-/// One step of the history: what the user said, or a reply with the results of its calls.
-pub enum Passage<'a> {
-    User(Said<'a>),
-    /// A reply that has text or a call. There is a result for each call, in their order.
-    Model {
-        parts: Vec<Written<'a>>,
-        answers: Vec<CallResult<'a>>,
-    },
-}
-
-/// Text that is never blank, and its images.
-pub struct Said<'a> {
-    pub text: Cow<'a, str>,
-    pub images: Vec<Picture<'a>>,
-    /// A later request will change what follows, so a cache that needs a marker should have one here.
-    pub is_cache_edge: bool,
-}
-
-/// A part of a reply, with the opaque state that this very model left on it, or else null.
-pub enum Written<'a> {
-    Text(&'a str, &'a Value),
-    /// Reasoning is sent back only to the model that wrote it.
-    Reasoning(&'a str, &'a Value),
-    Call(Invoked<'a>, &'a Value),
-}
-
-/// A past call, with an id and arguments that any server accepts.
-pub struct Invoked<'a> {
-    pub id: Cow<'a, str>,
-    pub name: &'a str,
-    /// The arguments are a JSON object, whatever the model wrote.
-    pub arguments: &'a RawValue,
-}
-
-/// The result of a past call, under the same id as that call.
-pub struct CallResult<'a> {
-    pub id: Cow<'a, str>,
-    pub name: &'a str,
-    pub success: bool,
-    pub said: Said<'a>,
 }
 
 type Load<'a> = &'a dyn Fn(&Fingerprint) -> Option<Vec<u8>>;
 
 impl<'a> Outline<'a> {
-    /// Introduces the images of results, where a result cannot hold its own.
-    pub const RESULT_IMAGES: &'static str = "These are the images of the tool results above.";
+    pub fn new(request: &'a Request, Listener { wire, dialect, is_local }: Listener<'a>, load: Load) -> Self {
+        let mut steps = Vec::with_capacity(request.entries.len());
+        for (index, entry) in request.entries.iter().enumerate() {
+            match entry {
+                Entry::Message(message) => steps.push(Passage::User(Said {
+                    is_cache_edge: request.cache_edges.contains(&index),
+                    ..said(message.whole(), &message.images, request, load)
+                })),
+                Entry::Round(round) => {
+                    let mut step = step(round, request, dialect, load);
+                    let images = step.as_mut().filter(|_| !wire.results_hold_images).and_then(take_images);
+                    steps.extend(step.into_iter().chain(images));
+                }
+            }
+        }
+        let has_template = !request.model.proprietary && !request.model.is_claude();
+        if dialect.alternating_roles.unwrap_or(has_template) {
+            steps = alternation::alternate(steps);
+        }
+        Self { request, dialect, is_local: is_local && has_template, steps }
+    }
 
-    pub fn new(request: &'a Request, dialect: Dialect, load: Load) -> Self {
-        let steps = request.entries.iter().enumerate().filter_map(|(index, entry)| match entry {
-            Entry::Message(message) => Some(Passage::User(Said {
-                is_cache_edge: request.cache_edges.contains(&index),
-                ..said(message.whole(), &message.images, request, load)
-            })),
-            Entry::Round(round) => step(round, request, load),
-        });
-        Self { request, dialect, steps: steps.collect() }
+    /// The options at the top of a body: these, under the dialect's own, less those that are null.
+    pub fn options(&self, mut options: Value) -> Map<String, Value> {
+        for (name, value) in self.dialect.body.iter().flatten() {
+            options[name] = value.clone();
+        }
+        present(options)
     }
 
     pub fn model(&self) -> &'a str {
@@ -138,38 +125,14 @@ pub struct Function<'a> {
     pub parameters: &'a Value,
 }
 
-impl<'a> Written<'a> {
-    pub fn call(&self) -> Option<&Invoked<'a>> {
-        if let Self::Call(call, _) = self { Some(call) } else { None }
-    }
-
-    pub fn state(&self) -> &'a Value {
-        let (Self::Text(_, state) | Self::Reasoning(_, state) | Self::Call(_, state)) = self;
-        state
-    }
-
-    /// All the text of a reply, for protocols that have one field for it.
-    pub fn text(parts: &[Self]) -> Cow<'a, str> {
-        joined(parts.iter().filter_map(|part| if let Self::Text(text, _) = part { Some(*text) } else { None }))
-    }
-
-    pub fn reasoning(parts: &[Self]) -> Cow<'a, str> {
-        joined(parts.iter().filter_map(|part| if let Self::Reasoning(text, _) = part { Some(*text) } else { None }))
-    }
-}
-
-fn joined<'a>(texts: impl Iterator<Item = &'a str>) -> Cow<'a, str> {
-    texts.fold(Cow::Borrowed(""), |all, text| all + text)
-}
-
-fn step<'a>(round: &'a Round, request: &Request, load: Load) -> Option<Passage<'a>> {
+fn step<'a>(round: &'a Round, request: &Request, dialect: &Dialect, load: Load) -> Option<Passage<'a>> {
     let is_own = round.reply().model == request.model.id;
     let parts = round.reply().parts.iter().filter_map(|part| {
         let state = part.opaque.as_ref().filter(|_| is_own).map_or(&Value::Null, |opaque| &opaque.state);
         match &part.content {
             Content::Text(text) => (!text.is_empty() || !state.is_null()).then_some(Written::Text(text, state)),
             Content::Reasoning(text) => is_own.then_some(Written::Reasoning(text, state)),
-            Content::Call(call) => Some(Written::Call(invoked(call, is_own), state)),
+            Content::Call(call) => Some(Written::Call(invoked(call, is_own, dialect), state)),
         }
     });
     let parts: Vec<_> = parts.collect();
@@ -183,12 +146,23 @@ fn step<'a>(round: &'a Round, request: &Request, load: Load) -> Option<Passage<'
     (!answers.is_empty() || !Written::text(&parts).trim().is_empty()).then_some(Passage::Model { parts, answers })
 }
 
-fn invoked(call: &Call, is_own: bool) -> Invoked<'_> {
+/// Moves the images of a step's results to a message of their own.
+fn take_images<'a>(step: &mut Passage<'a>) -> Option<Passage<'a>> {
+    let Passage::Model { answers, .. } = step else { return None };
+    let images: Vec<_> = answers.iter_mut().flat_map(|answer| mem::take(&mut answer.said.images)).collect();
+    (!images.is_empty()).then(|| Passage::User(Said { text: RESULT_IMAGES.into(), images, is_cache_edge: false }))
+}
+
+fn invoked<'a>(call: &'a Call, is_own: bool, dialect: &Dialect) -> Invoked<'a> {
     let is_plain = |character: char| character.is_ascii_alphanumeric() || matches!(character, '_' | '-');
     let fits = |text: &str, limit| (1..=limit).contains(&text.len()) && text.chars().all(is_plain);
-    let id = match is_own || fits(&call.id, MAX_ID) {
-        true => Cow::Borrowed(&*call.id),
-        false => format!("call_{:.24}", fingerprint(call.id.as_bytes()).0).into(),
+    let is_short = call.id.len() == SHORT_ID && call.id.bytes().all(|byte| byte.is_ascii_alphanumeric());
+    let id = if dialect.short_call_ids == Some(true) && !is_short {
+        format!("{:.SHORT_ID$}", fingerprint(call.id.as_bytes()).0).into()
+    } else if is_own || fits(&call.id, MAX_ID) {
+        Cow::Borrowed(&*call.id)
+    } else {
+        format!("call_{:.24}", fingerprint(call.id.as_bytes()).0).into()
     };
     let name = if fits(&call.name, MAX_NAME) { &call.name } else { "invalid_name" };
     Invoked { id, name, arguments: object(&call.arguments) }
@@ -223,31 +197,4 @@ fn said<'a>(text: Cow<'a, str>, attached: &'a [Image], request: &Request, load: 
         }
     }
     Said { text, images, is_cache_edge: false }
-}
-
-/// The bytes of an image, which serialise as base64.
-pub struct Picture<'a> {
-    pub media_type: &'a str,
-    bytes: Vec<u8>,
-}
-
-impl Picture<'_> {
-    fn base64(&self) -> impl fmt::Display {
-        Base64Display::new(&self.bytes, &BASE64_STANDARD)
-    }
-}
-
-impl Serialize for Picture<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(&self.base64())
-    }
-}
-
-/// An image that serialises as a `data:` URL.
-pub struct DataUrl<'a>(pub &'a Picture<'a>);
-
-impl Serialize for DataUrl<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(&format_args!("data:{};base64,{}", self.0.media_type, self.0.base64()))
-    }
 }
