@@ -66,6 +66,47 @@ def long_session() -> None:
         print(f"key echo, after 5,000 messages: {echoes(screen, lambda count: count == 300)}")
 
 
+def first_code() -> None:
+    for language, line in {"ts": "export const f = async <T,>(a: T[]) => `${a}`;", "cpp": "auto f(int a) { }"}.items():
+        with stage([Reply(f"```{language}\n{line}\n```\nTHE END\n", pause=0.02)]) as on, chat(on) as screen:
+            screen.send("Talk.\r", until="Esc interrupts")
+            figures = echoes(screen, lambda count: count > 0 and b"THE END" in screen.drawn)
+            print(f"key echo, the first block of {language}: {figures}")
+
+
+def large_diff() -> None:
+    lines = "".join(f"export const value{number} = compute({number}, `text`);\n" for number in range(10_000))
+    replies = [Reply(calls=[("write", {"path": "large.ts", "content": lines})], piece=65_536), Reply("THE END")]
+    with stage(replies, HUGE_WINDOW) as on, chat(on) as screen:
+        screen.send("Write it.\r", until="Esc interrupts")
+        figures = echoes(screen, lambda _: b"value9999" in screen.drawn[-200_000:])
+        print(f"key echo, a prompt with a diff of 10,000 lines: {figures}")
+        screen.watch(1.2)
+        screen.send("\x7f\x1b[A\r", until="THE END")
+        screen.send("/diff\r", until="value1 ")
+        figures = echoes(screen, lambda count: count > 20 and b"value9999" in screen.drawn[-200_000:])
+        print(f"key echo, /diff of 10,000 lines: {figures}")
+
+
+def pager() -> None:
+    replies = [Reply("First answer."), Reply(calls=[("bash", {"command": "seq 2000"})]), Reply("THE END")]
+    with stage(replies, approval="full") as on, chat(on) as screen:
+        screen.send("Find the needle.\r", until="First answer.")
+        screen.send("Count.\r", until="THE END")
+        screen.watch(0.2)
+        archive = next(on.sessions.glob("*.jsonl"))
+        rounds = b"".join(archive.read_bytes().splitlines(keepends=True)[2:]) * 100
+        with archive.open("ab") as file:
+            for _ in range(1_000 * MEGABYTE // len(rounds)):
+                file.write(rounds)
+        opened = screen.send("\x0f", until="End of the session")
+        start = screen.send("g", until="Start of the session")
+        screen.send("G", until="End of the session")
+        found = screen.send("/needle\r", until="Find the")
+        print(f"pager on 1 GB: opens in {opened:.1f} ms, goes to the start in {start:.1f} ms")
+        print(f"pager on 1 GB: a search through all of it takes {found / 1000:.1f} s")
+
+
 def paste() -> None:
     with stage([Reply()]) as on, chat(on) as screen:
         text = "a line of a pasted log, 32 long\r" * (MEGABYTE // 32)
@@ -98,4 +139,4 @@ def scaling() -> None:
 
 
 if __name__ == "__main__":
-    run_chosen(streaming, flood, long_session, paste, completion, scaling)
+    run_chosen(streaming, flood, long_session, first_code, large_diff, pager, paste, completion, scaling)

@@ -45,6 +45,10 @@ impl Style {
         Self { color: Some(color), ..Self::PLAIN }
     }
 
+    pub const fn marked(self) -> Self {
+        Self { marked: true, ..self }
+    }
+
     pub const fn bold(self) -> Self {
         Self { bold: true, ..self }
     }
@@ -82,10 +86,10 @@ impl Line {
         Self { tint: Some(tint), ..self }
     }
 
-    /// The same line, with the text at these bytes marked.
-    pub fn marked(&self, range: Range<usize>) -> Self {
+    /// The same line, with the style of the text at these bytes changed.
+    pub fn restyled(&self, range: Range<usize>, change: fn(Style) -> Style) -> Self {
         let mut middle = self.slice(range.clone());
-        middle.runs.iter_mut().for_each(|(style, _)| style.marked = true);
+        middle.runs.iter_mut().for_each(|(style, _)| *style = change(*style));
         Self { goes_on: self.goes_on, ..self.slice(0..range.start) + middle + self.slice(range.end..self.text.len()) }
     }
 

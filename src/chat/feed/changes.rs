@@ -11,7 +11,7 @@ use crystal_state::text::{count, preview};
 
 use super::diff;
 use crate::chat::layout::{Paragraph, clip};
-use crate::chat::theme::{BAD, WARNING, bold, dim, margin, styled};
+use crate::chat::theme::{BAD, DIM, WARNING, bold, dim, margin, styled};
 use crate::printable::{printable, revealed};
 use crate::words;
 
@@ -38,7 +38,9 @@ pub fn receipt(turn: &TurnReport, workspace: &Path, width: usize) -> Vec<Line> {
     }
     facts.push(dim(&words::duration(receipt.duration)));
     facts.extend(turn.usage.turn.cost.map(|cost| dim(&words::cost(cost))));
-    facts.extend(not_covered(&receipt.gaps, workspace).map(|text| styled(WARNING, &revealed(&text))));
+    // Every turn that starts a server has a gap, and only one that names a file is worth a colour.
+    let style = if matches!(receipt.gaps.last(), Some(Gap::File { .. })) { WARNING } else { DIM };
+    facts.extend(not_covered(&receipt.gaps, workspace).map(|text| styled(style, &revealed(&text))));
     if facts.len() == 1 && receipt.duration < WORTH_TELLING {
         return Vec::new();
     }

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::path::Path;
 
-use crystal_io::terminal::{Line, Tint};
+use crystal_io::terminal::{Line, Style, Tint};
 use crystal_state::Text;
 use crystal_state::change::Diff;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
@@ -112,7 +112,8 @@ impl Paragraphs {
                 continue;
             };
             for (in_old, in_new) in changed {
-                (*old, unpaired[index]) = (old.marked(in_old), unpaired[index].marked(in_new));
+                (*old, unpaired[index]) =
+                    (old.restyled(in_old, Style::marked), unpaired[index].restyled(in_new, Style::marked));
             }
             unpaired = &mut unpaired[index + 1..];
         }

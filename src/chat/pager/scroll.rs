@@ -156,11 +156,8 @@ impl Scroll {
             (from.part..self.parts.len()).find_map(in_part)
         };
         let Some(found) = found else { return false };
-        self.found = Some(found);
-        if found < self.top || bottom < found {
-            self.top = found;
-            self.scroll(-(height as isize) / 3, height);
-        }
+        (self.found, self.top) = (Some(found), found);
+        self.scroll(-(height as isize) / 3, height);
         true
     }
 

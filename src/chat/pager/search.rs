@@ -1,6 +1,11 @@
 //! What the pager looks for.
 
-use crystal_io::terminal::Line;
+use crystal_io::terminal::{Line, Style};
+
+use crate::chat::theme::WARNING;
+
+/// It must not look like a changed word of a diff.
+const MATCH: Style = Style { underline: true, ..WARNING.bold().marked() };
 
 /// Plain text. Case matters only if it has a capital.
 #[derive(Clone, Debug, PartialEq)]
@@ -23,6 +28,8 @@ impl Needle {
             true => row.text().into(),
             false => row.text().chars().map(|letter| same_length(letter).unwrap_or(letter)).collect(),
         };
-        folded.match_indices(&self.0).fold(row.clone(), |row, (start, found)| row.marked(start..start + found.len()))
+        folded
+            .match_indices(&self.0)
+            .fold(row.clone(), |row, (start, found)| row.restyled(start..start + found.len(), |_| MATCH))
     }
 }

@@ -26,6 +26,8 @@ use super::{ViewEffect, Viewport, listing};
 
 /// After a turn this long, the user may be looking elsewhere.
 const WORTH_A_BELL: Duration = Duration::from_secs(20);
+/// Quitting would lose a draft that has just been cleared, so a second Ctrl+C this soon only warns.
+const DOUBLE_PRESS: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub struct View {
@@ -42,6 +44,7 @@ pub struct View {
     pager: Option<Pager>,
     session: SessionId,
     typed_at: Time,
+    cleared_at: Option<Time>,
     is_closing: bool,
     bell: bool,
     effects: VecDeque<ViewEffect>,
@@ -162,8 +165,14 @@ impl View {
             Key::Ctrl('b') if self.can_detach() && self.feed.is_running_a_command() => {
                 self.send(Action::MoveToBackground)
             }
-            Key::Ctrl('c') if !self.composer.is_empty() => self.composer.clear(),
+            Key::Ctrl('c') if !self.composer.is_empty() => {
+                self.composer.clear();
+                self.cleared_at = Some(self.viewport.now);
+            }
             Key::Ctrl('c') if self.dashboard.is_busy() && !self.dashboard.is_stopping() => self.send(Action::Interrupt),
+            Key::Ctrl('c') if self.cleared_at.take().is_some_and(|at| self.viewport.now.since(at) < DOUBLE_PRESS) => {
+                self.feed.note("Up brings the draft back. Ctrl+C again quits.", self.viewport.width());
+            }
             Key::Ctrl('c' | 'd') if self.composer.is_empty() && self.dashboard.job_count > 0 => {
                 self.send(Action::Submit("/quit".into()))
             }

@@ -70,7 +70,7 @@ pub struct Flags {
     /// another folder to work in; may be repeated
     #[argh(option, arg_name = "DIR")]
     add_dir: Vec<PathBuf>,
-    /// go on with this workspace's newest session
+    /// go on with this workspace's last chat, or in a script its newest session
     #[argh(switch, short = 'c', long = "continue")]
     newest: bool,
     /// go on with a saved session, by id or name; in the chat, also a directory, `all`, or nothing, to pick one

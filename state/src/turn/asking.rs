@@ -125,7 +125,7 @@ impl Asking {
 }
 
 fn has_follow_up(scope: &Scope) -> bool {
-    scope.is_lead() && !scope.shared.queue.is_empty()
+    scope.is_lead() && !scope.shared.queue.is_empty() && scope.shared.files_awaited == 0
 }
 
 /// Takes in queued messages and makes room, then sends.

@@ -105,7 +105,8 @@ fn suspending_hands_the_terminal_to_the_shell_until_fg() {
     screen.types("echo $((6 * 7))\r").shows("\n42\n");
     screen.types("fg\r").shows("┃ draft");
     screen.types("!").shows("┃ draft!");
-    screen.types("\x03\x03").is_restored();
+    screen.types("\x03\x03").shows("Ctrl+C again quits");
+    screen.types("\x03").is_restored();
 }
 
 #[test]
