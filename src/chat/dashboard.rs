@@ -142,7 +142,7 @@ impl Dashboard {
     pub fn status_bar(&self, width: usize) -> Line {
         let Some(chrome) = &self.chrome else { return Line::default() };
         let UsageReport { percent, session, .. } = self.usage;
-        let model = [Some(&*chrome.model.name), words::thinking(&chrome.thinking).filter(|level| *level != "default")];
+        let model = [Some(&*chrome.model.name), chrome.thinking.level().filter(|level| *level != "default")];
         let model = model.into_iter().chain([chrome.tier.as_deref(), chrome.speed.as_deref()]).flatten();
         let is_unchecked = chrome.approval == ApprovalMode::Full;
         let approval = styled(if is_unchecked { BAD } else { DIM }, &format!("{} approval", chrome.approval));

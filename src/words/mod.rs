@@ -11,7 +11,6 @@ use std::time::Duration;
 use crystal_state::Time;
 use crystal_state::change::Change;
 use crystal_state::front_end::ToolInfo;
-use crystal_state::model::Thinking;
 use crystal_state::session::Header;
 use crystal_state::text::{count, preview};
 use crystal_state::tokens::Tokens;
@@ -81,15 +80,6 @@ pub fn path(path: &Path, home: Option<&Path>) -> String {
     match home.and_then(|home| path.strip_prefix(home).ok()) {
         Some(rest) => Path::new("~").join(rest).components().as_path().display().to_string(),
         None => path.display().to_string(),
-    }
-}
-
-pub fn thinking(thinking: &Thinking) -> Option<&str> {
-    match thinking {
-        Thinking::Omitted => None,
-        Thinking::Default => Some("default"),
-        Thinking::Off => Some("off"),
-        Thinking::Effort(effort) => Some(effort),
     }
 }
 

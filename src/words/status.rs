@@ -6,11 +6,11 @@ use crystal_state::front_end::{HelperStatus, SandboxStatus, Status};
 use crystal_state::mode::Mode;
 use crystal_state::text::count;
 
-use super::{cost, path, spending, thinking, tokens};
+use super::{cost, path, spending, tokens};
 
 pub fn status(status: &Status, home: Option<&Path>) -> impl Iterator<Item = (&'static str, String)> {
     let Status { chrome, usage, .. } = status;
-    let helper = |HelperStatus { model, thinking: level }: &HelperStatus| match thinking(level) {
+    let helper = |HelperStatus { model, thinking }: &HelperStatus| match thinking.level() {
         Some(level) => format!("{model}, thinking {level}"),
         None => model.to_string(),
     };
@@ -31,7 +31,7 @@ pub fn status(status: &Status, home: Option<&Path>) -> impl Iterator<Item = (&'s
         ("Session", Some(status.session.to_string())),
         ("Workspace", Some(path(&chrome.workspace, home))),
         ("Model", Some(chrome.model.to_string())),
-        ("Thinking", thinking(&chrome.thinking).map(Into::into)),
+        ("Thinking", chrome.thinking.level().map(Into::into)),
         ("Tier", chrome.tier.clone()),
         ("Speed", chrome.speed.clone()),
         ("Mode", Some(if chrome.mode == Mode::Plan { "Plan" } else { "Work" }.into())),
