@@ -9,7 +9,7 @@ use argh::{ArgsInfo, FromArgs};
 use crystal_state::Effect;
 use crystal_state::recording::Player;
 
-use crate::run::{Format, Trace};
+use crate::run::{Format, Source, Trace};
 use crate::words;
 
 /// Play a recording made with --record, and print its trace.
@@ -30,7 +30,7 @@ pub fn replay(flags: &Flags) -> Result<()> {
     let cannot = || format!("Cannot play {}", flags.file.display());
     let mut lines = BufReader::new(File::open(&flags.file).with_context(cannot)?).lines().peekable();
     ensure!(lines.peek().is_some(), "{}: it is empty.", cannot());
-    let (mut player, mut trace) = (Player::default(), Trace::new(flags.format, flags.show_thinking));
+    let (mut player, mut trace) = (Player::default(), Trace::new(flags.format, flags.show_thinking, Source::Recording));
     for line in lines {
         let (at, effects) = player.play(&line.with_context(cannot)?).with_context(cannot)?;
         for effect in effects {

@@ -6,12 +6,14 @@ mod task;
 mod text;
 mod trace;
 
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::thread;
 use std::time::Duration;
-use std::{fs, thread};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use crossbeam_channel::Receiver;
 use crystal_io::driver::Session;
 use crystal_io::path::expand_tilde;
@@ -20,7 +22,7 @@ use crystal_state::answer_schema::AnswerSchema;
 use crystal_state::front_end::{Action, Answer, Ask, Event, ImageSource, LaunchError, Report};
 use crystal_state::image::marker;
 use crystal_state::settings;
-pub use trace::{Format, Trace};
+pub use trace::{Format, Source, Trace};
 
 use self::task::Task;
 use self::trace::Exit;
@@ -30,13 +32,13 @@ const NOBODY_THERE: &str = "This is an unattended run, so nobody can approve it.
     Do what you can without it, and say what is left.";
 /// After a signal, how long the session gets to stop its tools and save, however stuck the output is.
 const GRACE: Duration = Duration::from_secs(3);
+const LARGEST_SCHEMA: u64 = 4 << 20;
 
 pub fn run(mut flags: Flags) -> Result<ExitCode> {
     let words = std::mem::take(&mut flags.task);
     let (command, schema) = (flags.command.take(), flags.output_schema.take());
     let images = std::mem::take(&mut flags.image);
-    let mut trace = Trace::new(flags.format.unwrap_or_default(), flags.show_thinking);
-    trace.denies = true;
+    let mut trace = Trace::new(flags.format.unwrap_or_default(), flags.show_thinking, Source::Run);
     let mut launcher = flags.for_run()?;
     let schema = schema.as_deref().map(read_schema).transpose()?;
     let mut task = Task::read(words, command)?;
@@ -94,7 +96,15 @@ fn stop_at_late_input(session: &Session) -> Receiver<()> {
 
 fn read_schema(path: &Path) -> Result<AnswerSchema> {
     let problem = || format!("--output-schema: {} cannot be used", path.display());
-    let bytes = fs::read(expand_tilde(path)).with_context(problem)?;
+    let mut bytes = Vec::new();
+    let file = File::open(expand_tilde(path)).with_context(problem)?;
+    file.take(LARGEST_SCHEMA + 1).read_to_end(&mut bytes).with_context(problem)?;
+    ensure!(
+        bytes.len() as u64 <= LARGEST_SCHEMA,
+        "{}: it is over the limit of {} MiB.",
+        problem(),
+        LARGEST_SCHEMA >> 20
+    );
     let schema = settings::parse(&encoding_rs::UTF_8.decode(&bytes).0, &mut Vec::new()).with_context(problem)?;
     AnswerSchema::new(schema).map_err(anyhow::Error::msg).with_context(problem)
 }

@@ -1,11 +1,14 @@
 //! The readable trace. Labels are in [square] brackets, an exit status in (round) ones, omitted lines in <angle> ones.
 
-use crystal_state::front_end::{Ending, FinishedCall};
+use crystal_state::change::Change;
+use crystal_state::conversation::Message;
+use crystal_state::front_end::{Ending, FinishedCall, TurnReport};
 use crystal_state::id::SessionId;
-use crystal_state::text::{count, head_and_end};
+use crystal_state::text::{count, head_and_end, preview};
 use crystal_state::tool::{Outcome, ToolKind};
 
 use super::trace::TraceItem;
+use crate::words;
 
 const HEAD_LINES: usize = 5;
 const END_LINES: usize = 5;
@@ -32,6 +35,24 @@ pub fn block(session: &SessionId, label_reply: bool, line: &TraceItem) -> Option
             return None;
         }
     })
+}
+
+pub fn message(message: &Message) -> String {
+    format!("[User] {}", message.text.trim().replace('\n', "\n  "))
+}
+
+pub fn receipt(TurnReport { receipt, usage, .. }: &TurnReport) -> String {
+    let file = |file: &Change| {
+        let name = file.path.file_name().unwrap_or_default().to_string_lossy();
+        format!("{name} {} +{} -{}", words::what_became_of(file), file.diff.added, file.diff.removed)
+    };
+    let command = receipt.command.iter().map(|command| {
+        let ending = command.status.map_or("stopped".into(), |status| format!("exit {status}"));
+        format!("{} ({ending})", preview(&command.script, 60))
+    });
+    let spent = [Some(words::duration(receipt.duration)), usage.turn.cost.map(words::cost)];
+    let facts: Vec<_> = receipt.files.iter().map(file).chain(command).chain(spent.into_iter().flatten()).collect();
+    format!("[Receipt] {}", facts.join(" · "))
 }
 
 fn tool(FinishedCall { call, outcome, .. }: &FinishedCall) -> String {

@@ -48,6 +48,14 @@ impl From<Exit> for ExitCode {
     }
 }
 
+/// Where the reports come from.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Source {
+    Run,
+    /// Its reader did not give the task, and somebody may have answered its questions.
+    Recording,
+}
+
 /// One thing to print, whatever the format.
 pub enum TraceItem<'a> {
     Started,
@@ -68,21 +76,20 @@ pub struct Trace {
     show_thinking: bool,
     session: SessionId,
     turn: Option<TurnReport>,
-    /// Nobody answers an approval, as somebody may have in a recording.
-    pub denies: bool,
+    source: Source,
     has_error: bool,
     resumed: bool,
     stdout_closed: bool,
 }
 
 impl Trace {
-    pub fn new(format: Format, show_thinking: bool) -> Self {
+    pub fn new(format: Format, show_thinking: bool, source: Source) -> Self {
         Self {
             format,
             show_thinking,
             session: SessionId::default(),
             turn: None,
-            denies: false,
+            source,
             has_error: false,
             resumed: false,
             stdout_closed: false,
@@ -113,7 +120,7 @@ impl Trace {
     pub fn follow(&mut self, at: Timestamp, report: Report) -> io::Result<()> {
         let event = match report {
             Report::Event(event) => event,
-            Report::Ask(_, Ask::Approval(ask)) if self.denies => Event::NoteWritten(denial::note(&ask)),
+            Report::Ask(_, Ask::Approval(ask)) if self.source == Source::Run => Event::NoteWritten(denial::note(&ask)),
             Report::Ask(..) | Report::Withdraw(_) => return Ok(()),
         };
         if self.stdout_closed {
@@ -133,6 +140,7 @@ impl Trace {
                     TraceItem::Note("This session is in Plan mode, so nothing will be changed. --work leaves it."),
                 )?;
             }
+            Event::UserMessageSent(message) if self.is_for_an_onlooker() => self.tell(&text::message(&message))?,
             Event::TurnStarted => self.print(at, TraceItem::Started)?,
             Event::ModelRoundClosed(reply) => {
                 let (reasoning, text) = (reply.reasoning(), reply.text());
@@ -164,6 +172,9 @@ impl Trace {
                     self.print(at, TraceItem::Error(reason))?;
                 }
                 self.print(at, TraceItem::Finished(&turn))?;
+                if self.is_for_an_onlooker() {
+                    self.tell(&text::receipt(&turn))?;
+                }
                 self.turn = Some(*turn);
             }
             Event::Closed { saved } => {
@@ -208,6 +219,14 @@ impl Trace {
             | Event::SessionsListed { .. } => {}
         }
         Ok(())
+    }
+
+    fn is_for_an_onlooker(&self) -> bool {
+        self.source == Source::Recording && self.format == Format::Default
+    }
+
+    fn tell(&self, block: &str) -> io::Result<()> {
+        writeln!(io::stdout(), "{}\n", printable(block))
     }
 
     fn print(&self, at: Timestamp, line: TraceItem) -> io::Result<()> {

@@ -3,7 +3,9 @@
 mod acp;
 mod chat;
 mod extensions;
+mod faults;
 mod front_end;
+mod limits;
 mod options;
 mod providers;
 mod run;

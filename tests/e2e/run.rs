@@ -276,7 +276,13 @@ fn a_recording_replays_to_the_same_trace_with_no_key_and_no_effect() {
 
     let fresh = Scratch::default();
     fresh.write("run.jsonl", scratch.read("run.jsonl"));
-    assert_eq!(fresh.run(["replay", "run.jsonl"]).exits(0).stdout, live.stdout);
+    let replayed = fresh.run(["replay", "run.jsonl"]).exits(0).stdout;
+    let is_added = |block: &&str| block.starts_with("[User]") || block.starts_with("[Receipt]");
+    let (added, same): (Vec<_>, Vec<_>) = replayed.split_inclusive("\n\n").partition(is_added);
+    assert_eq!(same.concat(), live.stdout);
+    assert!(
+        added[0] == "[User] My key is [secret hidden].\n\n" && added[1].starts_with("[Receipt] b.txt created +1 -0")
+    );
     assert_eq!(fresh.run(["replay", "run.jsonl", "--format", "json"]).events("tool_use").len(), 5);
     assert!(!fresh.exists("b.txt") && !fresh.home.exists() && mock.requests().len() == 5);
     fresh.write("torn.jsonl", scratch.read("run.jsonl").lines().take(3).collect::<Vec<_>>().join("\n") + "\n{\"at\":");

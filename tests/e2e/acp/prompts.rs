@@ -47,6 +47,7 @@ fn a_bad_prompt_costs_only_itself() {
     for (block, problem) in [
         (json!({ "type": "text", "text": " " }), "empty"),
         (json!({ "type": "text", "text": "x".repeat((8 << 20) + 1) }), "8 MiB"),
+        (json!({ "type": "image", "data": "A".repeat(28 << 20) }), "20 MiB"),
         (json!({ "type": "audio", "mimeType": "audio/wav", "data": "" }), "audio"),
         (json!({ "type": "image", "mimeType": "image/png", "data": "AAAA" }), "not a PNG"),
         (json!({ "type": "image", "mimeType": "image/png", "data": "?" }), "base64"),
