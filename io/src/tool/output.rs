@@ -14,8 +14,9 @@ use crate::Secrets;
 use crate::file::private;
 use crate::home::expiry::{OUTPUT_BYTES, expire};
 
-/// Programs that are told to use colour do so on a pipe too, where the codes cost more tokens than the text.
-static COLOURS: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\x1b\[[0-9;:]*m").expect("it is a regex"));
+/// Programs that are told to use colour do so on a pipe too, where the codes cost more tokens than the text,
+/// and would keep a secret with a highlighted part from being recognised. grep follows each with an erasure, `K`.
+static COLOURS: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\x1b\[[0-9;:]*[mK]").expect("it is a regex"));
 
 const LARGEST_KEPT: usize = 16 << 20;
 /// This stays of a middle that is dropped. It is too far in to be shown, but tells that the sandbox may have refused.

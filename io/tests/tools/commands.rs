@@ -112,3 +112,10 @@ fn a_job_ends_when_it_is_stopped_or_all_are() {
 fn colours_are_left_out() {
     assert_eq!(passed(Bench::new().bash(r"printf '\e[1;32m76 passed\e[0m'")), "76 passed");
 }
+
+#[test]
+fn a_secret_is_masked_though_part_of_it_is_highlighted() {
+    let (start, rest) = KEY.split_at(4);
+    let printed = passed(Bench::new().bash(&format!(r"printf '\e[01;31m\e[K%s\e[m\e[K%s' {start} {rest}")));
+    assert_eq!(printed, "[secret hidden]");
+}
