@@ -1,19 +1,21 @@
 //! Looking up what a model is told of a workspace at the start.
 
-use std::io;
+use std::io::Read;
 use std::path::Path;
+use std::process::{Command, Stdio};
+use std::sync::mpsc;
+use std::thread;
 use std::time::Duration;
 
 use crystal_state::approval::PathSet;
 use crystal_state::overview::Overview;
 use crystal_state::query::Survey;
 
-use crate::process::{Exit, Process};
-use crate::{Cancel, file, git};
+use crate::{file, git};
 
 /// The first request waits for git, so in a huge repository it goes without the list of what is uncommitted.
 const PATIENCE: Duration = Duration::from_millis(250);
-const MOST_STATUS_BYTES: usize = 1 << 20;
+const MOST_STATUS_BYTES: u64 = 1 << 20;
 const MOST_NAMES: usize = 10_000;
 
 pub fn survey(Survey { workspace, root, denied }: &Survey) -> Overview {
@@ -40,7 +42,6 @@ fn uncommitted(workspace: &Path, root: &Path, denied: &PathSet) -> Option<Vec<St
     if ["[filter", "[include", "worktreeconfig"].iter().any(|word| settings.contains(word)) {
         return None;
     }
-    let (reader, writer) = io::pipe().ok()?;
     let mut command = git::command(root);
     command.args([
         "-c",
@@ -51,12 +52,7 @@ fn uncommitted(workspace: &Path, root: &Path, denied: &PathSet) -> Option<Vec<St
         "--no-renames",
         "--ignore-submodules=all",
     ]);
-    command.stdout(writer);
-    let mut status = Vec::new();
-    let end = Process::spawn(command).ok()?.watch(reader, Some(PATIENCE), &Cancel::default(), &mut |bytes| {
-        status.extend(bytes.iter().take(MOST_STATUS_BYTES.saturating_sub(status.len())));
-    });
-    end.ok().filter(|end| *end == Exit::Exited(0))?;
+    let status = output_in_time(command)?;
 
     let line = |entry: &str| {
         let (letters, name) = entry.split_at_checked(3)?;
@@ -67,4 +63,24 @@ fn uncommitted(workspace: &Path, root: &Path, denied: &PathSet) -> Option<Vec<St
         ))
     };
     Some(String::from_utf8_lossy(&status).split('\0').filter_map(line).collect())
+}
+
+/// The start of what `git` prints, unless it fails or is slow.
+///
+/// It runs unsupervised, which spares each launch a shell and a fork. It changes nothing, and ends by itself.
+fn output_in_time(mut git: Command) -> Option<Vec<u8>> {
+    let mut child = git.stdout(Stdio::piped()).spawn().ok()?;
+    let (stdout, (sender, receiver)) = (child.stdout.take()?, mpsc::channel());
+    thread::spawn(move || {
+        let mut output = Vec::new();
+        let is_read = stdout.take(MOST_STATUS_BYTES).read_to_end(&mut output).is_ok();
+        let is_cut = output.len() as u64 == MOST_STATUS_BYTES;
+        sender.send(is_read.then_some((output, is_cut)))
+    });
+    let Ok(Some((output, is_cut))) = receiver.recv_timeout(PATIENCE) else {
+        let _ = child.kill();
+        thread::spawn(move || child.wait());
+        return None;
+    };
+    (child.wait().ok()?.success() || is_cut).then_some(output)
 }
