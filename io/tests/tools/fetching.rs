@@ -97,3 +97,20 @@ fn what_cannot_be_read_is_named_and_an_endless_page_ends() {
     let end = passed(bench.run("fetch", json!({"url": url, "offset": (4 << 20) - 1})));
     assert_eq!(end, "a\n[Only the first 4 MiB were fetched.]");
 }
+
+#[test]
+fn a_page_reads_as_it_does_in_a_browser() {
+    let pages: [(&[u8], &str); 7] = [
+        (b"<meta charset=shift_jis><p>\x93\xfa\x96\x7b", "日本"),
+        (b"<META http-equiv='Content-Type' content='text/html; charset=ISO-8859-1'><p>caf\xe9", "café"),
+        (b"<main></main><p>Outside", "Outside"),
+        (b"<h2><button>Why?</button></h2><button>Share</button>", "## Why?"),
+        (b"<p>2<sup>31</sup>", "2^31"),
+        (b"<pre><b>int</b> <a href=f>f</a>;<br><div>a</div><div>b</div></pre>", "```\nint f;\na\nb\n```"),
+        (b"<pre><code class=language-js>a</code><code>b</code><button>Copy</button></pre>", "```js\na\nb\n```"),
+    ];
+    for (page, text) in pages {
+        let (url, _) = serve(move |_, socket| send(socket, 200, "Content-Type: text/html", page));
+        assert_eq!(passed(fetch(&Bench::new(), &url)), text);
+    }
+}

@@ -100,8 +100,7 @@ fn resolve(base: &str, location: &str) -> String {
 fn read(context: &Context, response: Response<Body>) -> Result<String> {
     let (status, body) = (response.status(), response.into_body());
     let kind = body.mime_type().unwrap_or_default().to_lowercase();
-    let encoding =
-        body.charset().and_then(|label| Encoding::for_label(label.trim_matches('"').as_bytes())).unwrap_or(UTF_8);
+    let encoding = body.charset().and_then(|label| Encoding::for_label(label.trim_matches('"').as_bytes()));
     let is_media =
         ["image/", "audio/", "video/", "font/", "application/pdf"].iter().any(|start| kind.starts_with(start));
     let not_text = || format!("it is no text ({kind}). Download it with a command");
@@ -114,9 +113,11 @@ fn read(context: &Context, response: Response<Body>) -> Result<String> {
         Ok(LARGEST) => Some(format!("Only the first {} MiB were fetched", LARGEST >> 20)),
         Ok(_) => None,
     };
+    let is_html = kind.contains("html");
+    let encoding = encoding.or_else(|| html::declared_encoding(&bytes).filter(|_| is_html)).unwrap_or(UTF_8);
     ensure!(!is_binary(&bytes, encoding), not_text());
     let text = encoding.decode(&bytes).0;
-    let text = if kind.contains("html") { html::to_markdown(&text, context.cancel)?.into() } else { text };
+    let text = if is_html { html::to_markdown(&text, context.cancel)?.into() } else { text };
     let text = context.toolbox.secrets.mask(&text);
     ensure!(status.is_success(), "the server answers {status}. {}", preview(&text, 500));
     Ok(cut.map_or_else(|| text.to_string(), |cut| format!("{text}\n[{cut}.]")))
