@@ -12,13 +12,15 @@ import statistics
 import struct
 import subprocess
 import sys
+import threading
 import time
 import uuid
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import product
 from subprocess import DEVNULL
 
@@ -101,6 +103,31 @@ def png(width: int, height: int) -> bytes:
     return b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, parts))
 
 
+class Pages(BaseHTTPRequestHandler):
+    """`/html/N` and `/plain/N` are a page of N paragraphs. With an N of 0, it never ends."""
+
+    def log_message(self, format: str, *args: object) -> None:
+        pass
+
+    def do_GET(self) -> None:
+        _, kind, count = self.path.split("/")
+        paragraph = b"<p>The <code>value</code> of a <a href='/state'>state</a> is computed once, and then kept.</p>\n"
+        self.send_response(200)
+        self.send_header("content-type", f"text/{kind}")
+        self.end_headers()
+        with suppress(OSError):
+            self.wfile.write(paragraph * int(count))
+            while count == "0":
+                self.wfile.write(paragraph * 1_000)
+
+
+@cache
+def site() -> str:
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Pages)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    return f"http://127.0.0.1:{server.server_port}"
+
+
 @dataclass(frozen=True)
 class Turn:
     replies: list[Reply]
@@ -133,6 +160,18 @@ def turns(on: Stage, scale: int) -> dict[str, Callable[[], Turn]]:
             "new_string": new,
             "replace_all": everywhere,
         }
+
+    def patch() -> Call:
+        hunks = (f"@@\n-{line}\n+{line} // checked\n" for line in lines(100 * scale).splitlines()[::100])
+        sections = f"*** Update File: {file(lines(100 * scale))}\n{''.join(hunks)}"
+        return "apply_patch", {"input": f"*** Begin Patch\n{sections}*** End Patch"}
+
+    def edits() -> Call:
+        listed = [{"old_string": f"value_{100 * number} =", "new_string": "other ="} for number in range(scale)]
+        return "edit", {"path": file(lines(100 * scale)), "edits": listed}
+
+    def on_terminal(command: str) -> Turn:
+        return calling("over", ("bash", {"command": f"{command}; echo over", "tty": True, "until": "over"}))
 
     def skills() -> str:
         for number in range(scale):
@@ -175,6 +214,16 @@ def turns(on: Stage, scale: int) -> dict[str, Callable[[], Turn]]:
         "edit one of 100 lines": lambda: calling("Edited", edit("value_7 =", "seven =")),
         "edit all of 100 lines": lambda: calling("Edited", edit("compute", "work_out", everywhere=True)),
         "edit that misses, 100 lines": lambda: calling("value_1", edit(missing, "")),
+        "edits, 1 in 100 lines": lambda: calling("Edited", edits()),
+        "apply_patch, 1 hunk in 100 lines": lambda: calling("Updated", patch()),
+        "grep with context, 20 files": lambda: calling(
+            "value_3", ("grep", {"pattern": r"value_4\b", "path": tree(), "context": 2})
+        ),
+        "fetch, 4 KB of HTML": lambda: calling("`value`", ("fetch", {"url": f"{site()}/html/{40 * scale}"})),
+        "fetch, endless HTML": lambda: calling("`value`", ("fetch", {"url": f"{site()}/html/0"})),
+        "fetch, endless text": lambda: calling("value", ("fetch", {"url": f"{site()}/plain/0"})),
+        "tty, 1,000 lines of output": lambda: on_terminal(f"seq {1_000 * scale}"),
+        "tty, 100 KB with no line break": lambda: on_terminal(f"head -c {100_000 * scale} /dev/zero | tr '\\0' x"),
         "bash, 10,000 lines of output": lambda: calling(
             f"\n{10_000 * scale}", ("bash", {"command": f"seq {10_000 * scale}"})
         ),
@@ -355,6 +404,16 @@ def question() -> None:
         report(f"question, 1 option ({label})", figures)
 
 
+def plan() -> None:
+    costs = []
+    for scale in SCALES:
+        with stage([Reply(calls=[("look", {"command": "grep -n value a.rs"})]), Reply(END)], HUGE_WINDOW) as on:
+            (on.workspace / "a.rs").write_text(lines(100 * scale))
+            costs.append(cost_of_running(on, *RUN, "--plan", "Go."))
+            assert "value_0" in on.model.requests[-1].results[0]
+    report("look, 100 lines of output (run)", costs)
+
+
 def https() -> None:
     """A one-line task, as a hosted model would get it: TLS starts up, and the system's authorities are read."""
     with stage([Reply(END)]) as on:
@@ -385,5 +444,5 @@ def leaving() -> None:
 
 if __name__ == "__main__":
     print(f"{'at a scale of':52}" + "".join(f"{scale:9,}" for scale in SCALES))
-    run_chosen(tools, subcommands, slash_commands, going_back, question, leaving, https)
+    run_chosen(tools, subcommands, slash_commands, going_back, question, plan, leaving, https)
     raise SystemExit(f"These grow too fast: {'; '.join(too_steep)}" if too_steep else 0)
