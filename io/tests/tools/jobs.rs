@@ -93,3 +93,12 @@ fn a_failure_is_given_twice_the_room_of_a_success() {
     };
     assert!((15_000..=16_384).contains(&length(0)) && (31_000..=32_768).contains(&length(1)));
 }
+
+#[test]
+fn the_echo_of_input_is_not_what_a_pattern_waits_for() {
+    let bench = Bench::new();
+    let command = format!("echo on; read -r line; sleep 0.2; eval \"$line\"; {UNTIL_GO}");
+    passed(bench.run("bash", json!({"command": command, "tty": true, "until": "on\n"})));
+    let answer = passed(bench.job(json!({"input": "echo DONE", "until": "DONE\n"})));
+    assert_eq!(answer, "echo DONE\nDONE\n[Job 1 is running]");
+}

@@ -86,3 +86,45 @@ fn a_bad_regex_is_told_its_own_fault() {
         assert_fails(bench.run("grep", json!({ "pattern": pattern })), cause);
     }
 }
+
+#[test]
+fn a_glob_may_be_a_list_or_name_a_folder() {
+    let bench = Bench::new();
+    for path in ["a.ts", "b.tsx", "my notes.md", "src/c.py", "src/deep/test_d.py", "v1.0 old.txt"] {
+        bench.put(path, "needle\n");
+    }
+    for (glob, files) in [
+        ("*.ts,*.tsx", "a.ts\nb.tsx\n"),
+        ("*.{ts,tsx} *.md", "a.ts\nb.tsx\nmy notes.md\n"),
+        ("*.py !test_*", "src/c.py\n"),
+        ("*.py, !deep", "src/c.py\n"),
+        ("my notes.md", "my notes.md\n"),
+        ("v1.0 old.txt", "v1.0 old.txt\n"),
+        ("src/", "src/c.py\nsrc/deep/test_d.py\n"),
+        ("**/deep", "src/deep/test_d.py\n"),
+        ("src/*", "src/c.py\n"),
+        ("!src", "a.ts\nb.tsx\nmy notes.md\nv1.0 old.txt\n"),
+    ] {
+        assert_eq!(passed(bench.run("grep", json!({"pattern": "needle", "glob": glob, "files_only": true}))), files);
+        assert_eq!(passed(bench.run("glob", json!({ "pattern": glob }))), files);
+    }
+}
+
+#[test]
+fn a_file_that_is_named_is_searched_though_it_holds_a_nul() {
+    let bench = Bench::new();
+    bench.put("a.js", "const end = '\0';\nfunction needle() {}\n");
+    assert_eq!(
+        passed(bench.run("grep", json!({"pattern": "needle", "path": "a.js"}))),
+        "a.js:2:function needle() {}\n"
+    );
+}
+
+#[test]
+fn an_escape_of_another_dialect_is_pointed_out_when_nothing_matches() {
+    let bench = Bench::new();
+    bench.put("a", "Vec<u8>\n");
+    for (pattern, advice) in [(r"Vec\|Box", "literal bar"), (r"Vec\<u8\>", "edges of a word")] {
+        assert!(passed(bench.run("grep", json!({ "pattern": pattern }))).contains(advice));
+    }
+}

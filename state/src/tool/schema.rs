@@ -1,6 +1,7 @@
 //! Mending the slips in the arguments of an extension's tool, as far as its JSON Schema shows them to be slips.
 //!
-//! Nothing is refused or dropped here. The extension judges its own arguments.
+//! Nothing is refused here, and only a `null` that stands for "not given" is dropped.
+//! The extension judges its own arguments.
 
 use serde_json::Value;
 
@@ -30,12 +31,22 @@ fn mend_value(value: &mut Value, schemas: &[&Value], root: &Value) {
         Value::Object(_) => allows("object"),
     };
     if !fits(value) {
-        let as_text = || value.is_u64().then(|| value.to_string().into());
-        if let Some(meant) = unquote(value).or_else(as_text).filter(fits) {
+        // A fraction may have lost digits on its way to a number.
+        let as_text = (value.is_u64() || value.is_i64() || value.is_boolean()).then(|| value.to_string().into());
+        // A text that begins as a list does is a broken list, and not an item.
+        let is_item = value.is_number() || value.as_str().is_some_and(|text| !text.trim_start().starts_with('['));
+        let as_list = is_item.then(|| Value::Array(vec![value.clone()]));
+        if let Some(meant) = [unquote(value), as_text, as_list].into_iter().flatten().find(fits) {
             *value = meant;
         }
     }
     match value {
+        Value::String(word) => {
+            let choices = forms.iter().filter_map(|form| form["enum"].as_array()).flatten().filter_map(Value::as_str);
+            if let [choice] = Vec::from_iter(choices.filter(|choice| choice.eq_ignore_ascii_case(word)))[..] {
+                *word = choice.into();
+            }
+        }
         Value::Array(items) => {
             let schemas: Vec<_> = forms.iter().filter_map(|form| form.get("items")).collect();
             items.iter_mut().for_each(|item| mend_value(item, &schemas, root));
@@ -52,6 +63,14 @@ fn mend_value(value: &mut Value, schemas: &[&Value], root: &Value) {
                     fields.insert((*name).clone(), field);
                 }
             }
+            // Models that must fill every field send null for those that they do not mean.
+            let refuses_null = |name: &String| {
+                let is_plain = |schema: &Value| schema["type"].as_str().is_some_and(|kind| kind != "null");
+                let is_nullable = |schema: &Value| !is_plain(schema) || schema["nullable"] == true;
+                let mut schemas = declared.iter().filter(|(own, _)| *own == name).peekable();
+                schemas.peek().is_some() && !schemas.any(|(_, schema)| is_nullable(schema))
+            };
+            fields.retain(|name, field| !(field.is_null() && refuses_null(name)));
             for (name, field) in fields {
                 let schemas = declared.iter().filter(|(own, _)| *own == name).map(|(_, schema)| *schema);
                 mend_value(field, &Vec::from_iter(schemas), root);
@@ -103,5 +122,19 @@ mod tests {
             "other": "1",
         });
         assert_eq!(arguments, expected);
+    }
+
+    #[test]
+    fn a_choice_in_another_case_a_lone_item_and_a_null_are_mended() {
+        let schema = json!({"properties": {
+            "level": {"type": "string", "enum": ["error", "debug"]},
+            "names": {"type": "array", "items": {"type": "string"}},
+            "count": {"type": "number"},
+            "owner": {"type": ["string", "null"]},
+            "text": {"type": "string"},
+        }});
+        let mut arguments = json!({"level": "Error", "names": "a", "count": null, "owner": null, "text": -4});
+        mend(&mut arguments, &schema);
+        assert_eq!(arguments, json!({"level": "error", "names": ["a"], "owner": null, "text": "-4"}));
     }
 }

@@ -76,8 +76,19 @@ impl Repeats {
 }
 
 fn hash(FinishedCall { call, outcome, .. }: &FinishedCall) -> u64 {
-    let mut text = [&*call.written.name, &call.written.arguments, "\n"].concat();
-    // A failure is the same one whatever times, process ids and addresses it prints.
-    text.extend(outcome.text.chars().filter(|character| outcome.success || !character.is_ascii_digit()));
-    fnv1a_hash_str_64(&text)
+    let result = if outcome.success { outcome.text.to_string() } else { without_chance_numbers(&outcome.text) };
+    fnv1a_hash_str_64(&[&*call.written.name, &call.written.arguments, "\n", &result].concat())
+}
+
+/// A failure is the same one whatever times, process ids and addresses it prints. A small count that stands before a
+/// word, as in `4 pending`, is kept: when that changes, something is moving.
+fn without_chance_numbers(text: &str) -> String {
+    const UNITS: [&str; 8] = ["ms", "s", "sec", "secs", "second", "seconds", "min", "minutes"];
+    let (mut words, mut kept) = (text.split_whitespace().peekable(), String::new());
+    while let Some(word) = words.next() {
+        let next = words.peek().map_or("", |next| next.trim_end_matches(|sign: char| sign.is_ascii_punctuation()));
+        let is_count = word.len() <= 2 && next.starts_with(char::is_alphabetic) && !UNITS.contains(&next);
+        kept.extend(word.chars().filter(|character| is_count || !character.is_ascii_digit()));
+    }
+    kept
 }

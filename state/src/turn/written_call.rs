@@ -10,6 +10,10 @@ use crate::text::without_fence;
 const OPENINGS: &[&str] = &[
     "<tool_call",
     "<tool_use",
+    "<tools>",
+    "functions.",
+    "default_api.",
+    "print(default_api.",
     "<function",
     "<invoke",
     "<|tool_call",
@@ -71,6 +75,9 @@ mod tests {
             "```json\n{\"name\": \"read\", \"parameters\": {\"path\": \"a\"}}\n```",
             "[{\"type\": \"function\", \"function\": {\"name\": \"read\", \"arguments\": \"{}\"}}]",
             "[read(path=\"a\")]",
+            "<tools>{\"name\": \"list\", \"arguments\": {}}</tools>",
+            "```tool_code\nprint(default_api.read(path=\"a\"))\n```",
+            "functions.read({\"path\": \"a\"})",
             "<read><path>a</path></read>",
             "*** Begin Patch\n*** Delete File: a\n*** End Patch",
         ] {

@@ -222,6 +222,9 @@ fn work_between_failures_and_waiting_for_a_job_are_no_loop() {
     for round in 0..10 {
         bench.write(&format!("file{round}"), "Text.").reply(bash("make")).finish(Outcome::failure("Failed."));
     }
+    for left in (1..10).rev() {
+        bench.reply(bash("sleep 60; gh pr checks")).finish(Outcome::failure(format!("{left} pending checks")));
+    }
     for _ in 0..10 {
         bench.reply(call("job", json!({"id": 1, "wait": 60}))).finish(Outcome::success("Running."));
     }

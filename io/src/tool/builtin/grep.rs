@@ -37,7 +37,10 @@ impl Executor for Grep {
         let filter = self.glob.as_deref().map(|glob| walk.filter(glob)).transpose()?;
         let around = if self.files_only { 0 } else { self.context.unwrap_or(0).min(MOST_CONTEXT_LINES) as usize };
         let mut searchers = SearcherBuilder::new();
-        searchers.binary_detection(BinaryDetection::quit(0)).heap_limit(Some(LARGEST as usize));
+        // Source files hold a NUL at times, so a file that is asked for by name is searched whatever is in it.
+        let is_one_file = walk.root.is_file();
+        let binary = if is_one_file { BinaryDetection::none() } else { BinaryDetection::quit(0) };
+        searchers.binary_detection(binary).heap_limit(Some(LARGEST as usize));
         searchers.before_context(around).after_context(around);
 
         walk.run(None, || {
@@ -50,15 +53,27 @@ impl Executor for Grep {
             }
         })?;
 
-        let nothing = if walk.skips_ignored() {
-            "No line matches. Binary files are skipped, and so are ignored ones unless their folder is given as `path`."
-        } else {
-            "No line matches. Binary files are skipped."
+        let skipped = match (is_one_file, walk.skips_ignored()) {
+            (true, _) => "",
+            (_, true) => " Binary files are skipped, and so are ignored ones unless their folder is given as `path`.",
+            (_, false) => " Binary files are skipped.",
         };
+        let nothing = &format!("No line matches.{}{skipped}", likely_slip(&self.pattern));
         if self.files_only {
             return Ok(walk.into_listing("file", nothing));
         }
         Ok(report(&walk.into_matches(), context.execution.allowance.room(), nothing))
+    }
+}
+
+/// What to say of an escape that is valid here, but means something else in the regexes of grep or JavaScript.
+fn likely_slip(pattern: &str) -> &'static str {
+    if pattern.contains(r"\|") {
+        r" In this regex `\|` is a literal bar; write `|` for alternatives."
+    } else if pattern.contains(r"\<") || pattern.contains(r"\>") {
+        r" In this regex `\<` and `\>` are the edges of a word; write `<` and `>` for those signs."
+    } else {
+        ""
     }
 }
 

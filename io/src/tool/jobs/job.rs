@@ -14,7 +14,7 @@ use crystal_state::tool::{Fact, JobEnd, Outcome};
 use regex::Regex;
 
 use super::plain_text::PlainText;
-use super::wait::{Activity, Wait};
+use super::wait::{Activity, Wait, without_echo};
 use crate::Cancel;
 use crate::process::{Exit, Watch, pty};
 use crate::tool::command::{self, CommandOutput, Streams};
@@ -51,6 +51,8 @@ struct State {
 struct Terminal {
     keyboard: File,
     screen: PlainText,
+    /// What was typed since the model last had the output. Its echo is no match for a pattern.
+    typed: String,
 }
 
 impl Job {
@@ -65,7 +67,11 @@ impl Job {
         let (output, streams, terminal) = if call.tty {
             let (ours, theirs) = pty::open().context("Cannot open a terminal")?;
             let keyboard = OwnedFd::from(ours.try_clone()?).into();
-            (ours, Streams::Terminal(theirs), Some(Terminal { keyboard, screen: PlainText::default() }))
+            (
+                ours,
+                Streams::Terminal(theirs),
+                Some(Terminal { keyboard, screen: PlainText::default(), typed: String::new() }),
+            )
         } else {
             let (reader, writer) = io::pipe()?;
             (reader, Streams::Pipe(writer), None)
@@ -147,7 +153,11 @@ impl Job {
     pub fn type_in(&self, keys: &str) -> Result<()> {
         let (id, mut state) = (self.id, self.state());
         let has_ended = state.end.is_some();
-        match state.terminal.as_mut().map(|terminal| terminal.keyboard.write_all(keys.as_bytes())) {
+        let written = state.terminal.as_mut().map(|terminal| {
+            terminal.typed += keys;
+            terminal.keyboard.write_all(keys.as_bytes())
+        });
+        match written {
             None if has_ended => bail!("Job {id} {}, so nothing was typed.", state.fate()),
             None => bail!("Job {id} takes no input. Start it again with `tty`."),
             Some(Err(error)) if error.kind() == ErrorKind::WouldBlock => {
@@ -222,7 +232,8 @@ impl State {
         let text = self.printed.output.untaken();
         let start = text.floor_char_boundary(text.len().saturating_sub(bytes.saturating_add(MATCH_REACH)));
         let unfinished = self.terminal.as_ref().map(|terminal| terminal.screen.unfinished_line()).unwrap_or_default();
-        if pattern.is_match(&[&text[start..], self.printed.output.held(), &unfinished].concat()) {
+        let typed = self.terminal.as_ref().map_or("", |terminal| &terminal.typed);
+        if pattern.is_match(&without_echo([&text[start..], self.printed.output.held(), &unfinished].concat(), typed)) {
             self.awaited = None;
         }
     }
@@ -231,6 +242,7 @@ impl State {
     fn take_unfinished_line(&mut self) {
         if let Some(terminal) = &mut self.terminal {
             self.printed.output.push(terminal.screen.take_unfinished_line().as_bytes());
+            terminal.typed.clear();
         }
         self.unshown.clear();
     }

@@ -70,3 +70,31 @@ impl Wait {
         Some(end.saturating_sub(waited))
     }
 }
+
+/// `output` without the terminal's echo of the lines that were `typed`, of which the last may have come only in part.
+pub fn without_echo(mut output: String, typed: &str) -> String {
+    let mut from = 0;
+    for line in typed.split('\r').filter(|line| !line.is_empty()) {
+        if let Some(at) = output[from..].find(&format!("{line}\n")) {
+            from += at;
+            output.replace_range(from..from + line.len(), "");
+        } else {
+            let mut starts = (1..=line.len()).rev().filter_map(|length| line.get(..length));
+            let echoed = starts.find(|start| output[from..].ends_with(start)).map_or(0, str::len);
+            output.truncate(output.len() - echoed);
+        }
+    }
+    output
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_echo_is_taken_out_whole_or_begun_and_an_answer_stays() {
+        for (output, left) in [("a = 1\n>>> a\na\n", "\n>>> \na\n"), ("a =", ""), ("Sure? ", "Sure? ")] {
+            assert_eq!(without_echo(output.into(), "a = 1\ra\r"), left);
+        }
+    }
+}

@@ -53,7 +53,11 @@ impl Edit {
         let own = self.old_string.clone().zip(self.new_string.clone());
         let own =
             own.map(|(old_string, new_string)| Replacement { old_string, new_string, replace_all: self.replace_all });
-        own.into_iter().chain(self.edits.iter().cloned()).collect()
+        // With no replacement of its own beside it, the call's `replace_all` can only be meant for the list.
+        let is_for_all = self.replace_all && own.is_none();
+        let listed =
+            self.edits.iter().map(|edit| Replacement { replace_all: edit.replace_all || is_for_all, ..edit.clone() });
+        own.into_iter().chain(listed).collect()
     }
 }
 
@@ -92,5 +96,16 @@ impl Tool for Edit {
 
     fn equivalents(&self) -> Vec<Equivalent> {
         self.replacements().iter().map(|replacement| replacement.as_call(&self.path)).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn replace_all_beside_a_list_alone_holds_for_the_list() {
+        let call = r#"{"path": "a", "replace_all": true, "edits": [{"old_string": "b", "new_string": "c"}]}"#;
+        assert!(serde_json::from_str::<Edit>(call).unwrap().replacements()[0].replace_all);
     }
 }

@@ -9,18 +9,18 @@ type Fields = Map<String, Value>;
 
 /// Each of Crystal's parameters, with the [bare] names that it has elsewhere.
 const PARAMETERS: &[(&str, &str)] = &[
-    ("path", "filepath file filename absolutepath targetfile dirpath directory dir"),
+    ("path", "filepath file filename absolutepath targetfile dirpath directory dir targetdirectory"),
     ("content", "contents filetext text step description"),
     ("old_string", "oldstr oldtext old"),
     ("new_string", "newstr newtext new"),
     ("replace_all", "allowmultiple"),
     ("offset", "startline"),
-    ("pattern", "query regex"),
+    ("pattern", "query regex globpattern"),
     ("glob", "include includepattern filepattern"),
     ("context", "c contextlines"),
     ("command", "cmd script"),
     ("background", "runinbackground isbackground"),
-    ("unsandboxed", "dangerouslydisablesandbox"),
+    ("unsandboxed", "dangerouslydisablesandbox withescalatedpermissions"),
     ("tty", "pty"),
     ("id", "jobid job bashid shellid taskid sessionid"),
     ("wait", "timeout"),
@@ -35,15 +35,26 @@ const PARAMETERS: &[(&str, &str)] = &[
 const HARMLESS: &[(&str, &str)] = &[
     ("grep", "n headlimit limit maxresults linenumbers"),
     ("glob", "limit"),
-    ("list", "limit ignore"),
+    ("list", "limit ignore depth recursive"),
+    ("read", "shouldreadentirefile"),
     ("edit", "instruction"),
-    ("bash", "login maxoutputtokens yieldtimems prefixrule"),
+    ("bash", "login maxoutputtokens yieldtimems prefixrule requiresapproval securityrisk"),
     ("look", "login maxoutputtokens yieldtimems timeout timeoutms"),
     ("job", "maxoutputtokens yieldtimems filter"),
     ("fetch", "prompt format timeout maxlength"),
     ("todowrite", "activeform id priority"),
     ("question", "header id"),
     ("agent", "subagenttype"),
+];
+/// The [bare] names of arguments, each with the value that only asks for what Crystal does anyway.
+const USUAL: &[(&str, &str)] = &[
+    ("expectedreplacements", "1"),
+    ("isinput", "false"),
+    ("merge", "false"),
+    ("multiline", "false"),
+    ("respectgitignore", "true"),
+    ("sandboxpermissions", "use_default"),
+    ("shell", "bash /bin/bash"),
 ];
 /// Those that only say why a call is made, whatever its tool.
 const LABELS: [&str; 5] = ["description", "explanation", "justification", "reason", "title"];
@@ -59,16 +70,24 @@ pub(in crate::tool) fn is_harmless(tool: &str, argument: &str) -> bool {
 
 /// Rewrites the arguments that `tool` expresses in another way. What it cannot rewrite stays, and is then refused.
 pub(in crate::tool) fn translate(tool: &str, fields: &mut Fields, remarks: &mut Vec<String>) {
+    fields.retain(|name, value| {
+        let value = text(value).unwrap_or_else(|| value.to_string());
+        !listed(USUAL, &bare(name)).any(|usual| usual.eq_ignore_ascii_case(&value))
+    });
     match tool {
         "read" => line_range(fields),
         "grep" => search_options(fields),
         "bash" | "look" => {
             command_line(fields);
+            if take(fields, "sandboxpermissions", |asked| (asked == "require_escalated").then_some(())).is_some() {
+                fields.insert("unsandboxed".into(), true.into());
+            }
             timeout(fields, "timeout", remarks);
         }
         "job" => {
             // "Wait" with no limit of its own.
             const LONG_WAIT: u64 = 300;
+            keys(fields);
             let switch = take(fields, "wait", switch).or(take(fields, "block", switch));
             timeout(fields, "timeout", remarks);
             timeout(fields, "wait", remarks);
@@ -76,8 +95,27 @@ pub(in crate::tool) fn translate(tool: &str, fields: &mut Fields, remarks: &mut 
                 fields.entry("wait").or_insert(LONG_WAIT.into());
             }
         }
+        "todowrite" => {
+            if let Some(Value::Array(todos)) = fields.get_mut("todos") {
+                todos.retain(|todo| todo["status"] != "cancelled");
+            }
+        }
         _ => {}
     }
+}
+
+/// Turns what stands for Enter alone or for a control key into that key.
+fn keys(fields: &mut Fields) {
+    // A model that must fill every field sends an empty `input` with each call, and means nothing by it.
+    let fills_every_field = fields.contains_key("stop");
+    let Some(Value::String(input)) = fields.get_mut("input") else { return };
+    let key = match input.as_str() {
+        "" if !fills_every_field => '\n',
+        r"\u0003" | r"\x03" | "^C" => '\u{3}',
+        r"\u0004" | r"\x04" | "^D" => '\u{4}',
+        _ => return,
+    };
+    *input = key.into();
 }
 
 /// Removes the first argument that has one of these bare `names` and a value that `read` understands.
@@ -115,7 +153,9 @@ fn search_options(fields: &mut Fields) {
     if take(fields, "outputmode", text).is_some_and(|mode| mode != "content") {
         fields.insert("files_only".into(), true.into());
     }
-    take(fields, "multiline", |multiline| switch(multiline).filter(|is_on| !is_on));
+    let list = |globs: &Value| globs.as_array()?.iter().map(text).collect::<Option<Vec<_>>>();
+    let globs = take(fields, "glob include", list).filter(|globs| !globs.is_empty());
+    fields.extend(globs.map(|globs| ("glob".into(), globs.join(",").into())));
 
     let is_literal = take(fields, "literal fixedstrings", switch) == Some(true);
     let ignores_case = take(fields, "i ignorecase caseinsensitive", switch) == Some(true)
@@ -132,14 +172,14 @@ fn search_options(fields: &mut Fields) {
 }
 
 /// The endings of the files of one of ripgrep's common types.
-fn endings_of(kind: &str) -> Option<&'static str> {
-    Some(match kind {
+fn endings_of(kind: &str) -> Option<String> {
+    let endings = match kind {
         "c" => "{c,h}",
         "cpp" => "{cpp,cc,cxx,h,hh,hpp}",
-        "go" => "go",
-        "java" => "java",
+        "cs" | "css" | "go" | "html" | "java" | "json" | "php" | "sh" | "sql" | "swift" | "toml" | "tsx" | "xml" => {
+            kind
+        }
         "js" => "{js,jsx,cjs,mjs,vue}",
-        "json" => "json",
         "md" | "markdown" => "{md,markdown,mdx}",
         "py" | "python" => "{py,pyi}",
         "ruby" => "rb",
@@ -147,7 +187,8 @@ fn endings_of(kind: &str) -> Option<&'static str> {
         "ts" | "typescript" => "{ts,tsx,cts,mts}",
         "yaml" => "{yaml,yml}",
         _ => return None,
-    })
+    };
+    Some(endings.into())
 }
 
 /// Turns a list of words into a script, and a folder to run it in into a `cd`.
@@ -175,11 +216,19 @@ fn command_line(fields: &mut Fields) {
     fields.insert("command".into(), script.into());
 }
 
-/// Other agents count in milliseconds. Nobody means whole thousands of seconds, or more than a day.
+/// Other agents count in milliseconds. Nobody means whole thousands of seconds, more than a day, or hours that
+/// are not round.
 fn timeout(fields: &mut Fields, name: &str, remarks: &mut Vec<String>) {
     const DAY: u64 = 86_400;
-    let looks_like_milliseconds =
-        |value: &Value| number(value).filter(|&count| count > DAY || (count > 0 && count.is_multiple_of(1_000)));
+    const HOUR: u64 = 3_600;
+    let is_odd_as_seconds = |count: &u64| match *count {
+        1..=HOUR => count.is_multiple_of(1_000),
+        _ => *count > DAY || !count.is_multiple_of(HOUR / 2) || (*count > 0 && count.is_multiple_of(1_000)),
+    };
+    let looks_like_milliseconds = |value: &Value| number(value).filter(is_odd_as_seconds);
+    if let Some(seconds) = take(fields, name, |value| value.as_f64().filter(|seconds| seconds.fract() > 0.0)) {
+        fields.insert(name.into(), (seconds.ceil() as u64).into());
+    }
     if let Some(milliseconds) = take(fields, name, looks_like_milliseconds) {
         let seconds = milliseconds.div_ceil(1_000);
         remarks.push(format!("`{name}` is in seconds, so {milliseconds} was taken for milliseconds: {seconds} s."));

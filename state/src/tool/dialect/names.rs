@@ -1,6 +1,6 @@
 //! Which tool a model means by a name that was not declared.
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::{bare, listed};
 use crate::Text;
@@ -29,6 +29,9 @@ const TOOLS: &[(&str, &str)] = &[
 
 /// The name and the arguments of the call that was meant, if `name` is another spelling of one of the `tools`.
 pub(crate) fn respell(name: &str, arguments: &Text, tools: &[&str]) -> Option<(Text, Text)> {
+    if let Some(patch) = patch_in_command(name, arguments).filter(|_| tools.contains(&"apply_patch")) {
+        return Some(("apply_patch".into(), json!({ "input": patch }).to_string().into()));
+    }
     if tools.contains(&name) {
         return None;
     }
@@ -51,4 +54,41 @@ pub(crate) fn respell(name: &str, arguments: &Text, tools: &[&str]) -> Option<(T
         _ => return None,
     };
     Some(((*tool).into(), arguments))
+}
+
+/// The patch of a command that is nothing but `apply_patch`, which OpenAI's models know as a program too.
+fn patch_in_command(tool: &str, arguments: &str) -> Option<String> {
+    if !arguments.contains("apply_patch") || !SHELLS.split(' ').any(|shell| shell == bare(tool)) {
+        return None;
+    }
+    let mut fields: Map<String, Value> = serde_json::from_str(arguments).ok()?;
+    let command = fields.shift_remove("command").or_else(|| fields.shift_remove("cmd"))?;
+    // In another folder, the patch's paths would mean other files.
+    if fields.values().any(|value| value.as_str().is_some_and(|text| !["", "."].contains(&text))) {
+        return None;
+    }
+    if command[0] == "apply_patch" {
+        return command[1].as_str().map(String::from);
+    }
+    let (tag, rest) = command.as_str()?.trim().strip_prefix("apply_patch")?.split_once('\n')?;
+    let tag = tag.trim().strip_prefix("<<")?.trim().trim_matches(['\'', '"']);
+    let (patch, after) = rest.split_once(&format!("\n{tag}"))?;
+    after.is_empty().then(|| patch.into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_command_that_only_applies_a_patch_is_a_call_of_that_tool() {
+        let patch = "*** Begin Patch\n*** Delete File: a\n*** End Patch";
+        let script = format!("apply_patch <<'EOF'\n{patch}\nEOF\n");
+        let meant = |arguments: Value| respell("bash", &arguments.to_string().into(), &["bash", "apply_patch"]);
+        let call = Some(("apply_patch".into(), json!({ "input": patch }).to_string().into()));
+        assert_eq!(meant(json!({"command": script, "timeout": 5})), call);
+        assert_eq!(meant(json!({"command": ["apply_patch", patch]})), call);
+        assert_eq!(meant(json!({"command": script, "workdir": "web"})), None);
+        assert_eq!(meant(json!({"command": script + "make"})), None);
+    }
 }
