@@ -13,12 +13,17 @@ LAUNCHES = 100
 
 
 def furnish(home: Path) -> None:
-    for number in range(100):
-        skill = home / f"skills/skill-{number}/SKILL.md"
-        skill.parent.mkdir(parents=True)
-        skill.write_text(f"---\nname: skill-{number}\ndescription: {'Use it for this. ' * 15}\n---\n" + "A step.\n" * 600)
-    servers = {f"slow{number}": {"command": "sleep", "args": ["600"]} for number in range(5)}
-    (home / "mcp.json").write_text(json.dumps({"mcpServers": servers}))
+    skill = "---\ndescription: " + "Use it for this. " * 15 + "\n---\n" + "A step.\n" * 600
+    files = {f"skills/skill-{number}/SKILL.md": skill for number in range(200)}
+    for number in range(30):
+        plugin = f"plugins/plugin-{number}"
+        files[f"{plugin}/.claude-plugin/plugin.json"] = json.dumps({"name": f"plugin-{number}"})
+        files |= {f"{plugin}/{part}.md": skill for part in ("commands/go", "agents/helper", "skills/own/SKILL")}
+    projects = {f"/projects/{number}": {"history": ["An old prompt. " * 6] * 50} for number in range(1050)}
+    files["../.claude.json"] = json.dumps({"projects": projects})
+    for name, text in files.items():
+        (home / name).parent.mkdir(parents=True, exist_ok=True)
+        (home / name).write_text(text)
 
 
 def first_key(on: Stage) -> float:
@@ -35,4 +40,5 @@ if __name__ == "__main__":
         pairs = [(first_key(bare), first_key(furnished)) for _ in range(LAUNCHES)]
         without, with_them = (statistics.median(times) for times in zip(*pairs, strict=True))
         print(f"first key, no extensions: median {without:.1f} ms")
-        print(f"first key, 100 skills and 5 slow servers: median {with_them:.1f} ms, {with_them / without:.2f} times")
+        print("with 200 skills, 30 plugins and a 5 MB ~/.claude.json:")
+        print(f"first key: median {with_them:.1f} ms, {with_them / without:.2f} times")

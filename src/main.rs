@@ -4,6 +4,8 @@ mod acp;
 mod chat;
 mod cli;
 mod completions;
+mod doctor;
+mod mcp;
 mod models;
 mod printable;
 mod replay;
@@ -44,6 +46,9 @@ fn commands() -> Vec<Command> {
             .used_as("FILE[:LINE] [FLAGS]", &[]),
         Command::new("usage", "sum tokens and cost by day, model and workspace", usage::usage),
         Command::new("models", "list the models that you can use", |flags| models::models(&flags)),
+        Command::new("doctor", "list what is found and left out here, and try the key and servers", doctor::doctor),
+        Command::new("mcp", "add, list and remove MCP servers, and sign in to them", mcp::mcp),
+        Command::new("import", "use your MCP servers and hooks from Claude Code and Codex", mcp::import),
         Command::new("trust", "trust this directory", trust::trust),
         Command::new("replay", "play a recording", |flags| replay::replay(&flags)).used_as("FILE [FLAGS]", &[]),
         Command::new("completions", "print completions for a shell", |flags| completions::print(&flags, commands()))

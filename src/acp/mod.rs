@@ -5,6 +5,7 @@
 mod calls;
 mod dialog;
 mod markdown;
+mod pickers;
 mod place;
 mod prompt;
 mod session;
@@ -18,8 +19,10 @@ use std::time::Duration;
 use crossbeam_channel::Sender;
 use crystal_io::driver::Launcher;
 use crystal_io::jsonrpc::{self, Answer, Call, Error, Message, Peer};
+use crystal_io::provider::NoKey;
 use crystal_io::signals;
 use crystal_io::store::Store;
+use crystal_state::catalogue::NoChoice;
 use crystal_state::id::SessionId;
 use crystal_state::launch::Opening;
 use crystal_state::session::{Header, no_such_session};
@@ -31,6 +34,7 @@ use self::session::Mail;
 use crate::words;
 
 const PROTOCOL_VERSION: u16 = 1;
+const AUTH_REQUIRED: i64 = -32000;
 const NOT_FOUND: i64 = -32002;
 /// After a signal, how long the sessions get to stop their tools and save, however stuck the output is.
 const GRACE: Duration = Duration::from_secs(3);
@@ -119,6 +123,9 @@ impl Connection {
     fn dispatch(&mut self, call: Call) -> Result<Option<Value>, Error> {
         match call.method.as_str() {
             "initialize" => return Ok(Some(self.initialize(&call.params))),
+            "authenticate" => {
+                return self.launcher.check().map(|()| Some(json!({}))).map_err(|error| launch_error(&error));
+            }
             "session/list" => return Ok(Some(self.list(&call.params))),
             "session/new" => self.open(call, None)?,
             "session/load" | "session/resume" => {
@@ -128,7 +135,11 @@ impl Connection {
                 }
                 self.open(call, Some(session_id))?;
             }
-            "session/prompt" | "session/cancel" | "session/set_mode" | "session/close" => {
+            "session/prompt"
+            | "session/cancel"
+            | "session/set_mode"
+            | "session/set_config_option"
+            | "session/close" => {
                 let Addressed { session_id } = parse(&call.params)?;
                 let sent = self.position(&session_id).and_then(|at| self.sessions[at].mail.send(Mail::Call(call)).ok());
                 sent.ok_or_else(|| not_open(&session_id))?;
@@ -149,7 +160,19 @@ impl Connection {
                 "mcpCapabilities": { "http": true },
                 "sessionCapabilities": { "list": {}, "resume": {}, "close": {} },
             },
-            "authMethods": [],
+            "authMethods": [self.auth_method()],
+        })
+    }
+
+    /// The chat asks for a key when it has none, and an editor that knows `terminal-auth` opens it in a terminal.
+    fn auth_method(&self) -> Value {
+        let program = std::env::current_exe().ok().and_then(|path| path.to_str().map(String::from));
+        let arguments = json!(["--home", self.launcher.home.path()]);
+        json!({
+            "id": "set-up",
+            "name": "Set up a model",
+            "description": "Run `crystal` in a terminal and enter an API key, or set the provider's variable. Then try again.",
+            "_meta": { "terminal-auth": { "command": program.unwrap_or("crystal".into()), "args": arguments, "label": "Crystal" } },
         })
     }
 
@@ -215,6 +238,11 @@ fn parse<T: DeserializeOwned>(params: &Value) -> Result<T, Error> {
 
 fn invalid(problem: impl ToString) -> Error {
     Error::new(Error::INVALID_PARAMS, problem)
+}
+
+fn launch_error(error: &anyhow::Error) -> Error {
+    let lacks_key = error.is::<NoKey>() || error.downcast_ref() == Some(&NoChoice::NothingConfigured);
+    Error::new(if lacks_key { AUTH_REQUIRED } else { Error::INTERNAL }, format!("{error:#}"))
 }
 
 fn not_open(id: &SessionId) -> Error {

@@ -5,10 +5,10 @@
 use std::collections::VecDeque;
 
 use crystal_io::jsonrpc::{Answer, Error};
+use crystal_state::Text;
 use crystal_state::front_end::{Action, Ending, Event, ImageSource, MESSAGE_LIMIT};
 use crystal_state::image::{MARKER_PREFIX, marker};
 use crystal_state::text::fenced;
-use crystal_state::{Text, command};
 use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -53,7 +53,7 @@ const CANCELLED: &str = "cancelled";
 impl PromptRequest {
     pub fn new(request: Value, params: &Value) -> Result<Self, Error> {
         let blocks: Vec<Block> = parse(&params["prompt"])?;
-        let is_command = matches!(blocks.first(), Some(Block::Text { text }) if command::name(text).is_some());
+        let is_command = matches!(blocks.first(), Some(Block::Text { text }) if text.trim_start().starts_with('/'));
         let pieces: VecDeque<Piece> = blocks.into_iter().map(Piece::from).collect();
         let texts = || pieces.iter().filter_map(|piece| if let Piece::Text(text) = piece { Some(text) } else { None });
         if texts().filter(|text| text.trim().is_empty()).count() == pieces.len() {

@@ -11,9 +11,10 @@ use crystal_state::mode::Mode;
 use serde_json::{Value, json};
 
 use super::dialog::{self, Dialog};
+use super::pickers::{MODES, Pickers};
 use super::prompt::PromptRequest;
 use super::updates::Updates;
-use super::{Editor, invalid, not_open, parse};
+use super::{Editor, invalid, launch_error, not_open, parse};
 
 pub enum Mail {
     Call(Call),
@@ -30,6 +31,9 @@ struct EditorSession {
     editor: Editor,
     mail: Sender<Mail>,
     updates: Updates,
+    pickers: Pickers,
+    /// Requests to set an option, which are answered once it has changed or cannot.
+    pickings: VecDeque<Value>,
     /// The first is running.
     prompts: VecDeque<PromptRequest>,
     /// An editor expects questions only during a prompt, and trust is asked before the first.
@@ -56,11 +60,13 @@ pub fn run(
     let (request, reports) = (call.id.unwrap_or_default(), mail.clone());
     let engine = match launcher.start(move |report| drop(reports.send(Mail::Report(report)))) {
         Ok(engine) => engine,
-        Err(error) => return editor.respond(request, Err(Error::new(Error::INTERNAL, format!("{error:#}")))),
+        Err(error) => return editor.respond(request, Err(launch_error(&error))),
     };
     engine.send(Action::TellWhenSettled);
     let mut session = EditorSession {
         id: SessionId::default(),
+        pickers: Pickers::new(engine.models()),
+        pickings: VecDeque::new(),
         engine,
         editor,
         mail,
@@ -72,7 +78,7 @@ pub fn run(
     };
     let early = session.open(&mailbox, call.method == "session/load");
     opened(session.id.clone());
-    let mut response = json!({ "modes": modes(session.updates.mode) });
+    let mut response = json!({ "modes": modes(session.updates.mode), "configOptions": session.pickers.options });
     if call.method == "session/new" {
         response["sessionId"] = json!(session.id);
     }
@@ -89,10 +95,7 @@ pub fn run(
 }
 
 fn modes(current: Mode) -> Value {
-    let available = json!([
-        { "id": Mode::Work, "name": "Work", "description": "Reads, edits and runs commands" },
-        { "id": Mode::Plan, "name": "Plan", "description": "Reads and plans, and changes nothing" },
-    ]);
+    let available = MODES.map(|(mode, name, about)| json!({ "id": mode, "name": name, "description": about }));
     json!({ "currentModeId": current, "availableModes": available })
 }
 
@@ -103,7 +106,10 @@ impl EditorSession {
         for mail in mailbox {
             match mail {
                 Mail::Report(Report::Event(Event::SessionStarted(id))) => self.id = id,
-                Mail::Report(Report::Event(Event::ChromeChanged(chrome))) => self.updates.adopt(&chrome),
+                Mail::Report(Report::Event(Event::ChromeChanged(chrome))) => {
+                    self.updates.adopt(&chrome);
+                    self.pickers.follow(&chrome);
+                }
                 Mail::Report(Report::Event(Event::HistoryReplayed { .. })) if !replay => {}
                 Mail::Report(Report::Event(event @ Event::HistoryReplayed { .. })) => self.show(&event),
                 Mail::Report(Report::Event(Event::Settled)) => break,
@@ -150,6 +156,14 @@ impl EditorSession {
                 let mode = parse(&params["modeId"]).map_err(|_| invalid("The modes are `work` and `plan`."))?;
                 self.engine.send(Action::SetMode(mode));
             }
+            "session/set_config_option" => {
+                let Some(action) = self.pickers.action(params)? else {
+                    return Ok(Some(json!({ "configOptions": self.pickers.options })));
+                };
+                self.pickings.extend(request);
+                self.engine.send(action);
+                return Ok(None);
+            }
             "session/close" => {
                 self.closers.extend(request);
                 self.stop(Action::Close);
@@ -167,6 +181,20 @@ impl EditorSession {
     }
 
     fn event(&mut self, event: Event) {
+        match &event {
+            Event::ChromeChanged(chrome) => {
+                let has_changed = self.pickers.follow(chrome);
+                let options = json!({ "configOptions": self.pickers.options });
+                if has_changed && self.pickings.is_empty() {
+                    self.updates.push("config_option_update", options.clone());
+                }
+                self.pickings.drain(..).for_each(|request| self.editor.respond(request, Ok(options.clone())));
+            }
+            Event::ErrorWritten(problem) if let Some(request) = self.pickings.pop_front() => {
+                return self.editor.respond(request, Err(invalid(problem)));
+            }
+            _ => {}
+        }
         let Some(prompt) = self.prompts.front_mut() else { return self.show(&event) };
         let is_settled = event == Event::Settled;
         if let Some(event) = prompt.follow(event) {
@@ -253,6 +281,7 @@ impl EditorSession {
         }
         drop(self.engine);
         self.closers.into_iter().for_each(|request| self.editor.respond(request, Ok(json!({}))));
+        self.pickings.into_iter().for_each(|request| self.editor.respond(request, Err(not_open(&self.id))));
         for mail in unread {
             if let Mail::Call(Call { id: Some(request), .. }) = mail {
                 self.editor.respond(request, Err(not_open(&self.id)));

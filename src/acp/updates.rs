@@ -196,7 +196,7 @@ impl Updates {
         self.push("tool_call", fields);
     }
 
-    fn push(&mut self, kind: &str, mut fields: Value) {
+    pub fn push(&mut self, kind: &str, mut fields: Value) {
         fields["sessionUpdate"] = kind.into();
         self.pending.push(fields);
     }

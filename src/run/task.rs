@@ -27,7 +27,10 @@ impl Task {
         let command = command.map(|name| name.trim_start_matches('/').to_lowercase());
         if let Some(name) = &command {
             ensure!(
-                command::name(&format!("/{name}")) == Some(name) && command::starts_a_turn(name),
+                !name.is_empty()
+                    && !name.contains(char::is_whitespace)
+                    && !name.contains('/')
+                    && command::starts_a_turn(name),
                 "--command takes the name of one of your own commands, review or init, and /{name} is none of those."
             );
         }

@@ -41,7 +41,7 @@ pub fn trust(changed: bool, programs: &[String]) -> (&'static str, Vec<String>) 
     };
     let named = programs.iter().take(MOST_NAMED).map(|program| revealed(program).to_string());
     let more = programs.len().checked_sub(MOST_NAMED).filter(|more| *more > 0);
-    (reason, named.chain(more.map(|more| format!("and {more} more, in .crystal/ and .mcp.json"))).collect())
+    (reason, named.chain(more.map(|more| format!("and {more} more, in .crystal/, .claude/ and .mcp.json"))).collect())
 }
 
 /// The label of the plain approval, and that of the choice to leave the sandbox if there is one.

@@ -5,6 +5,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use crate::conversation::Basis;
+use crate::extension::NamedAgent;
 use crate::mode::{Mode, Role};
 use crate::model::Model;
 use crate::prompt::Prompt;
@@ -19,8 +20,8 @@ pub struct Agent {
 }
 
 impl Agent {
-    pub fn new(setup: &Setup, model: Arc<Model>, mode: Mode, role: Role) -> Self {
-        let prompt = Prompt::build(setup, &model, mode, role);
+    pub fn new(setup: &Setup, model: Arc<Model>, mode: Mode, role: Role, named: Option<&NamedAgent>) -> Self {
+        let prompt = Prompt::build(setup, &model, mode, role, named);
         Self { model, mode, prompt: prompt.into() }
     }
 
@@ -53,7 +54,7 @@ impl InForce {
     }
 
     pub fn lead(&self) -> &Agent {
-        self.lead.get_or_init(|| Agent::new(&self.setup, self.setup.model.clone(), self.setup.mode(), Role::Lead))
+        self.lead.get_or_init(|| Agent::new(&self.setup, self.setup.model.clone(), self.setup.mode(), Role::Lead, None))
     }
 }
 

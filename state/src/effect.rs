@@ -30,8 +30,10 @@ pub enum Effect {
     CancelRequest(RequestId),
     /// Answered by `Inspected`.
     Inspect(TaskId, Inspection),
-    /// Answered by any number of `Progressed` and `Changed`, then `Finished`.
+    /// Answered by any number of `Progressed`, `Asked` and `Changed`, then `Finished`.
     Execute(TaskId, Box<Execution>),
+    /// The user's replies to what a task has `Asked`, or `None` if they gave none.
+    PassReplies(TaskId, Option<Vec<String>>),
     /// Answered by `Finished`.
     RunHook(TaskId, HookRun),
     /// A program may soon run, so the slow first scan of these roots can start.

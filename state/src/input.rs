@@ -10,7 +10,7 @@ use crate::front_end::{Action, Answer};
 use crate::id::{AskId, QueryId, RequestId, TaskId};
 use crate::query::Found;
 use crate::request::{Completion, Delta, ModelError};
-use crate::tool::{Findings, JobEnd, Outcome};
+use crate::tool::{Findings, JobEnd, Outcome, Question};
 
 /// One thing that has happened: an action of the user, or the answer to an [`Effect`](crate::Effect).
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -24,6 +24,8 @@ pub enum Input {
     Replied(RequestId, Result<Completion, ModelError>),
     Inspected(TaskId, Findings),
     Progressed(TaskId, String),
+    /// A task waits for the user to answer these.
+    Asked(TaskId, Vec<Question>),
     /// A task has just changed these files.
     Changed(TaskId, Changes),
     Finished(TaskId, Outcome),

@@ -20,6 +20,7 @@
 pub mod change;
 pub mod id;
 pub mod image;
+pub mod instructions;
 pub mod mode;
 pub mod model;
 pub mod price;

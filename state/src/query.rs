@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::change::{Change, Changes, FileState};
 use crate::conversation::{Item, Message};
+use crate::extension::Piece;
 use crate::front_end::{ImageSource, RewindPoint};
 use crate::id::{ItemNumber, SessionId};
 use crate::image::Image;
@@ -107,6 +108,12 @@ queries! {
     Export { session: SessionId, format: ExportFormat, path: String, base: PathBuf } -> PathBuf;
     /// Without a provider, the name is looked for in `near` first.
     FindModel { provider: Option<String>, name: String, near: String } -> Box<Model>;
+    /// The model that an agent's file names. `None` if that is only a class of models, which `near` does not have.
+    FindAgentModel { name: String, near: String } -> Option<Box<Model>>;
+    /// The message that a skill or an MCP prompt stands for, when it is called as a command.
+    FetchCommand { name: String, arguments: String } -> Vec<Piece>;
+    /// Takes up or declines what other agents have, as `crystal import` does with these words, and says what it did.
+    Import { workspace: PathBuf, words: Vec<String> } -> String;
     /// The models that can be used now, with this provider's own list.
     ListModels { provider: String } -> Vec<Model>;
     /// Stores an image in a session's files, or says why it cannot.

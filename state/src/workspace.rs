@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::Text;
-use crate::approval::{Grant, Places, Rules};
+use crate::approval::{Anchors, Grant, Places, RuleList, Rules};
+use crate::instructions::Instructions;
 
 /// A directory as it was when it was entered.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -16,12 +16,12 @@ pub struct Workspace {
     /// The root of its git repository, if it is in one.
     pub repository: Option<PathBuf>,
     pub trust: Trust,
-    /// `AGENTS.md` files, the most general first.
+    /// `AGENTS.md` files and their like, the most general first.
     pub instructions: Vec<Instructions>,
     /// What the user has allowed for good here.
     pub grants: Vec<Grant>,
     pub places: Places,
-    /// Those of its own `.crystal/config.json`, which cannot allow anything.
+    /// Those of its own `.crystal/config.json` and of Claude Code's settings, which cannot allow anything.
     #[serde(skip_serializing_if = "Rules::is_empty")]
     pub rules: Rules,
     /// What trust would let it run, a line each. They are only looked for while it is not trusted.
@@ -33,6 +33,12 @@ impl Workspace {
     /// The directory that trust covers.
     pub fn root(&self) -> &PathBuf {
         self.repository.as_ref().unwrap_or(&self.path)
+    }
+
+    /// Absolute globs of the paths that its rules and the user's `own` do not let be read unasked.
+    pub fn guarded_paths(&self, own: &Rules) -> Vec<String> {
+        let rules = [own, &self.rules].into_iter().flat_map(|rules| rules.deny.iter().chain(&rules.ask));
+        RuleList::new(rules, Anchors::new(&self.path, self.covered_root(), &self.places)).reading_globs()
     }
 
     /// Fails if `folder` cannot be added to the workspace.
@@ -69,11 +75,4 @@ impl Trust {
             Self::Trusted => "is trusted",
         }
     }
-}
-
-/// A file whose text joins the system prompt.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Instructions {
-    pub path: PathBuf,
-    pub text: Text,
 }

@@ -77,6 +77,7 @@ impl Launcher {
             .as_ref()
             .map(|path| Recorder::create(path, secrets.clone(), now, &launch, sender.clone()))
             .transpose()?;
+        let (shared, provider) = (Arc::downgrade(&services), launch.model.id.provider.clone());
         let (engine, effects) = Engine::start(now, launch);
         let mut driver = Driver {
             engine,
@@ -104,7 +105,18 @@ impl Launcher {
             driver.reports.push(Report::Event(Event::PromptHistoryLoaded(prompts)));
         }
         let driver = thread::spawn(|| driver.run(observer));
-        Ok(Session { remote: Remote { sender, secrets }, home: self.home.clone(), driver: Some(driver) })
+        Ok(Session {
+            remote: Remote { sender, secrets },
+            home: self.home.clone(),
+            services: shared,
+            provider,
+            driver: Some(driver),
+        })
+    }
+
+    /// Fails as [`start`](Self::start) would for want of a model or its key, and starts nothing.
+    pub fn check(&self) -> Result<()> {
+        self.gather(&mut Vec::new()).map(drop)
     }
 
     fn gather(&self, notes: &mut Vec<String>) -> Result<(Services, Launch)> {
@@ -115,7 +127,14 @@ impl Launcher {
         let providers = Providers::open(home, overrides.base_url.as_deref(), notes)?;
         let secrets = providers.secrets().passing(&settings.pass_environment);
         let toolbox = Toolbox::new(home, &settings, secrets);
-        let services = Services { home: home.clone(), providers, toolbox, given_servers: self.servers.clone() };
+        let services = Services {
+            home: home.clone(),
+            providers,
+            toolbox,
+            given_servers: self.servers.clone(),
+            rules: settings.rules(),
+            askers: Default::default(),
+        };
 
         let workspace = services.workspace(&self.workspace, notes)?;
         let add = |folder: &PathBuf| {

@@ -132,6 +132,9 @@ impl Driver {
                 Effect::Execute(id, execution) => {
                     self.start_task(id, move |toolbox, cancel, report| toolbox.run(&execution, cancel, report));
                 }
+                Effect::PassReplies(id, replies) => {
+                    self.services.askers.lock().unwrap().remove(&id).map(|asker| asker.try_send(replies));
+                }
                 Effect::RunHook(id, run) => {
                     self.start_task(id, move |toolbox, cancel, _| toolbox.extensions.run_hook(&run, cancel));
                 }
@@ -207,6 +210,10 @@ impl Driver {
             let report = |progress| match progress {
                 Progress::Output(output) => post(Input::Progressed(id, output)),
                 Progress::Changed(changes) => post(Input::Changed(id, changes)),
+                Progress::Asked(questions, replies) => {
+                    services.askers.lock().unwrap().insert(id, replies);
+                    post(Input::Asked(id, questions));
+                }
             };
             Input::Finished(id, task(&services.toolbox, &cancel, &report))
         });

@@ -2,15 +2,21 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Mutex;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use crossbeam_channel::Sender;
+use crystal_state::approval::Rules;
 use crystal_state::effect::Preference;
 use crystal_state::front_end::ImageSource;
+use crystal_state::id::TaskId;
+use crystal_state::model::Model;
 use crystal_state::query::{Found, NameMatches, Query, Redone, TypedQuery};
 use crystal_state::workspace::Workspace;
 
 use crate::home::Home;
 use crate::image;
+use crate::inventory::Inventory;
 use crate::mcp::Endpoint;
 use crate::path::expand_tilde;
 use crate::provider::Providers;
@@ -26,6 +32,10 @@ pub struct Services {
     pub toolbox: Toolbox,
     /// The MCP servers that the front end brings, by name.
     pub given_servers: BTreeMap<String, Endpoint>,
+    /// Those of the settings and the flags.
+    pub rules: Rules,
+    /// The tasks that wait for the user's replies.
+    pub askers: Mutex<BTreeMap<TaskId, Sender<Option<Vec<String>>>>>,
 }
 
 impl Services {
@@ -37,7 +47,18 @@ impl Services {
         let workspace = self.home.workspace(path, notes)?;
         undo::recover(self.store(), &self.toolbox.checkpoints);
         notes.extend(undo::finish_interrupted(&self.toolbox.checkpoints, workspace.covered_root()));
-        Ok(Workspace { places: self.toolbox.places(&workspace), ..workspace })
+        Ok(self.toolbox.furnish(workspace, &self.rules, notes))
+    }
+
+    /// A name without a digit or a provider stands for the newest of a class of models, such as `haiku`.
+    fn agent_model(&self, name: &str, near: &str) -> Result<Option<Model>> {
+        let mut known = self.providers.catalogued(near);
+        if name.contains('/') || known.iter().any(|model| model.id.name == name) {
+            return self.providers.describe(None, name, near).map(Some);
+        }
+        ensure!(!name.contains(|letter: char| letter.is_ascii_digit()), "{near} has no model {name}.");
+        known.retain(|model| model.id.name.contains(&name.to_lowercase()));
+        Ok(known.pop())
     }
 
     pub fn answer(&self, query: Query, notes: &mut Vec<String>) -> Result<Found> {
@@ -87,6 +108,11 @@ impl Services {
             Query::FindModel(query) => {
                 query.answered(providers.describe(query.provider.as_deref(), &query.name, &query.near)?.into())
             }
+            Query::FindAgentModel(query) => query.answered(self.agent_model(&query.name, &query.near)?.map(Box::new)),
+            Query::FetchCommand(query) => {
+                query.answered(self.toolbox.extensions.fetch_command(&query.name, &query.arguments)?)
+            }
+            Query::Import(query) => query.answered(Inventory::open(home, &query.workspace)?.import(&query.words)?),
             Query::ListModels(query) => query.answered(providers.models(&query.provider)),
             Query::LoadImage(mut query) => {
                 if let ImageSource::File(path) = &mut query.source {

@@ -1,12 +1,15 @@
 //! A front end's handle on a running engine.
 
+use std::sync::Weak;
 use std::thread::{self, JoinHandle};
 
 use crossbeam_channel::Sender;
 use crystal_state::Input;
 use crystal_state::front_end::Action;
+use crystal_state::model::Model;
 
 use super::prompt_history;
+use super::services::Services;
 use crate::Secrets;
 use crate::home::Home;
 
@@ -14,6 +17,9 @@ use crate::home::Home;
 pub struct Session {
     pub(super) remote: Remote,
     pub(super) home: Home,
+    pub(super) services: Weak<Services>,
+    /// The one that it started with.
+    pub(super) provider: String,
     pub(super) driver: Option<JoinHandle<()>>,
 }
 
@@ -37,6 +43,15 @@ impl Remote {
 impl Session {
     pub fn send(&self, action: Action) {
         self.remote.send(action);
+    }
+
+    /// The models that can be chosen. A server is asked only if the catalogue knows none of its models.
+    pub fn models(&self) -> Vec<Model> {
+        let Some(services) = self.services.upgrade() else { return Vec::new() };
+        match services.providers.catalogued(&self.provider) {
+            own if own.is_empty() => services.providers.models(&self.provider),
+            own => own.into_iter().chain(services.providers.others(&self.provider)).collect(),
+        }
     }
 
     pub fn remote(&self) -> Remote {

@@ -1,6 +1,5 @@
-//! The extensions that JSON files declare: external tools, MCP servers, hooks and plugins.
+//! The extensions that JSON files declare: external tools, MCP servers and hooks.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
@@ -12,9 +11,11 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::discovery::{Discovery, Origin};
+use super::discovery::{Discovery, Origin, Source};
 use super::program::{Program, Word, beside};
 use crate::file::read_text;
+use crate::foreign::plugin::Part;
+use crate::foreign::servers::{self, Entries};
 use crate::mcp::{self, Definition};
 
 const TOOL_TIME: Duration = Duration::from_secs(120);
@@ -64,19 +65,6 @@ struct HookEntry {
     timeout_seconds: Option<u64>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct ServersFile {
-    #[serde(alias = "servers")]
-    mcp_servers: BTreeMap<String, Value>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct PluginFile {
-    description: String,
-}
-
 impl Discovery<'_> {
     /// A missing file reads as an empty one.
     pub fn read<T: DeserializeOwned>(&mut self, file: &Path) -> Result<T> {
@@ -89,13 +77,6 @@ impl Discovery<'_> {
         let read = read(&mut notes);
         self.notes.extend(notes.iter().map(|note| format!("{}: {note}", file.display())));
         read
-    }
-
-    /// What else a plugin says of itself, such as its version, is for people and other programs.
-    pub fn plugin(&mut self, name: String, file: &Path) -> Result<()> {
-        let PluginFile { description } = document::parse(&read_text(file)?.unwrap_or_default(), &mut Vec::new())?;
-        self.loaded.offered.plugins.insert(name, description);
-        Ok(())
     }
 
     pub fn tools(&mut self, file: &Path, origin: Origin) -> Result<()> {
@@ -139,6 +120,7 @@ impl Discovery<'_> {
             in_plan: catalogs.contains(&Catalog::Plan),
             in_work: catalogs.contains(&Catalog::Work),
         });
+        self.others.push(("External tools", name.clone(), file.into()));
         self.loaded.programs.insert(name, program);
         Ok(())
     }
@@ -166,6 +148,8 @@ impl Discovery<'_> {
             hooks.collect()
         };
         let (before_call, after_call, turn_end) = (read(before_call)?, read(after_call)?, read(turn_end)?);
+        let all = before_call.iter().chain(&after_call).chain(&turn_end);
+        self.others.extend(all.map(|hook| ("Hooks", hook.name.clone(), file.into())));
         self.loaded.hooks.extend(programs);
         let hooks = &mut self.loaded.offered.hooks;
         hooks.before_call.extend(before_call);
@@ -174,31 +158,45 @@ impl Discovery<'_> {
         Ok(())
     }
 
-    pub fn mcp_servers(&mut self, file: &Path, workspace: &Path) -> Result<()> {
-        for (name, entry) in self.read::<ServersFile>(file)?.mcp_servers {
-            let secrets = self.secrets;
+    pub fn servers(&mut self, part: &Part, source: Source) {
+        if self.search.mcp && source.origin != Origin::Untrusted {
+            let entries = part.read().and_then(servers::of_file);
+            self.attempt(&part.file, |discovery| {
+                entries.map(|entries| discovery.add_servers(&part.file, entries, source))
+            });
+        }
+    }
+
+    pub fn add_servers(&mut self, file: &Path, entries: Entries, source: Source) {
+        let (secrets, workspace) = (self.secrets, &self.search.workspace);
+        let plugin = source.plugin.map(|plugin| plugin.folder.as_path());
+        for (name, entry) in entries {
+            if source.origin == Origin::OtherAgent && self.imports.servers.get(&name) != Some(&true) {
+                self.unimported.servers.extend((entry["disabled"] != true).then(|| (name, file.into())));
+                continue;
+            }
             self.definitions.remove(&name);
-            match self.noting(file, |notes| Definition::read(entry, workspace, secrets, notes)) {
+            match self.noting(file, |notes| Definition::read(entry, workspace, plugin, secrets, notes)) {
                 Ok(Some(mut definition)) => {
                     if let mcp::Endpoint::Command { words, .. } = &mut definition.endpoint {
                         words.iter_mut().for_each(|word| *word = beside(file, word));
                     }
+                    definition.file = Some(file.into());
                     self.definitions.insert(name, definition);
                 }
-                Ok(None) => {}
+                Ok(None) => self.remarks.push(format!("The MCP server {name} of {} is disabled.", file.display())),
                 Err(error) => {
                     self.notes.push(format!("Skipped the MCP server {name} of {}: {error:#}.", file.display()))
                 }
             }
         }
-        Ok(())
     }
 }
 
 fn program(command: Vec<Word>, timeout: Duration, file: &Path, origin: Origin) -> Result<Program> {
     ensure!(!command.is_empty(), "it needs a `command`: a list of the program and its arguments");
     let words = command.iter().map(|Word(word)| beside(file, word)).collect();
-    Ok(Program { words, timeout, needs_trust: origin != Origin::Home })
+    Ok(Program { words, timeout, needs: origin.into(), ..Program::default() })
 }
 
 pub fn seconds(seconds: Option<u64>) -> Result<Option<Duration>> {

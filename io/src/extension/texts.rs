@@ -1,17 +1,22 @@
-//! The extensions that are Markdown: prompt sets, attachments, skills and commands.
+//! The extensions that are Markdown: prompt sets, attachments, skills, commands and agents.
 
+use std::ffi::OsStr;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use crystal_state::command;
-use crystal_state::extension::{Attachment, CustomCommand, DEFAULT_PROMPT_SET, Purpose, Skill, Texts};
+use crystal_state::extension::{Attachment, CustomCommand, DEFAULT_PROMPT_SET, NamedAgent, Purpose, Skill, Texts};
+use crystal_state::instructions::encoding_note;
 use crystal_state::text::preview;
+use crystal_state::{Text, command};
 use serde::Deserialize;
 
-use super::discovery::{Discovery, Origin, entries};
-use super::front_matter::{self, FrontMatter};
-use crate::file::read_markdown;
+use super::discovery::{Discovery, Origin, Source};
+use super::shelf::Shelved;
+use crate::file::{markdown_under, named_entries, read_markdown};
+use crate::foreign::crystal_code;
+use crate::foreign::plugin::with_root;
+use crate::front_matter::{self, FrontMatter, List};
 use crate::home::Home;
 
 const FILES: [(&str, Purpose); 4] = [
@@ -24,6 +29,8 @@ const FILES: [(&str, Purpose); 4] = [
 const LONGEST_NAME: usize = 64;
 const LONGEST_DESCRIPTION: usize = 1_024;
 const SUMMARY_LENGTH: usize = 80;
+/// How many group folders may lie above a skill's own, and one.
+const DEEPEST_SKILL: usize = 5;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -51,44 +58,172 @@ impl Discovery<'_> {
         Ok(())
     }
 
-    pub fn skill(&mut self, folder_name: String, file: &Path) -> Result<()> {
-        let text = read_markdown(file)?;
+    /// Reads the skill that `folder` is, or those in it and in its group folders.
+    pub fn skills(&mut self, folder: &Path, source: Source) {
+        let mut waiting = vec![(folder.to_owned(), 0)];
+        while let Some((folder, depth)) = waiting.pop().filter(|_| self.search.skills) {
+            let Ok(real) = folder.canonicalize() else { continue };
+            if !real.is_dir() || !self.seen.insert(real.clone()) {
+                continue;
+            }
+            let mut files = ["SKILL.md", "skill.md", "Skill.md", "SKILL.MD"].iter().map(|name| folder.join(name));
+            if let Some(file) = files.find(|file| file.exists()) {
+                self.attempt(&file, |discovery| discovery.skill(&file, real, source));
+                continue;
+            }
+            let mut inside = named_entries(&folder);
+            inside.retain(|name, path| name != "node_modules" && path.is_dir());
+            if depth > 0 && inside.is_empty() {
+                self.remarks.push(format!("{} has no SKILL.md.", folder.display()));
+            } else if depth < DEEPEST_SKILL {
+                waiting.extend(inside.into_values().rev().map(|path| (path, depth + 1)));
+            }
+        }
+    }
+
+    fn skill(&mut self, file: &Path, folder: PathBuf, source: Source) -> Result<()> {
+        let text = self.markdown(file)?;
         let (matter, body) = front_matter::split(&text);
-        let name = matter.name.as_deref().filter(|name| !name.trim().is_empty()).unwrap_or(&folder_name);
-        let name = preview(name, LONGEST_NAME).to_lowercase();
-        let folder = file.with_file_name("").canonicalize()?;
+        let name = own_name(&matter, file.parent().and_then(Path::file_name))?;
         folder.to_str().context("its path is not valid UTF-8")?;
         let description = description(&matter, body, LONGEST_DESCRIPTION)?;
         let user_only = matter.disable_model_invocation;
-        if user_only {
-            self.add_command(name.clone(), &matter, &placed(file, body))?;
-            self.loaded.skill_files.remove(&name);
-        } else {
-            if matter.description.is_none() {
-                self.notes.push(format!("{} has no `description`, so its first line stands for one.", file.display()));
-            }
-            self.loaded.skill_files.insert(name.clone(), file.into());
+        if matter.description.is_none() && !user_only {
+            self.notes.push(format!("{} has no `description`, so its first line stands for one.", file.display()));
         }
-        self.loaded.offered.skills.insert(name, Skill { description, folder, user_only });
+        self.note_own_hooks(&matter, file);
+        let skill_file = SkillFile { path: file.into(), plugin: source.plugin.map(|plugin| plugin.folder.clone()) };
+        if matter.user_invocable != Some(false) {
+            let command = command(&matter, body, None)?;
+            self.add_command(&name, shelved((command, Some(skill_file.clone())), file, source));
+        }
+        let hidden =
+            self.skills.put(name, shelved((Skill { description, folder, user_only }, skill_file), file, source));
+        self.remark_on_hidden(hidden, file);
         Ok(())
     }
 
-    pub fn command(&mut self, name: String, file: &Path) -> Result<()> {
-        let text = read_markdown(file)?;
-        let (matter, body) = front_matter::split(&text);
-        self.add_command(name, &matter, body)
+    /// Reads the command that `path` is, or those under it. `git/ship.md` becomes `/git:ship`.
+    pub fn commands(&mut self, path: &Path, source: Source) {
+        self.each_markdown(path, source, |discovery, file, matter, body| {
+            let within = file.strip_prefix(path).ok().filter(|within| within.iter().count() > 0);
+            let within = within.or(file.file_name().map(Path::new)).unwrap_or(file).with_extension("");
+            let name = within.to_str().context("its name is not valid UTF-8")?.to_lowercase().replace('/', ":");
+            let command = command(matter, body, Some(body.into()))?;
+            discovery.add_command(&name, shelved((command, None), file, source));
+            Ok(())
+        });
     }
 
-    fn add_command(&mut self, name: String, matter: &FrontMatter, text: &str) -> Result<()> {
-        command::check_name(&name).map_err(anyhow::Error::msg)?;
-        let command = CustomCommand {
-            arguments: preview(matter.argument_hint.as_deref().unwrap_or("[text]"), SUMMARY_LENGTH),
-            summary: description(matter, text, SUMMARY_LENGTH)?,
-            text: text.into(),
-        };
-        self.loaded.offered.commands.insert(name, command);
-        Ok(())
+    fn add_command(&mut self, name: &str, command: Shelved<(CustomCommand, Option<SkillFile>)>) {
+        let mut name =
+            name.split(|c: char| c.is_whitespace() || c.is_control() || c == '/').collect::<Vec<_>>().join("-");
+        let (file, is_skill) = (command.file.clone(), command.item.1.is_some());
+        if command::is_built_in(&name) {
+            let taken = name.clone();
+            name = format!("{}:{name}", command.plugin.as_deref().unwrap_or("my"));
+            let told = if is_skill || command.plugin.is_some() { &mut self.remarks } else { &mut self.notes };
+            told.push(format!("/{taken} is one of Crystal's own commands, so {} is /{name}.", file.display()));
+        }
+        let hidden = self.commands.put(name, command);
+        self.remark_on_hidden(hidden.filter(|_| !is_skill), &file);
     }
+
+    /// Reads the agent that `path` is, or those under it.
+    pub fn agents(&mut self, path: &Path, source: Source) {
+        self.each(path, "agent.json", |discovery, name, file| {
+            discovery.agents.put(name, shelved(crystal_code::agent(file)?, file, source));
+            Ok(())
+        });
+        self.each_markdown(path, source, |discovery, file, matter, body| {
+            if matter.description.is_none() && matter.name.is_none() {
+                if !file.with_file_name("agent.json").exists() {
+                    discovery.remarks.push(format!("{} is no agent, as it has no `description`.", file.display()));
+                }
+                return Ok(());
+            }
+            let agent = NamedAgent {
+                description: description(matter, body, LONGEST_DESCRIPTION)?,
+                prompt: body.into(),
+                tools: matter.tools.as_ref().map(List::items),
+                disallowed_tools: matter.disallowed_tools.as_ref().map(List::items).unwrap_or_default(),
+                model: matter.model.clone().filter(|model| !model.is_empty() && !model.eq_ignore_ascii_case("inherit")),
+            };
+            let hidden = discovery.agents.put(own_name(matter, file.file_stem())?, shelved(agent, file, source));
+            discovery.remark_on_hidden(hidden, file);
+            Ok(())
+        });
+    }
+
+    /// Reads each Markdown file at or under `path`, by its front matter and its body.
+    fn each_markdown(
+        &mut self,
+        path: &Path,
+        source: Source,
+        read: impl Fn(&mut Self, &Path, &FrontMatter, &str) -> Result<()>,
+    ) {
+        for file in markdown_under(path) {
+            if self.seen.insert(file.clone()) {
+                self.attempt(&file, |discovery| {
+                    let text = discovery.markdown(&file)?;
+                    let text = source.plugin.map(|plugin| with_root(&text, &plugin.folder)).unwrap_or(text);
+                    let (matter, body) = front_matter::split(&text);
+                    discovery.note_own_hooks(&matter, &file);
+                    read(discovery, &file, &matter, body)
+                });
+            }
+        }
+    }
+
+    fn markdown(&mut self, file: &Path) -> io::Result<String> {
+        read_markdown(file).inspect(|text| self.notes.extend(encoding_note(file, text)))
+    }
+
+    fn note_own_hooks(&mut self, matter: &FrontMatter, file: &Path) {
+        if matter.hooks.is_some() {
+            self.skip_hook("Crystal runs none from front matter", file.display().to_string());
+        }
+    }
+
+    fn remark_on_hidden(&mut self, hidden: Option<PathBuf>, by: &Path) {
+        let remark =
+            |hidden: PathBuf| format!("{} is hidden by {}, which has its name.", hidden.display(), by.display());
+        self.remarks.extend(hidden.map(remark));
+    }
+}
+
+/// A skill's text, which is read when it is used.
+#[derive(Clone)]
+pub struct SkillFile {
+    path: PathBuf,
+    /// The folder of its plugin.
+    plugin: Option<PathBuf>,
+}
+
+impl SkillFile {
+    /// What the model reads.
+    pub fn read(&self) -> Result<String> {
+        let text = read_markdown(&self.path).with_context(|| format!("Cannot read {}", self.path.display()))?;
+        let folder = self.path.parent().unwrap_or(&self.path).display().to_string();
+        let body = front_matter::split(&text).1.replace("${CLAUDE_SKILL_DIR}", &folder);
+        let body = self.plugin.as_ref().map(|plugin| with_root(&body, plugin)).unwrap_or(body);
+        Ok(format!("This skill's own files are in {folder}/\n\n{body}"))
+    }
+}
+
+fn shelved<T>(item: T, file: &Path, source: Source) -> Shelved<T> {
+    Shelved { item, file: file.into(), plugin: source.plugin.map(|plugin| plugin.name.clone()) }
+}
+
+/// The name in the front matter, or else that of its `place`, in lower case.
+fn own_name(matter: &FrontMatter, place: Option<&OsStr>) -> Result<String> {
+    let name = matter.name.as_deref().filter(|name| !name.trim().is_empty()).or(place.and_then(OsStr::to_str));
+    Ok(preview(name.context("it has no name")?, LONGEST_NAME).to_lowercase())
+}
+
+fn command(matter: &FrontMatter, body: &str, text: Option<Text>) -> Result<CustomCommand> {
+    let arguments = preview(matter.argument_hint.as_deref().unwrap_or("[text]"), SUMMARY_LENGTH);
+    Ok(CustomCommand { arguments, summary: description(matter, body, SUMMARY_LENGTH)?, text })
 }
 
 /// Without one of its own, a file is described by its first line.
@@ -98,17 +233,8 @@ fn description(matter: &FrontMatter, body: &str, length: usize) -> Result<String
     Ok(preview(description.context("it is empty")?, length))
 }
 
-/// What the model reads when it loads the skill in `file`.
-pub fn skill(file: &Path) -> io::Result<String> {
-    Ok(placed(file, front_matter::split(&read_markdown(file)?).1))
-}
-
-fn placed(file: &Path, body: &str) -> String {
-    format!("This skill's own files are in {}\n\n{body}", file.with_file_name("").display())
-}
-
 fn texts(folder: &Path) -> Result<Texts> {
-    let (files, mut texts) = (entries(folder), Texts::new());
+    let (files, mut texts) = (named_entries(folder), Texts::new());
     for (name, purpose) in FILES {
         if let Some(file) = files.get(name) {
             texts.insert(purpose, read_markdown(file).context(name)?.into());
@@ -121,7 +247,7 @@ fn texts(folder: &Path) -> Result<Texts> {
 
 /// A session must not start with other prompts than those that were asked for.
 pub fn check_prompt_set(home: &Home, name: &str) -> Result<()> {
-    let sets = entries(&home.prompt_sets());
+    let sets = named_entries(&home.prompt_sets());
     match sets.get(&name.to_lowercase()) {
         _ if name.eq_ignore_ascii_case(DEFAULT_PROMPT_SET) => Ok(()),
         Some(folder) => texts(folder).map(drop).with_context(|| format!("Cannot use {}", folder.display())),

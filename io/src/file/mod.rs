@@ -5,12 +5,14 @@ pub mod private;
 mod replace;
 mod stamp;
 
+use std::collections::BTreeMap;
 use std::fs::{self, DirEntry, File};
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
 use std::os::unix::fs::{FileExt, MetadataExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use encoding_rs::UTF_8;
+use ignore::WalkBuilder;
 pub use replace::{is_draft, put_back, replace, replace_private, sweep_drafts};
 pub use stamp::Stamp;
 
@@ -82,7 +84,32 @@ pub fn read_markdown(file: &Path) -> io::Result<String> {
     if !target.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("md")) {
         return Err(io::Error::other("it is a link to a file that is not Markdown"));
     }
-    Ok(read_text(&target)?.unwrap_or_default().replace("\r\n", "\n").replace('\r', "\n").trim().into())
+    read_prose(&target)
+}
+
+/// A small text with Unix line ends, and no space around it.
+pub fn read_prose(file: &Path) -> io::Result<String> {
+    Ok(read_text(file)?.unwrap_or_default().replace("\r\n", "\n").replace('\r', "\n").trim().into())
+}
+
+/// What is in `folder` and not hidden, by its name in lower case.
+pub fn named_entries(folder: &Path) -> BTreeMap<String, PathBuf> {
+    let paths = entries(folder).map(|entry| entry.path());
+    let named = paths.filter_map(|path| Some((path.file_name()?.to_str()?.to_lowercase(), path)));
+    named.filter(|(name, _)| !name.starts_with('.')).collect()
+}
+
+/// The Markdown files at or under `path`, in order.
+pub fn markdown_under(path: &Path) -> Vec<PathBuf> {
+    const DEEPEST: usize = 6;
+    const MOST_ENTRIES: usize = 10_000;
+    if !path.exists() {
+        return Vec::new();
+    }
+    let mut walk = WalkBuilder::new(path);
+    walk.standard_filters(false).hidden(true).follow_links(true).max_depth(Some(DEEPEST)).sort_by_file_name(Ord::cmp);
+    let paths = walk.build().take(MOST_ENTRIES).flatten().map(|entry| entry.into_path());
+    paths.filter(|path| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("md"))).collect()
 }
 
 /// As much of what is in `folder` as can be read.

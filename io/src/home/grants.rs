@@ -5,7 +5,8 @@ use std::path::Path;
 
 use anyhow::Result;
 use crystal_state::approval::Grant;
-use crystal_state::settings::Edit;
+use crystal_state::settings::{Edit, document};
+use serde_json::{Map, Value};
 
 use super::{Home, unicode};
 
@@ -25,7 +26,12 @@ impl Home {
     }
 
     pub(super) fn grants(&self, workspace: &Path) -> Result<Vec<Grant>> {
-        let mut all: BTreeMap<String, Vec<Grant>> = self.file(PERMISSIONS).read(&mut Vec::new())?;
+        let mut all: BTreeMap<String, Vec<Grant>> = self.file(PERMISSIONS).parse(&mut Vec::new(), |text, notes| {
+            let mut members: Map<String, Value> = document::parse(text, notes)?;
+            // Those are Crystal Code's, which names a call by a hash of its own.
+            members.retain(|key, _| !document::stands_for(key, "grants"));
+            document::read(&members.into(), notes)
+        })?;
         Ok(all.remove(unicode(workspace)?).unwrap_or_default())
     }
 

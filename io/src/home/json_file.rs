@@ -36,8 +36,17 @@ impl<'a> JsonFile<'a> {
     ) -> Result<T> {
         let name = self.path.display();
         let text = file::read_text(&self.path).with_context(|| format!("Cannot read {name}"))?.unwrap_or_default();
-        let mut found = Vec::new();
-        let parsed = parse(&text, &mut found).map_err(|invalid| anyhow!("{name}: {invalid}."))?;
+        self.check(notes, |notes| parse(&text, notes))
+    }
+
+    /// Names the file in the error and the notes of `read`.
+    pub fn check<T>(
+        &self,
+        notes: &mut Vec<String>,
+        read: impl FnOnce(&mut Vec<String>) -> Result<T, Invalid>,
+    ) -> Result<T> {
+        let (name, mut found) = (self.path.display(), Vec::new());
+        let parsed = read(&mut found).map_err(|invalid| anyhow!("{name}: {invalid}."))?;
         notes.extend(found.into_iter().map(|note| format!("{name}: {note}")));
         Ok(parsed)
     }

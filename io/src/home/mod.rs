@@ -2,6 +2,7 @@
 
 pub(crate) mod expiry;
 mod grants;
+pub(crate) mod imports;
 mod json_file;
 mod programs;
 mod trust;
@@ -13,18 +14,20 @@ use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use crystal_state::id::SessionId;
-use crystal_state::settings::{Edit, Settings};
+use crystal_state::settings::{Edit, Settings, document};
 pub(crate) use json_file::JsonFile;
 use sha2::{Digest, Sha256};
 pub(crate) use trust::{KEEP_PYTHON_TIDY, executable_configuration};
 
 use crate::file::{self, private};
+use crate::foreign::crystal_code;
 use crate::path::expand_tilde;
 use crate::store::Blobs;
 
-const CONFIG: &str = "config.json";
+pub(crate) const CONFIG: &str = "config.json";
 pub(crate) const CREDENTIALS: &str = "credentials.json";
 pub(crate) const PROVIDERS: &str = "providers.json";
+pub(crate) const MCP_TOKENS: &str = "mcp-tokens.json";
 const SPACE: &str = "space";
 
 #[derive(Clone, Debug)]
@@ -69,7 +72,11 @@ impl Home {
     }
 
     pub fn settings(&self, notes: &mut Vec<String>) -> Result<Settings> {
-        self.file(CONFIG).parse(notes, Settings::parse)
+        self.file(CONFIG).parse(notes, |text, notes| {
+            let mut settings: serde_json::Value = document::parse(text, notes)?;
+            crystal_code::translate_settings(&mut settings);
+            Settings::parse(&settings.to_string(), notes)
+        })
     }
 
     pub fn save_setting(&self, edit: &Edit) -> Result<()> {

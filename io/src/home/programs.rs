@@ -1,39 +1,46 @@
 //! What a workspace would run once it is trusted, for the question that asks for trust.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use crystal_state::settings::document::{self, stands_for};
+use crystal_state::settings::document::stands_for;
 use crystal_state::text::preview;
 use serde_json::Value;
 
-use crate::file;
+use crate::file::named_entries;
+use crate::foreign::plugin::{self, Part};
+use crate::foreign::{claude_settings, read_json};
 
 const LONGEST_LINE: usize = 300;
 
 /// A line for each hook, MCP server and external tool of `folder` and of its plugins. None is started.
 pub fn named_in(folder: &Path) -> Vec<String> {
     let own = folder.join(".crystal");
-    let mut manifests = vec![("MCP server", folder.join(".mcp.json"))];
-    for bundle in [own.clone()].into_iter().chain(sorted_entries(&own.join("plugins"))) {
-        manifests.push(("Hook", bundle.join("hooks.json")));
-        manifests.extend(["mcp.json", ".mcp.json"].map(|name| ("MCP server", bundle.join(name))));
-        manifests.extend(sorted_entries(&bundle.join("tools")).iter().map(|tool| ("Tool", tool.join("tools.json"))));
+    let plugins = named_entries(&own.join("plugins")).into_values().flat_map(|folder| plugin::all_in(&folder));
+    let mut bundles = vec![own.clone()];
+    let mut parts = vec![("MCP server", Part::of_file(folder.join(".mcp.json")))];
+    parts.push(("MCP server", Part::of_file(own.join("mcp.json"))));
+    for plugin in plugins.flatten().flatten() {
+        parts.extend(plugin.hooks.into_iter().map(|part| ("Hook", part)));
+        parts.extend(plugin.servers.into_iter().map(|part| ("MCP server", part)));
+        bundles.push(plugin.folder);
+    }
+    for bundle in bundles {
+        parts.push(("Hook", Part::of_file(bundle.join("hooks.json"))));
+        let tools = named_entries(&bundle.join("tools")).into_values();
+        parts.extend(tools.map(|tool| ("Tool", Part::of_file(tool.join("tools.json")))));
+    }
+    // A file that cannot be read runs nothing.
+    let mut declared: Vec<_> = parts.iter().map(|(kind, part)| (*kind, part.read().unwrap_or_default())).collect();
+    for settings in claude_settings::of_folder(folder).iter().filter_map(|file| read_json(file).ok()) {
+        declared.push(("Hook", settings["hooks"].clone()));
     }
     let mut lines = Vec::new();
-    for (kind, manifest) in manifests {
-        // A file that cannot be read runs nothing.
-        let Ok(Some(text)) = file::read_text(&manifest) else { continue };
+    for (kind, value) in declared {
         let mut commands = Vec::new();
-        collect_commands(&document::parse(&text, &mut Vec::new()).unwrap_or_default(), &mut commands);
+        collect_commands(&value, &mut commands);
         lines.extend(commands.iter().map(|command| format!("{kind}: {}", preview(command, LONGEST_LINE))));
     }
     lines
-}
-
-fn sorted_entries(folder: &Path) -> Vec<PathBuf> {
-    let mut entries: Vec<_> = file::entries(folder).map(|entry| entry.path()).collect();
-    entries.sort();
-    entries
 }
 
 /// Finds every object with a `command` or a `url`, at any depth, so that no layout of a manifest hides one.

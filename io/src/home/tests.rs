@@ -134,27 +134,6 @@ fn grants_belong_to_one_workspace() {
 }
 
 #[test]
-fn instructions_run_from_the_home_down_to_the_workspace() {
-    let scratch = Scratch::new();
-    scratch.write("AGENTS.md", "above the repository");
-    scratch.write("home/AGENTS.md", "home");
-    scratch.write("repository/AGENTS.md", "\u{feff}one\r\ntwo\r\n");
-    scratch.write("repository/CLAUDE.md", "shadowed");
-    scratch.write("repository/part/CLAUDE.md", "part");
-    let found = scratch.workspace("repository/part").instructions;
-    assert_eq!(found.iter().map(|file| &*file.text).collect::<Vec<_>>(), ["home", "one\ntwo", "part"]);
-}
-
-#[test]
-fn instructions_cannot_be_a_link_to_a_key() {
-    let scratch = Scratch::new();
-    symlink(scratch.write("home/credentials.json", "{}"), scratch.root.join("repository/AGENTS.md")).unwrap();
-    let mut notes = Vec::new();
-    assert_eq!(scratch.home.workspace(&scratch.root.join("repository"), &mut notes).unwrap().instructions, []);
-    assert!(notes[0].contains("not Markdown"), "{notes:?}");
-}
-
-#[test]
 #[cfg(target_os = "linux")]
 fn a_path_that_is_not_unicode_is_refused() {
     let scratch = Scratch::new();

@@ -1,18 +1,22 @@
 //! `trusted.json`: the directories that the user trusts, and what they could run when trust was given.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::env;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use crystal_state::settings::Edit;
+use crystal_state::settings::{Edit, document};
 use crystal_state::workspace::Trust;
 use ignore::WalkBuilder;
+use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 
 use super::{Home, unicode};
+use crate::file;
+use crate::foreign::claude_hooks::{self, Declared};
+use crate::foreign::{claude_settings, crystal_code, read_json};
 use crate::path::{expand_tilde, resolve};
 
 const TRUSTED: &str = "trusted.json";
@@ -41,6 +45,10 @@ impl Home {
                     .with_context(|| format!("Cannot read the extensions of {}", folder.display()))?;
                 hashes.remove(unicode(folder)?);
                 hashes.extend(hash.map(|hash| (folder.display().to_string(), hash)));
+                let hash =
+                    claude_hooks(folder).with_context(|| format!("Cannot read the hooks of {}", folder.display()))?;
+                hashes.remove(&key_of_claude_hooks(folder));
+                hashes.extend(hash.map(|hash| (key_of_claude_hooks(folder), hash)));
             }
             Ok(Edit::set(&[unicode(root)?], serde_json::to_value(hashes)?))
         })
@@ -57,6 +65,10 @@ impl Home {
             }
         };
         self.file(TRUSTED).edit(&Edit::remove(&[unicode(&root)?]))?;
+        if self.trusted()?.contains(&root) {
+            // Crystal Code trusts it, and its list is not Crystal's to change.
+            self.file(TRUSTED).edit(&Edit::set(&[unicode(&root)?], false))?;
+        }
         Ok(root)
     }
 
@@ -84,7 +96,26 @@ impl Home {
     }
 
     fn trusted_hashes(&self) -> Result<Trusted> {
-        self.file(TRUSTED).read(&mut Vec::new())
+        self.file(TRUSTED).parse(&mut Vec::new(), |text, notes| {
+            let mut members: Map<String, Value> = document::parse(text, notes)?;
+            // Crystal Code records no hash, so its trust covers a directory's texts and none of its programs.
+            for directory in crystal_code::take_trusted(&mut members) {
+                members.entry(directory).or_insert(Map::new().into());
+            }
+            members.retain(|_, hashes| *hashes != false);
+            document::read(&members.into(), notes)
+        })
+    }
+
+    /// Whether the user has approved the hooks in the `.claude` of `folder`, as they are at this moment.
+    ///
+    /// They have a hash of their own, so that a change to them leaves the rest of the workspace trusted.
+    pub(crate) fn approves_claude_hooks(&self, folder: &Path) -> bool {
+        let approved = || {
+            let hashes = self.trusted_hashes().ok()?.remove(self.root_of(folder).ok()?.to_str()?)?;
+            Some(*hashes.get(&key_of_claude_hooks(folder))? == claude_hooks(folder).ok()??)
+        };
+        approved().unwrap_or(false)
     }
 }
 
@@ -94,8 +125,56 @@ pub fn executable_configuration(folder: &Path) -> impl Iterator<Item = PathBuf> 
 
 /// A hash of the names and contents of a folder's executable configuration, if it has any.
 fn configuration(folder: &Path) -> Result<Option<String>> {
-    let (mut hash, mut files, mut bytes) = (Sha256::new(), 0, 0);
-    for start in executable_configuration(folder) {
+    let mut hash = Sha256::new();
+    let files = add_files(&mut hash, executable_configuration(folder), |_| true)?;
+    Ok((files > 0).then(|| format!("{:x}", hash.finalize())))
+}
+
+fn key_of_claude_hooks(folder: &Path) -> String {
+    folder.join(".claude").display().to_string()
+}
+
+/// A hash of the hooks in a folder's `.claude`, if it has any, with `.claude/hooks` and the scripts that they name.
+///
+/// The rest of the settings is left out, as Claude Code adds to it whenever the user allows something.
+fn claude_hooks(folder: &Path) -> Result<Option<String>> {
+    let (mut hash, mut scripts, mut has_hooks) = (Sha256::new(), BTreeSet::from([folder.join(".claude/hooks")]), false);
+    for settings in claude_settings::of_folder(folder).iter().filter_map(|file| read_json(file).ok()) {
+        let hooks: Vec<_> = claude_hooks::declared(&settings).into_iter().filter_map(|(_, hook)| hook.ok()).collect();
+        if !hooks.is_empty() {
+            has_hooks = true;
+            hash.update(settings["hooks"].to_string());
+            scripts.extend(hooks.iter().flat_map(|hook| scripts_of(hook, folder)));
+        }
+    }
+    let is_no_log = |path: &Path| !path.extension().is_some_and(|end| end == "log" || end == "jsonl");
+    add_files(&mut hash, scripts.into_iter().filter(|path| has_hooks && path.exists()), is_no_log)?;
+    Ok(has_hooks.then(|| format!("{:x}", hash.finalize())))
+}
+
+/// The scripts in `folder` that the command of a hook names.
+fn scripts_of(hook: &Declared, folder: &Path) -> Vec<PathBuf> {
+    const ENDINGS: [&str; 10] = ["sh", "bash", "py", "js", "mjs", "cjs", "ts", "rb", "pl", "php"];
+    let words = shlex::split(&hook.command).into_iter().flatten().chain(hook.arguments.clone().unwrap_or_default());
+    let paths = words.map(|word| {
+        let rest = word.rsplit_once("CLAUDE_PROJECT_DIR").and_then(|(_, rest)| rest.split_once('/'));
+        folder.join(rest.map_or(word.as_str(), |(_, rest)| rest).trim_end_matches(';'))
+    });
+    let is_script = |path: &PathBuf| {
+        file::mode_of(path) & 0o111 != 0
+            || path.extension().is_some_and(|end| ENDINGS.iter().any(|known| end == *known))
+    };
+    paths.filter(|path| path.starts_with(folder) && path.is_file() && is_script(path)).collect()
+}
+
+/// Adds the name and content of each file that `counts` at or under `starts`. Returns how many entries it has met.
+fn add_files(
+    hash: &mut Sha256,
+    starts: impl Iterator<Item = PathBuf>,
+    counts: impl Fn(&Path) -> bool,
+) -> Result<usize> {
+    let (mut files, mut bytes) = (0, 0);
+    for start in starts {
         let walk =
             WalkBuilder::new(start).standard_filters(false).follow_links(true).sort_by_file_name(Ord::cmp).build();
         for entry in walk {
@@ -105,8 +184,8 @@ fn configuration(folder: &Path) -> Result<Option<String>> {
                 entry => entry?,
             };
             files += 1;
-            if entry.path().is_file() {
-                let length = io::copy(&mut File::open(entry.path())?.take(MAX_BYTES + 1 - bytes), &mut hash)?;
+            if entry.path().is_file() && counts(entry.path()) {
+                let length = io::copy(&mut File::open(entry.path())?.take(MAX_BYTES + 1 - bytes), hash)?;
                 let name = entry.path().as_os_str().as_encoded_bytes();
                 hash.update([name, &name.len().to_le_bytes(), &length.to_le_bytes()].concat());
                 bytes += length;
@@ -114,5 +193,5 @@ fn configuration(folder: &Path) -> Result<Option<String>> {
             ensure!(files <= MAX_FILES && bytes <= MAX_BYTES, "they are over the limit of {MAX_FILES} files or 1 GiB");
         }
     }
-    Ok((files > 0).then(|| format!("{:x}", hash.finalize())))
+    Ok(files)
 }

@@ -4,50 +4,55 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use crystal_state::approval::{Rule, Rules};
-use crystal_state::workspace::{Instructions, Trust, Workspace};
+use crystal_state::workspace::{Trust, Workspace};
 use serde::Deserialize;
 
 use super::{CONFIG, Home, JsonFile, SPACE, programs, unicode};
-use crate::file::read_markdown;
+use crate::foreign::claude_settings;
 use crate::path::expand_tilde;
 
-/// A folder's instructions are in the first of these that it has.
-const INSTRUCTIONS: [&str; 4] = ["AGENTS.md", "agents.md", "CLAUDE.md", "claude.md"];
-
 impl Home {
-    /// The workspace at `path`, but for its `places`.
+    /// The workspace at `path`, but for its `places` and `instructions`.
     pub fn workspace(&self, path: &Path, notes: &mut Vec<String>) -> Result<Workspace> {
         let (path, repository) = self.resolve(path)?;
         let root = repository.as_ref().unwrap_or(&path);
         let trust = self.trust_in(root, &path)?;
 
-        let mut folders: Vec<&Path> = path.ancestors().take_while(|folder| folder.starts_with(root)).collect();
-        folders.retain(|folder| *folder != self.path);
-        folders.push(&self.path);
-        let mut instructions = Vec::new();
-        for folder in folders.into_iter().rev() {
-            let Some(file) = INSTRUCTIONS.iter().map(|name| folder.join(name)).find(|file| file.exists()) else {
-                continue;
-            };
-            match read_markdown(&file) {
-                Ok(text) if text.is_empty() => {}
-                Ok(text) => instructions.push(Instructions { path: file, text: text.into() }),
-                Err(error) => notes.push(format!("Skipped {}: {error}.", file.display())),
-            }
-        }
-        // In the user's home folder, `.crystal` is Crystal's home over again.
-        let mut own_folders = vec![root.as_path(), &path];
-        own_folders.dedup();
-        own_folders.retain(|folder| folder.join(".crystal") != self.path);
+        let own_folders = self.own_folders(root, &path);
         let rules = self.rules_of(&own_folders, &path, notes)?;
         let untrusted = own_folders.iter().filter(|_| trust != Trust::Trusted);
         let programs = untrusted.flat_map(|folder| programs::named_in(folder)).collect();
         let grants = self.grants(&path)?;
-        Ok(Workspace { path, repository, trust, instructions, grants, rules, programs, ..Workspace::default() })
+        Ok(Workspace { path, repository, trust, grants, rules, programs, ..Workspace::default() })
     }
 
-    /// The rules in the `.crystal/config.json` of `folders`. They need no trust, as they can only take rights away.
+    /// The folders whose `.crystal` and `.claude` are a workspace's. In the user's home folder, they are the user's.
+    pub(crate) fn own_folders<'a>(&self, root: &'a Path, workspace: &'a Path) -> Vec<&'a Path> {
+        let mut folders = vec![root, workspace];
+        folders.dedup();
+        folders.retain(|folder| folder.join(".crystal") != self.path);
+        folders
+    }
+
+    /// The rules in the `.crystal/config.json` of `folders`, and those that Claude Code has there and for the user.
+    ///
+    /// They need no trust, as they can only take rights away.
     fn rules_of(&self, folders: &[&Path], workspace: &Path, notes: &mut Vec<String>) -> Result<Rules> {
+        let mut rules = claude_settings::rules(&claude_settings::of_user(), notes);
+        for folder in folders {
+            let own = self.rules_in(&folder.join(".crystal").join(CONFIG), notes)?;
+            let claude = claude_settings::rules(&claude_settings::of_folder(folder), notes);
+            // The repository's `./secrets` stays closed when Crystal is started in one of its packages.
+            let as_meant =
+                |rule: Rule| rule.starting_from(folder).filter(|_| *folder != workspace).into_iter().chain([rule]);
+            rules.ask.extend(own.ask.into_iter().chain(claude.ask).flat_map(as_meant));
+            rules.deny.extend(own.deny.into_iter().chain(claude.deny).flat_map(as_meant));
+        }
+        Ok(rules)
+    }
+
+    /// The `ask` and `deny` lists of a workspace's `config.json`.
+    pub(crate) fn rules_in(&self, file: &Path, notes: &mut Vec<String>) -> Result<Rules> {
         #[derive(Default, Deserialize)]
         #[serde(default)]
         struct RulesFile {
@@ -57,24 +62,15 @@ impl Home {
             permissions: Rules,
         }
 
-        let mut rules = Rules::default();
-        for folder in folders {
-            let file = JsonFile::new(&self.path, folder.join(".crystal").join(CONFIG));
-            let RulesFile { allow, ask, deny, permissions } = file.read(notes)?;
-            if !allow.is_empty() || !permissions.allow.is_empty() {
-                notes.push(format!(
-                    "{}: `allow` is ignored, as a workspace cannot allow anything. Copy it to {} if you agree with it.",
-                    file.path.display(),
-                    self.path.join(CONFIG).display()
-                ));
-            }
-            // The repository's `./secrets` stays closed when Crystal is started in one of its packages.
-            let as_meant =
-                |rule: Rule| rule.starting_from(folder).filter(|_| *folder != workspace).into_iter().chain([rule]);
-            rules.ask.extend(ask.into_iter().chain(permissions.ask).flat_map(as_meant));
-            rules.deny.extend(deny.into_iter().chain(permissions.deny).flat_map(as_meant));
+        let RulesFile { allow, ask, deny, permissions } = JsonFile::new(&self.path, file).read(notes)?;
+        if !allow.is_empty() || !permissions.allow.is_empty() {
+            notes.push(format!(
+                "{}: `allow` is ignored, as a workspace cannot allow anything. Copy it to {} if you agree with it.",
+                file.display(),
+                self.path.join(CONFIG).display()
+            ));
         }
-        Ok(rules)
+        Ok(Rules { allow: Vec::new(), ask: [ask, permissions.ask].concat(), deny: [deny, permissions.deny].concat() })
     }
 
     /// The root of a directory's repository, or else the directory itself.

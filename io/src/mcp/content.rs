@@ -14,9 +14,6 @@ const MOST_IMAGES: usize = 8;
 
 pub fn outcome(result: &Value, blobs: &Blobs) -> Outcome {
     let (blocks, structured) = (result["content"].as_array(), &result["structuredContent"]);
-    if result["resultType"] == "input_required" {
-        return Outcome::failure("The server wants to ask the user something, which Crystal cannot pass on.");
-    }
     if blocks.is_none() && structured.is_null() {
         return Outcome::failure(format!("The server's answer is not the result of a tool: {result}"));
     }
@@ -39,10 +36,21 @@ pub fn outcome(result: &Value, blobs: &Blobs) -> Outcome {
             _ => format!("[Content of {media_type} is left out]"),
         });
     }
+    if !structured.is_null() && !texts.iter().any(|text| repeats(text, structured)) {
+        texts.push(structured.to_string());
+    }
     if texts.is_empty() {
-        texts.push(if structured.is_null() { "[No output]".into() } else { structured.to_string() });
+        texts.push("[No output]".into());
     }
     Outcome { success: result["isError"] != true, images, ..Outcome::success(texts.join("\n")) }
+}
+
+/// Whether `text` says all that `structured` does. Python's SDK wraps a plain value as `{"result": …}`.
+fn repeats(text: &str, structured: &Value) -> bool {
+    let is_it =
+        |value: &Value| *value == text || serde_json::from_str::<Value>(text).is_ok_and(|parsed| parsed == *value);
+    is_it(structured)
+        || structured.as_object().is_some_and(|members| members.len() == 1 && is_it(&structured["result"]))
 }
 
 fn picture(data: &str, earlier: usize, blobs: &Blobs) -> Result<Image> {

@@ -17,7 +17,8 @@ use crate::path::expand_tilde;
 
 const REQUEST_TIME: Duration = Duration::from_secs(120);
 /// Keys that other programs keep in the same files, and that do no harm by being ignored.
-const FOREIGN_KEYS: [&str; 5] = ["alwaysAllow", "autoApprove", "description", "timeout", "transportType"];
+const FOREIGN_KEYS: [&str; 8] =
+    ["alwaysAllow", "alwaysLoad", "autoApprove", "description", "note", "timeout", "title", "transportType"];
 
 /// Where an MCP server is, and how it is spoken to.
 #[derive(Clone, PartialEq)]
@@ -40,6 +41,11 @@ pub struct Definition {
     pub folder: PathBuf,
     /// How long each request may take.
     pub timeout: Duration,
+    pub oauth: OAuthClient,
+    /// The file that declares it, unless a front end has brought it.
+    pub file: Option<PathBuf>,
+    enabled_tools: Option<Vec<String>>,
+    disabled_tools: Vec<String>,
     /// The values that replaced each `${NAME}`, except paths. They may be secrets.
     substituted: Vec<String>,
 }
@@ -57,17 +63,40 @@ struct Entry {
     headers: BTreeMap<String, Word>,
     timeout_seconds: Option<u64>,
     disabled: bool,
+    oauth: OAuthClient,
+    enabled_tools: Option<Vec<String>>,
+    disabled_tools: Vec<String>,
+}
+
+/// What Crystal signs in as. With none of it given, Crystal registers itself with the server.
+#[derive(Clone, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct OAuthClient {
+    pub client_id: Option<String>,
+    pub client_secret: Option<String>,
+    /// The address of a document that describes the client, for a server that takes one as a client's id.
+    pub client_metadata_url: Option<String>,
+    pub callback_port: Option<u16>,
+    /// With spaces between them.
+    pub scopes: Option<String>,
 }
 
 impl Definition {
     pub fn new(endpoint: Endpoint, folder: PathBuf) -> Self {
-        Self { endpoint, folder, timeout: REQUEST_TIME, substituted: Vec::new() }
+        let (oauth, file, enabled_tools, disabled_tools, substituted) = Default::default();
+        Self { endpoint, folder, timeout: REQUEST_TIME, oauth, file, enabled_tools, disabled_tools, substituted }
     }
 
-    /// Gives `None` if the entry is disabled.
+    /// Whether the model may have the tool that the server knows by this name.
+    pub(super) fn offers(&self, tool: &String) -> bool {
+        self.enabled_tools.as_ref().is_none_or(|tools| tools.contains(tool)) && !self.disabled_tools.contains(tool)
+    }
+
+    /// Gives `None` if the entry is disabled. `plugin` is the folder of the plugin that declares it, if one does.
     pub fn read(
         mut entry: Value,
         workspace: &Path,
+        plugin: Option<&Path>,
         secrets: &Secrets,
         notes: &mut Vec<String>,
     ) -> Result<Option<Self>> {
@@ -86,7 +115,13 @@ impl Definition {
         let keep = |value: &Option<String>| {
             substituted.borrow_mut().extend(value.clone().filter(|value| !value.starts_with('/')))
         };
-        let fill = |text: &str| fill(text, |name| variable(name, secrets).inspect(keep));
+        let fill = |text: &str| {
+            fill(text, |name| match (name, plugin) {
+                ("CLAUDE_PLUGIN_ROOT" | "PLUGIN_ROOT", Some(folder)) => Ok(Some(folder.display().to_string())),
+                ("CLAUDE_PROJECT_DIR" | "workspaceFolder", _) => Ok(Some(workspace.display().to_string())),
+                _ => variable(name, secrets).inspect(keep),
+            })
+        };
         let fill_values = |values: BTreeMap<String, Word>| -> Result<_> {
             values.into_iter().map(|(name, Word(value))| Ok((name, fill(&value)?))).collect()
         };
@@ -94,23 +129,29 @@ impl Definition {
             (Some(program), None) => {
                 let words = [&program].into_iter().chain(entry.args.iter().map(|Word(word)| word));
                 let words = words.map(|word| fill(word)).collect::<Result<_>>()?;
-                Endpoint::Command { words, variables: fill_values(entry.env)? }
+                let mut variables: BTreeMap<_, _> = fill_values(entry.env)?;
+                variables.extend(plugin.map(|folder| ("CLAUDE_PLUGIN_ROOT".into(), folder.display().to_string())));
+                Endpoint::Command { words, variables }
             }
             (None, Some(url)) => Endpoint::Http { url: fill(&url)?, headers: fill_values(entry.headers)? },
             _ => bail!("it needs either `command` or `url`"),
         };
         let folder = workspace.join(expand_tilde(fill(&entry.cwd)?.as_ref())).components().collect();
         let timeout = seconds(entry.timeout_seconds)?.unwrap_or(REQUEST_TIME);
-        Ok(Some(Self { endpoint, folder, timeout, substituted: substituted.into_inner() }))
+        let Entry { mut oauth, enabled_tools, disabled_tools, .. } = entry;
+        for value in [&mut oauth.client_id, &mut oauth.client_secret].into_iter().flatten() {
+            *value = fill(value)?;
+        }
+        let substituted = substituted.into_inner();
+        Ok(Some(Self { endpoint, folder, timeout, oauth, file: None, enabled_tools, disabled_tools, substituted }))
     }
 
     /// The values of its variables, headers and substitutions, each word by itself, as a token follows `Bearer`.
     pub(super) fn secrets(&self) -> Secrets {
         let (Endpoint::Command { variables: values, .. } | Endpoint::Http { headers: values, .. }) = &self.endpoint;
-        Secrets::new(
-            values.values().chain(&self.substituted).flat_map(|value| value.split(' ')).map(str::to_owned).collect(),
-            Vec::new(),
-        )
+        let values = values.values().chain(&self.substituted).chain(&self.oauth.client_secret);
+        let words = values.filter(|value| !Path::new(value).is_dir()).flat_map(|value| value.split(' '));
+        Secrets::new(words.map(str::to_owned).collect(), Vec::new())
     }
 }
 
@@ -144,7 +185,7 @@ mod tests {
     fn a_value_filled_into_an_argument_is_masked() {
         let entry = serde_json::json!({ "command": "serve", "args": ["--token=${CARGO_PKG_DESCRIPTION}"] });
         let definition =
-            Definition::read(entry, Path::new("/"), &Secrets::default(), &mut Vec::new()).unwrap().unwrap();
+            Definition::read(entry, Path::new("/"), None, &Secrets::default(), &mut Vec::new()).unwrap().unwrap();
         assert_eq!(definition.secrets().mask("bad providers,"), "bad [secret hidden]");
     }
 
@@ -164,7 +205,7 @@ mod tests {
         ];
         crystal_fuzz::text(&samples, move |text| {
             let Ok(entry) = serde_json::from_str(text) else { return };
-            match Definition::read(entry, Path::new("/"), &Secrets::default(), &mut Vec::new()) {
+            match Definition::read(entry, Path::new("/"), None, &Secrets::default(), &mut Vec::new()) {
                 Ok(Some(Definition { endpoint: Endpoint::Command { words, .. }, .. })) => assert!(!words.is_empty()),
                 Ok(_) => {}
                 Err(_) => assert!(!samples.contains(&text)),

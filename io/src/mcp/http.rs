@@ -7,17 +7,24 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use crossbeam_channel::Sender;
+use serde_json::json;
 use sse_core::{SseDecoder, SseEvent};
-use ureq::http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode};
+use ureq::Body;
+use ureq::http::header::AUTHORIZATION;
+use ureq::http::{HeaderMap, HeaderName, HeaderValue, Method, Response, StatusCode};
 
-use super::client::{CANCELLED, Link, REVISION_KEY, hear};
+use super::client::{CANCELLED, INITIALIZED, Link, Listener, REVISION_KEY};
+use super::oauth::{Challenge, Tokens};
 use crate::Cancel;
 use crate::jsonrpc::{Error, LONGEST_MESSAGE, Message, Peer};
-use crate::provider::{Address, Failure, HttpRequest, Patience, Remedy, Transport, successful};
+use crate::provider::{Address, Connection, Failure, HttpRequest, Patience, Remedy, Transport, successful};
 
 /// The code of a request that was turned away, as the server no longer knows its session.
 pub const EXPIRED: i64 = -2;
+/// The code of a request that needs the user to sign in. Its data is the [`Challenge`].
+pub const UNAUTHORIZED: i64 = -3;
+/// Stands for a request's id in the stream that belongs to no request. Ids start from 1.
+const OWN_STREAM: u64 = 0;
 const SESSION: &str = "mcp-session-id";
 const REVISION: &str = "mcp-protocol-version";
 /// How long it may take to send a message that has no answer.
@@ -26,20 +33,34 @@ const DELIVERY_TIME: Duration = Duration::from_secs(5);
 const FAREWELL_TIME: Duration = Duration::from_millis(300);
 /// The most bytes in one answer, with all the events that come before it.
 const LONGEST_STREAM: u64 = 2 * LONGEST_MESSAGE;
+/// A stream is silent while the user fills in a form. Whoever waits for an answer keeps the time, and cancels.
+const LONGEST_SILENCE: Duration = Duration::from_secs(86_400);
+/// Before a stream is resumed, unless the server names another.
+const USUAL_PAUSE: Duration = Duration::from_secs(1);
+const SHORTEST_PAUSE: Duration = Duration::from_millis(50);
+/// How often in a row a stream is resumed that then ends with no new event.
+const MOST_FRUITLESS_RESUMES: u32 = 3;
+
+/// Where a stream has got to.
+#[derive(Default)]
+struct Place {
+    last_event: Option<String>,
+    pause: Option<Duration>,
+}
 
 struct Remote {
     url: String,
     address: Address,
-    timeout: Duration,
+    tokens: Tokens,
     transport: Transport,
     /// The configured headers, and after the handshake the session and the revision.
     headers: Mutex<HeaderMap>,
     in_flight: Mutex<BTreeMap<u64, Cancel>>,
     peer: Weak<Peer>,
-    stale: Sender<()>,
+    listener: Arc<Listener>,
 }
 
-pub fn open(url: &str, given: &BTreeMap<String, String>, timeout: Duration, stale: Sender<()>) -> Result<Link> {
+pub fn open(url: &str, given: &BTreeMap<String, String>, tokens: Tokens, listener: Arc<Listener>) -> Result<Link> {
     let address = Address::parse(url).context("its `url` is not an http:// or https:// address")?;
     let mut headers = HeaderMap::new();
     headers.insert("content-type", HeaderValue::from_static("application/json"));
@@ -53,7 +74,7 @@ pub fn open(url: &str, given: &BTreeMap<String, String>, timeout: Duration, stal
     let peer = Arc::new_cyclic(|peer| {
         let (url, headers, (transport, in_flight)) = (url.trim().into(), headers.into(), Default::default());
         let remote =
-            Arc::new(Remote { url, address, timeout, transport, headers, in_flight, peer: peer.clone(), stale });
+            Arc::new(Remote { url, address, tokens, transport, headers, in_flight, peer: peer.clone(), listener });
         closer = Arc::downgrade(&remote);
         Peer::new(move |message| remote.send(message))
     });
@@ -74,6 +95,10 @@ impl Remote {
                 thread::Builder::new().spawn(move || remote.deliver(message)).map(drop)
             }
             // This is sent at once, as the end of the handshake must arrive before the first request.
+            Message::Call(call) if call.method == INITIALIZED => {
+                self.deliver(message).map_err(io::Error::other)?;
+                thread::Builder::new().spawn(move || remote.listen()).map(drop)
+            }
             _ => self.deliver(message).map_err(io::Error::other),
         }
     }
@@ -81,10 +106,87 @@ impl Remote {
     fn deliver(&self, message: Message) -> Result<(), Error> {
         let (connection, body) = (self.transport.connection(&self.address)?, message.into_line());
         let headers = self.headers.lock().unwrap().clone();
-        let patience = Patience::InAll(DELIVERY_TIME);
-        let rest = connection.send(HttpRequest { url: &self.url, headers, body: Some(body.as_bytes()), patience })?;
-        connection.release_after(rest);
+        let response = self.authorized(&connection, Method::POST, headers, Some(&body), DELIVERY_TIME)?;
+        connection.release_after(successful(response)?.1);
         Ok(())
+    }
+
+    /// Sends the user's token, if they have signed in, and renews it once if the server turns it away.
+    fn authorized(
+        &self,
+        connection: &Connection,
+        method: Method,
+        headers: HeaderMap,
+        body: Option<&str>,
+        patience: Duration,
+    ) -> Result<Response<Body>, Error> {
+        let send = |token: Option<&String>| {
+            let mut headers = headers.clone();
+            let bearer = token.and_then(|token| HeaderValue::try_from(format!("Bearer {token}")).ok());
+            headers.extend(bearer.map(|bearer| (AUTHORIZATION, bearer)));
+            let (body, patience) = (body.map(str::as_bytes), Patience::EachRead(patience));
+            connection.exchange(method.clone(), HttpRequest { url: &self.url, headers, body, patience })
+        };
+        if headers.contains_key(AUTHORIZATION) {
+            return Ok(send(None)?);
+        }
+        let token = self.tokens.current();
+        let mut response = send(token.as_ref())?;
+        if response.status() == StatusCode::UNAUTHORIZED
+            && let Some(renewed) = token.and_then(|stale| self.tokens.renew(&stale))
+        {
+            response = send(Some(&renewed))?;
+        }
+        let challenge = Challenge::of(response.headers());
+        let lacks_scope = response.status() == StatusCode::FORBIDDEN && challenge.lacks_scope;
+        if response.status() != StatusCode::UNAUTHORIZED && !lacks_scope {
+            return Ok(response);
+        }
+        if let Some(scope) = challenge.scope.as_ref().filter(|_| lacks_scope) {
+            self.tokens.want(scope);
+        }
+        let problem = if lacks_scope { "it wants more rights than you gave it" } else { "it wants you to sign in" };
+        Err(Error { data: json!(challenge), ..Error::new(UNAUTHORIZED, problem) })
+    }
+
+    /// Hears what the server sends of its own accord, for as long as it offers a stream for that.
+    fn listen(&self) {
+        let cancel = self.in_flight.lock().unwrap().entry(OWN_STREAM).or_default().clone();
+        let mut place = Place::default();
+        let _ = self.reopen(OWN_STREAM, &mut place, &cancel).and_then(|_| self.resume(OWN_STREAM, place, &cancel));
+    }
+
+    /// Follows a stream that has ended early from where it stopped, until it answers request `id`.
+    fn resume(&self, id: u64, mut place: Place, cancel: &Cancel) -> Result<(), Error> {
+        let (wake, cancelled) = crossbeam_channel::bounded(1);
+        let mut fruitless = 0;
+        while fruitless < MOST_FRUITLESS_RESUMES && (id == OWN_STREAM || place.last_event.is_some()) {
+            let (wake, before) = (wake.clone(), place.last_event.clone());
+            cancel.on_cancel(move || _ = wake.try_send(()));
+            if cancelled.recv_timeout(place.pause.unwrap_or(USUAL_PAUSE).max(SHORTEST_PAUSE)).is_ok() {
+                break;
+            }
+            if self.reopen(id, &mut place, cancel)? {
+                return Ok(());
+            }
+            fruitless = if place.last_event == before { fruitless + 1 } else { 0 };
+        }
+        Err(broken("its stream ended with no answer"))
+    }
+
+    /// Asks for a stream from `place` on, and tells whether it has answered request `id`.
+    fn reopen(&self, id: u64, place: &mut Place, cancel: &Cancel) -> Result<bool, Error> {
+        let mut headers = self.headers.lock().unwrap().clone();
+        headers.insert("accept", HeaderValue::from_static("text/event-stream"));
+        if let Some(Ok(last)) = place.last_event.as_deref().map(HeaderValue::try_from) {
+            headers.insert("last-event-id", last);
+        }
+        let connection = self.transport.connection(&self.address)?.closed_by(cancel);
+        let (head, body) = successful(self.authorized(&connection, Method::GET, headers, None, LONGEST_SILENCE)?)?;
+        if !is_stream(&head) {
+            return Err(broken("its stream ended with no answer, and cannot be resumed"));
+        }
+        self.follow(id, body, place)
     }
 
     fn ask(&self, id: u64, request: Message, cancel: &Cancel) {
@@ -99,9 +201,7 @@ impl Remote {
         let headers = self.headers_for(&request);
         let had_session = headers.contains_key(SESSION);
         let (connection, body) = (self.transport.connection(&self.address)?.closed_by(cancel), request.into_line());
-        let patience = Patience::EachRead(self.timeout.min(Duration::from_secs(u32::MAX.into())) + DELIVERY_TIME);
-        let call = HttpRequest { url: &self.url, headers, body: Some(body.as_bytes()), patience };
-        let response = connection.exchange(Method::POST, call)?;
+        let response = self.authorized(&connection, Method::POST, headers, Some(&body), LONGEST_SILENCE)?;
         if had_session && response.status() == StatusCode::NOT_FOUND {
             return Err(Error::new(EXPIRED, "it has forgotten the session"));
         }
@@ -109,9 +209,11 @@ impl Remote {
         if let Some(session) = head.get(SESSION) {
             self.headers.lock().unwrap().insert(SESSION, session.clone());
         }
-        let kind = head.get("content-type").map(|kind| kind.as_bytes().to_ascii_lowercase()).unwrap_or_default();
-        if kind.starts_with(b"text/event-stream") {
-            self.follow(id, BufReader::new(body.by_ref().take(LONGEST_STREAM)))?;
+        if is_stream(&head) {
+            let mut place = Place::default();
+            if !self.follow(id, &mut body, &mut place)? {
+                return self.resume(id, place, cancel);
+            }
         } else {
             let mut bytes = Vec::new();
             body.by_ref().take(LONGEST_MESSAGE + 1).read_to_end(&mut bytes).map_err(broken)?;
@@ -126,19 +228,24 @@ impl Remote {
         Ok(())
     }
 
-    /// Reads events until one answers the request.
-    fn follow(&self, id: u64, mut stream: impl BufRead) -> Result<(), Error> {
+    /// Reads events until one answers request `id` or the stream ends, and tells whether one did.
+    fn follow(&self, id: u64, stream: impl Read, place: &mut Place) -> Result<bool, Error> {
+        let mut stream = BufReader::new(stream.take(LONGEST_STREAM));
         let mut events = SseDecoder::with_limit((LONGEST_MESSAGE as usize).try_into().map_err(broken)?);
-        while let mut bytes @ [_, ..] = stream.fill_buf().map_err(broken)? {
+        // A stream that breaks is resumed as one that ends is.
+        while let Ok(mut bytes @ [_, ..]) = stream.fill_buf() {
             let available = bytes.len();
             let event = events.next(&mut bytes).transpose().or(Err(Error::too_long()))?;
             let used = available - bytes.len();
             stream.consume(used);
-            if matches!(event, Some(SseEvent::Message(event)) if self.take_in(id, event.data.as_bytes())) {
-                return Ok(());
+            place.last_event = events.last_event_id().map(|id| id.to_string()).or(place.last_event.take());
+            match event {
+                Some(SseEvent::Message(event)) if self.take_in(id, event.data.as_bytes()) => return Ok(true),
+                Some(SseEvent::Retry(milliseconds)) => place.pause = Some(Duration::from_millis(milliseconds.into())),
+                _ => {}
             }
         }
-        Err(broken("its stream ended with no answer"))
+        Ok(false)
     }
 
     /// Tells whether `bytes` were the answer to request `id`.
@@ -150,7 +257,7 @@ impl Remote {
         {
             self.headers.lock().unwrap().insert(REVISION, revision);
         }
-        hear(&peer, message, &self.stale);
+        self.listener.hear(&peer, message);
         is_answer
     }
 
@@ -160,8 +267,11 @@ impl Remote {
         if let Message::Call(call) = request
             && let revision @ Some(_) = call.params["_meta"][REVISION_KEY].as_str()
         {
-            let repeated =
-                [(REVISION, revision), ("mcp-method", Some(&call.method)), ("mcp-name", call.params["name"].as_str())];
+            let repeated = [
+                (REVISION, revision),
+                ("mcp-method", Some(&call.method)),
+                ("mcp-name", call.params["name"].as_str().or(call.params["uri"].as_str())),
+            ];
             for (name, value) in repeated {
                 if let Some(Ok(value)) = value.map(HeaderValue::try_from) {
                     headers.insert(name, value);
@@ -173,7 +283,10 @@ impl Remote {
 
     fn close(&self) {
         std::mem::take(&mut *self.in_flight.lock().unwrap()).values().for_each(Cancel::cancel);
-        let headers = std::mem::take(&mut *self.headers.lock().unwrap());
+        let mut headers = std::mem::take(&mut *self.headers.lock().unwrap());
+        if let Some(Ok(bearer)) = self.tokens.in_use().map(|token| HeaderValue::try_from(format!("Bearer {token}"))) {
+            headers.insert(AUTHORIZATION, bearer);
+        }
         if headers.contains_key(SESSION)
             && let Ok(connection) = self.transport.connection(&self.address)
         {
@@ -182,6 +295,10 @@ impl Remote {
             let _ = connection.exchange(Method::DELETE, call);
         }
     }
+}
+
+fn is_stream(head: &HeaderMap) -> bool {
+    head.get("content-type").is_some_and(|kind| kind.as_bytes().to_ascii_lowercase().starts_with(b"text/event-stream"))
 }
 
 fn broken(reason: impl ToString) -> Error {

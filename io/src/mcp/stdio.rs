@@ -8,9 +8,8 @@ use std::thread::{self, Builder};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use crossbeam_channel::Sender;
 
-use super::client::{Link, hear};
+use super::client::{Link, Listener};
 use crate::Secrets;
 use crate::home::KEEP_PYTHON_TIDY;
 use crate::jsonrpc::{self, Error, Message, Peer};
@@ -29,7 +28,7 @@ pub fn open(
     variables: &BTreeMap<String, String>,
     folder: &Path,
     secrets: &Secrets,
-    stale: Sender<()>,
+    listener: Arc<Listener>,
 ) -> Result<Link> {
     let (program, arguments) = words.split_first().context("it has no command")?;
     let ((stdin, mut input), (output, stdout), (log, stderr)) = (io::pipe()?, io::pipe()?, io::pipe()?);
@@ -50,11 +49,11 @@ pub fn open(
 
     let process = Process::spawn(command).with_context(|| format!("{program} cannot be started"))?;
     let process = Arc::new(Mutex::new(Some(process)));
-    let (listener, ended) = (peer.clone(), process.clone());
+    let (heard, ended) = (peer.clone(), process.clone());
     let listening = Builder::new().spawn(move || {
-        let fault = listen(&listener, output, &stale);
+        let fault = listen(&heard, output, &listener);
         end(&ended);
-        listener.close(&fault.unwrap_or_else(|| match last_words.recv_timeout(GRACE * 2) {
+        heard.close(&fault.unwrap_or_else(|| match last_words.recv_timeout(GRACE * 2) {
             Ok(words) if !words.is_empty() => format!("it exited, saying: {words}"),
             _ => "it exited".into(),
         }));
@@ -64,13 +63,13 @@ pub fn open(
 }
 
 /// Reads the server's messages until its output ends, or until that output proves to be faulty.
-fn listen(peer: &Peer, output: PipeReader, stale: &Sender<()>) -> Option<String> {
+fn listen(peer: &Peer, output: PipeReader, listener: &Listener) -> Option<String> {
     let mut bad_lines = 0;
     for message in jsonrpc::messages(BufReader::new(output)) {
         match message {
             Ok(message) => {
                 bad_lines = 0;
-                hear(peer, message, stale);
+                listener.hear(peer, message);
             }
             Err(error) if error == Error::too_long() => return Some(error.message),
             Err(_) if bad_lines == MOST_BAD_LINES => return Some("it prints text that is not JSON-RPC".into()),

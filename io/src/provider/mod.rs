@@ -21,15 +21,17 @@ use std::sync::{Mutex, OnceLock};
 use addresses::Located;
 use anyhow::{Context, Result, anyhow, bail};
 use concession::Concession;
-use crystal_state::catalogue::{Catalogue, Chooser, Dialect, ProviderEntry};
+use crystal_state::catalogue::{Catalogue, Chooser, Dialect, Protocol, ProviderEntry};
 use crystal_state::model::ModelId;
 pub(crate) use failure::{Failure, Remedy};
 use keys::{Checked, Keys};
+use serde_json::Value;
 use server::ModelServer;
 pub use setup::{Hosted, Local};
-pub(crate) use transport::{Address, HttpRequest, Patience, Transport, successful};
+pub(crate) use transport::{Address, Connection, HttpRequest, Patience, Transport, successful};
 
 use crate::Secrets;
+use crate::foreign::crystal_code::{self, Route};
 use crate::home::{CREDENTIALS, Home, PROVIDERS};
 
 /// Every provider, with its address and its key. It is shared by the threads that make requests.
@@ -38,6 +40,8 @@ pub struct Providers {
     providers_file: PathBuf,
     catalogue: Catalogue<'static>,
     addresses: BTreeMap<String, Checked<Located>>,
+    /// The models that have a protocol and an address of their own.
+    routes: BTreeMap<ModelId, (Protocol, Address)>,
     with_key: BTreeSet<String>,
     without_tls: BTreeSet<String>,
     /// The name of the provider that `--base-url` makes: its host and port.
@@ -52,11 +56,23 @@ pub struct Providers {
     concessions: Mutex<BTreeMap<ModelId, Vec<Concession>>>,
 }
 
+/// A provider needs a key, and has none.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct NoKey(String);
+
 impl Providers {
     /// Reads the providers and their keys. It contacts none of them.
     pub fn open(home: &Home, base_url: Option<&str>, notes: &mut Vec<String>) -> Result<Self> {
         let file = home.file(PROVIDERS);
-        let mut catalogue = file.parse(notes, Catalogue::parse)?;
+        let (entries, routes) = crystal_code::providers(home.path())?;
+        let mut catalogue = file.check(notes, |notes| Catalogue::parse(&Value::from(entries).to_string(), notes))?;
+        let route = |Route { model, endpoint }| {
+            let located = addresses::locate(&model.provider, &endpoint, |variable| env::var(variable).ok());
+            let address = located.map_err(|problem| anyhow!("{}: {problem}", file.path.display()))?.address;
+            Ok((model, (endpoint.protocol.unwrap_or_default(), address)))
+        };
+        let routes = routes.into_iter().map(route).collect::<Result<_>>()?;
         let mut addresses = BTreeMap::new();
         for (name, entry) in &catalogue.providers {
             let environment = |variable: &str| {
@@ -91,6 +107,7 @@ impl Providers {
             without_tls: addresses.keys().filter(|name| is_plain(&addresses[*name])).cloned().collect(),
             catalogue,
             addresses,
+            routes,
             given,
             given_is_like: OnceLock::new(),
             launched: OnceLock::new(),
@@ -128,9 +145,18 @@ impl Providers {
         if server.key.is_none() && self.chooser().requires_key(name) {
             let variable = keys::variable(name, &self.catalogue.providers[name]);
             let file = self.home.file(CREDENTIALS).path;
-            bail!("There is no API key for {name}. Set {variable}, or add it to {}.", file.display());
+            bail!(NoKey(format!("There is no API key for {name}. Set {variable}, or add it to {}.", file.display())));
         }
         Ok(server)
+    }
+
+    /// As [`server`](Self::server), at the endpoint that serves this `model`.
+    fn server_of(&self, model: &ModelId) -> Result<ModelServer<'_>> {
+        let server = self.server(&model.provider)?;
+        Ok(match self.routes.get(model) {
+            Some((protocol, address)) => ModelServer { protocol: *protocol, address, ..server },
+            None => server,
+        })
     }
 
     fn keyless_server<'a>(&'a self, name: &'a str) -> Result<ModelServer<'a>> {

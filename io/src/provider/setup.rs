@@ -8,6 +8,7 @@ use crystal_state::settings::Edit;
 
 use super::Providers;
 use super::keys::{self, Key, KeySource};
+use super::server::ModelServer;
 use crate::file::private;
 use crate::home::CREDENTIALS;
 
@@ -45,8 +46,12 @@ impl Providers {
     pub fn check_key(&self, provider: &str, key: &str) -> Result<()> {
         let mut server = self.keyless_server(self.known(provider)?)?;
         server.key = Some(KeySource::Given(Key::new(key, "the text you entered").map_err(|problem| anyhow!(problem))?));
-        server.look_up(server.dialect.key_check.as_deref().unwrap_or(server.wire().listing))?;
-        Ok(())
+        ask_about_key(&server)
+    }
+
+    /// As [`check_key`](Self::check_key), for the key that a session would use.
+    pub fn try_key(&self, provider: &str) -> Result<()> {
+        ask_about_key(&self.server(provider)?)
     }
 
     /// Saves a key in a file that only its owner can read.
@@ -83,4 +88,9 @@ impl Providers {
     fn title(&self, provider: &str) -> String {
         self.catalogue.providers[provider].title.clone().unwrap_or_else(|| provider.into())
     }
+}
+
+fn ask_about_key(server: &ModelServer) -> Result<()> {
+    server.look_up(server.dialect.key_check.as_deref().unwrap_or(server.wire().listing))?;
+    Ok(())
 }

@@ -36,7 +36,7 @@ impl Providers {
         on_delta: &mut dyn FnMut(Delta),
     ) -> Result<Completion, ModelError> {
         let model = &request.model.id;
-        let usual = self.server(&model.provider).map_err(|error| unusable(&error))?;
+        let usual = self.server_of(model).map_err(|error| unusable(&error))?;
         let blobs = self.home.blobs(&request.session);
         let mut concessions = self.concessions.lock().unwrap().get(model).cloned().unwrap_or_default();
         let most = concessions.len() + MOST_CONCESSIONS;

@@ -11,7 +11,7 @@ use super::user::User;
 use super::{Sandbox, caches, credentials};
 use crate::extension::SHARED_SKILLS;
 use crate::file::{self, private};
-use crate::home::{CREDENTIALS, Home, PROVIDERS};
+use crate::home::{CREDENTIALS, Home, MCP_TOKENS, PROVIDERS};
 use crate::path::{repository_root, resolve};
 
 const TEMPORARY: &[&str] = &["/tmp", "/var/tmp", "/dev/shm"];
@@ -46,8 +46,12 @@ impl PlaceFinder {
         let hidden = real([self.home.path().to_owned()]);
 
         // Crystal's own keys cannot be opened, and naming the home does not open all that it holds.
-        let own_keys = [CREDENTIALS, PROVIDERS].map(|name| self.home.path().join(name));
-        let own_keys = real(own_keys.into_iter().chain(self.key_files.clone()));
+        let own_keys = [CREDENTIALS, PROVIDERS, "providers", MCP_TOKENS].map(|name| self.home.path().join(name));
+        // The rest of a plugin is open to reading, as its texts send the model to its scripts.
+        let plugins = file::entries(&self.home.path().join("plugins"));
+        let servers = plugins.flat_map(|plugin| ["mcp.json", ".mcp.json"].map(|name| plugin.path().join(name)));
+        let own_keys =
+            real(own_keys.into_iter().chain(servers.filter(|file| file.exists())).chain(self.key_files.clone()));
         let mut opened = named(&self.settings.readable);
         opened.retain(|path| !fenced.iter().chain(&own_keys).any(|closed| closed.starts_with(path)));
         let secret = [real(credentials::stores(&self.user, &root)), own_keys].concat();
@@ -59,9 +63,8 @@ impl PlaceFinder {
                 .concat();
         writable.retain(|folder| !hidden.contains(folder) && !secret.iter().any(|secret| folder.starts_with(secret)));
 
-        let plugins = file::entries(&self.home.path().join("plugins"));
-        let roots = plugins.map(|plugin| plugin.path()).chain([self.home.path().to_owned()]);
-        let skills = roots.map(|root| root.join("skills")).chain(SHARED_SKILLS.map(|name| self.expand("~").join(name)));
+        let skills = ["skills", "plugins"].map(|name| self.home.path().join(name)).into_iter();
+        let skills = skills.chain(SHARED_SKILLS.map(|name| self.expand("~").join(name)));
 
         Places {
             added: Vec::new(),

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use crossbeam_channel::Sender;
 use crystal_state::change::Changes;
-use crystal_state::tool::{Encodings, Execution, Outcome};
+use crystal_state::tool::{Encodings, Execution, Outcome, Question};
 
 use super::Toolbox;
 use super::proposal::Proposal;
@@ -27,6 +28,8 @@ pub enum Progress {
     /// More of a command's output.
     Output(String),
     Changed(Changes),
+    /// The executor waits for the user's replies, or for `None` if they give none.
+    Asked(Vec<Question>, Sender<Option<Vec<String>>>),
 }
 
 /// What an executor has to hand while it serves one call.

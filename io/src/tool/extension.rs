@@ -3,10 +3,16 @@
 use anyhow::Result;
 use crystal_state::tool::{ExtensionCall, Outcome};
 
-use super::context::{Context, Executor};
+use super::context::{Context, Executor, Progress};
 
 impl Executor for ExtensionCall {
     fn run(&self, context: &Context) -> Result<Outcome> {
-        context.toolbox.extensions.call(self, context.execution, context.cancel)
+        let ask = |questions| {
+            let (sender, replies) = crossbeam_channel::bounded(1);
+            (context.report)(Progress::Asked(questions, sender.clone()));
+            context.cancel.on_cancel(move || drop(sender.try_send(None)));
+            replies.recv().ok().flatten()
+        };
+        context.toolbox.extensions.call(self, context.execution, context.cancel, &ask)
     }
 }

@@ -28,11 +28,16 @@ impl Toolbox {
             // A `.env` file may lie outside the repository, or deeper in it than is watched.
             self.secrets.look_at(path);
         }
+        let Inspection { workspace, guarded, .. } = inspection;
+        findings.instructions = self.with_reader(workspace, guarded, |mut reader| {
+            reader.read_around(workspace, &findings.paths);
+            reader.found
+        });
         findings
     }
 
     fn examine(&self, inspection: &Inspection) -> Findings {
-        let Inspection { workspace, operation, paths, are_shell_words, encodings } = inspection;
+        let Inspection { workspace, operation, paths, are_shell_words, encodings, .. } = inspection;
         let located = paths.iter().map(|path| self.locate(workspace, path));
         if *are_shell_words {
             let patterns = paths.iter().filter(|path| path.contains(['*', '?']));

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context as _, Result};
-use crystal_state::approval::Places;
+use crystal_state::approval::{Places, Rules};
 use crystal_state::settings::Settings;
 use crystal_state::tool::{Execution, JobEnd, Outcome};
 use crystal_state::workspace::Workspace;
@@ -19,7 +19,8 @@ use super::web::Web;
 use crate::checkpoint::Checkpoints;
 use crate::extension::ExtensionHost;
 use crate::home::Home;
-use crate::path::resolve;
+use crate::instructions::Reader;
+use crate::path::{repository_root, resolve};
 use crate::sandbox::{PlaceFinder, Sandboxes};
 use crate::store::Store;
 use crate::{Cancel, Secrets};
@@ -65,6 +66,25 @@ impl Toolbox {
 
     pub fn places(&self, workspace: &Workspace) -> Places {
         Places::clone(&self.places_of(&workspace.path))
+    }
+
+    /// `workspace` with its places and its instructions. `rules` are the user's own.
+    pub(crate) fn furnish(&self, workspace: Workspace, rules: &Rules, notes: &mut Vec<String>) -> Workspace {
+        let workspace = Workspace { places: self.places(&workspace), ..workspace };
+        let instructions = self.with_reader(&workspace.path, &workspace.guarded_paths(rules), |mut reader| {
+            reader.read_down_to(&self.home, &workspace.path);
+            notes.extend(reader.notes);
+            reader.found
+        });
+        Workspace { instructions, ..workspace }
+    }
+
+    /// Lends out a reader of the instructions in and around `workspace`.
+    pub(crate) fn with_reader<T>(&self, workspace: &Path, guarded: &[String], read: impl FnOnce(Reader) -> T) -> T {
+        let places = self.places_of(workspace);
+        let root = repository_root(workspace, places.fenced.first().map(PathBuf::as_path));
+        let root = root.filter(|_| !self.home.is_space(workspace)).unwrap_or(workspace);
+        read(Reader::new(root, &places, guarded, &self.secrets))
     }
 
     /// Carries out a call, and blocks until it is done or cancelled.

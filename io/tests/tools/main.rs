@@ -87,6 +87,7 @@ impl Bench {
     fn inspect(&self, invocation: &Invocation) -> Findings {
         let case = Case::of(invocation);
         self.toolbox.inspect(&Inspection {
+            guarded: Vec::new(),
             workspace: self.workspace.clone(),
             operation: operation(invocation),
             paths: case.paths().cloned().collect(),

@@ -4,12 +4,14 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::command::Analysis;
-use crate::tool::{Access, Findings, Invocation, RunningJob, Runs};
+use crate::tool::{Access, Findings, Invocation, Operation, RunningJob, Runs};
 
 /// What a call would touch, with any command in it analysed once, however often the call is judged.
 pub struct Case {
     pub(super) tool: String,
     pub access: Access,
+    /// The agent or the skill that it names.
+    pub(super) named: Option<String>,
     pub(super) command: Option<Analysis>,
     /// The job that it types into.
     pub(super) job: Option<RunningJob>,
@@ -17,7 +19,12 @@ pub struct Case {
 
 impl Case {
     pub fn of(invocation: &Invocation) -> Self {
-        Self::new(invocation.name(), invocation.tool().access())
+        let named = match invocation {
+            Invocation::Agent(agent) => agent.name.clone(),
+            Invocation::Operation(Operation::Skill(skill)) => Some(skill.name.clone()),
+            _ => None,
+        };
+        Self { named, ..Self::new(invocation.name(), invocation.tool().access()) }
     }
 
     pub fn new(tool: &str, access: Access) -> Self {
@@ -25,7 +32,7 @@ impl Case {
             Runs::Command { script, .. } | Runs::Input { text: script, .. } => Some(Analysis::of(script)),
             Runs::Nothing | Runs::Harmless | Runs::Job | Runs::Extension(_) => None,
         };
-        Self { tool: tool.to_owned(), access, command, job: None }
+        Self { tool: tool.to_owned(), access, named: None, command, job: None }
     }
 
     /// Finds the job that it types into, if it does, among those that are running.

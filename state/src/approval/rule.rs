@@ -31,6 +31,8 @@ pub enum Subject {
     Hosts(String),
     /// Every call of the tools whose names match this pattern.
     Tools(String),
+    /// The calls of this tool for the agents or skills whose names match this pattern.
+    Named(&'static str, String),
     /// It has something in brackets for a tool that takes nothing there.
     Unknown,
 }
@@ -66,6 +68,7 @@ impl Rule {
             Subject::Commands(_) | Subject::Reading(_) | Subject::Changing(_) => true,
             Subject::Hosts(_) => tools.contains(&"fetch"),
             Subject::Tools(_) => tools.iter().any(|tool| self.matches_tool(tool)),
+            Subject::Named(..) => true,
             Subject::Unknown => false,
         }
     }
@@ -93,6 +96,14 @@ impl Rule {
         matches_wildcards(&pattern, &name)
             || (pattern.starts_with("mcp__") && name.starts_with(&format!("{pattern}__")))
             || pattern == name.replace('_', "")
+    }
+
+    /// Whether it is about the agent or skill of this `name`, with or without the prefix of its plugin.
+    pub fn matches_named(&self, tool: &str, name: &str) -> bool {
+        let Subject::Named(own, pattern) = &self.subject else { return false };
+        let bare = |name: &str| name.split_once(':').map_or(name, |(_, bare)| bare).to_lowercase();
+        let is_same = !pattern.contains('*') && bare(pattern) == bare(name);
+        *own == tool && (is_same || matches_wildcards(pattern, &name.to_lowercase()))
     }
 
     /// A rule that names no port is about all the ports of its host.
@@ -171,6 +182,7 @@ impl TryFrom<String> for Rule {
                 .map(|_| pattern.to_owned())
                 .map_err(|error| wrong(&error.kind().to_string()))
         };
+        let named = || detail.trim_end_matches(":*").trim_end_matches(" *").to_lowercase();
         let subject = match tool.to_lowercase().as_str() {
             "bash" => Subject::Commands(detail.to_owned()),
             "read" => Subject::Reading(path()?),
@@ -183,6 +195,8 @@ impl TryFrom<String> for Rule {
             },
             "task" if detail == "*" => Subject::Tools("agent".into()),
             _ if detail == "*" => Subject::Tools(tool.to_owned()),
+            "task" | "agent" => Subject::Named("agent", named()),
+            "skill" => Subject::Named("skill", named()),
             _ => Subject::Unknown,
         };
         Ok(Self { text, subject })

@@ -29,7 +29,7 @@ impl Rules {
 /// One of the lists, ready to be held against calls in a workspace.
 pub struct RuleList<'a> {
     rules: Vec<&'a Rule>,
-    anchors: Anchors<'a>,
+    pub(super) anchors: Anchors<'a>,
     /// These are compiled when a path is first held against them.
     reading: OnceCell<PathSet>,
     changing: OnceCell<PathSet>,

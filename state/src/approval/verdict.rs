@@ -46,7 +46,7 @@ impl Verdict {
 
 impl Concern {
     /// A concern that no grant would settle.
-    pub(super) fn warning(warning: String) -> Self {
+    pub(crate) fn warning(warning: String) -> Self {
         Self { warning: Some(warning), ..Self::default() }
     }
 

@@ -7,14 +7,16 @@ use super::approve::Approval;
 use super::hooks::{self, Around};
 use super::run::{self, Running, Started};
 use super::sequence::Sequence;
-use crate::approval::{Case, Concern, Verdict};
+use crate::approval::{Case, Concern, PathSet, Verdict};
 use crate::change::{Change, Changes, Gap};
 use crate::front_end::{Action, ApprovalAsk, Clearance, Event, FinishedCall, IssuedCall, SandboxStatus, Sandboxing};
 use crate::id::TaskId;
+use crate::instructions::Instructions;
 use crate::mode::Mode;
 use crate::receipt::EndedCommand;
 use crate::scope::Scope;
 use crate::tool::{Allowance, Bounds, Execution, Findings, Inspection, Intent, Invocation, Operation, Outcome, Runs};
+use crate::workspace::Workspace;
 use crate::{Effect, Input, Text};
 
 const MOST_REDIRECTS: usize = 5;
@@ -35,6 +37,8 @@ pub struct ActiveCall {
     findings: Findings,
     clearance: Clearance,
     around: Around,
+    /// What the hooks before the call have for the model, by their names.
+    additions: Vec<(String, String)>,
     changes: Vec<Change>,
     only_reads: bool,
     is_cancelled: bool,
@@ -49,6 +53,8 @@ enum Stage {
     Approve(Box<Approval>),
     /// The checkpoint begins, and hooks may veto the call.
     Before(Sequence),
+    /// A hook wants the user to approve the call.
+    Confirm(Box<Approval>),
     Run(Running),
     /// Hooks may add to the outcome, and the checkpoint ends.
     After(Sequence, Outcome),
@@ -79,6 +85,7 @@ impl ActiveCall {
             findings: Findings::default(),
             clearance: Clearance::Policy,
             around: Around::default(),
+            additions: Vec::new(),
             changes: Vec::new(),
             only_reads: false,
             is_cancelled: false,
@@ -98,6 +105,16 @@ impl ActiveCall {
 
     pub fn is_ready_to_record(&self) -> bool {
         matches!(self.stage, Stage::Record(_))
+    }
+
+    /// The instructions for the paths that the call has touched, outside the system prompt.
+    pub fn instructions(&self, workspace: &Workspace) -> Vec<Instructions> {
+        let scoped = workspace.instructions.iter().filter(|instructions| !instructions.only_for.is_empty());
+        let applies = |Instructions { only_for, .. }: &&Instructions| {
+            let paths = PathSet::new(only_for);
+            only_for.is_empty() || self.findings.paths.iter().any(|path| paths.contains(path))
+        };
+        scoped.chain(&self.findings.instructions).filter(|_| self.has_run).filter(applies).cloned().collect()
     }
 
     pub fn into_finished(self) -> FinishedCall {
@@ -137,8 +154,21 @@ impl ActiveCall {
                     return;
                 }
                 let veto = hooks::veto(sequence, self.allowance);
-                self.run(scope, veto)
+                let doubt = hooks::doubt(sequence);
+                self.additions = hooks::additions(sequence);
+                match doubt.filter(|_| veto.is_none() && !self.is_cancelled) {
+                    Some(concern) => Stage::Confirm(Approval::by_user(scope, self.ask(scope, concern)).into()),
+                    None => self.run(scope, veto),
+                }
             }
+            Stage::Confirm(approval) => match approval.handle(scope, input) {
+                Some(Ok(clearance)) => {
+                    self.clearance = clearance;
+                    self.run(scope, None)
+                }
+                Some(Err(denial)) => self.run(scope, Some(denial)),
+                None => return,
+            },
             Stage::Run(running) => match running.handle(scope, self.issued.id(), self.allowance, input) {
                 Some(outcome) => {
                     self.has_run = true;
@@ -152,7 +182,7 @@ impl ActiveCall {
                 if !sequence.is_done() {
                     return;
                 }
-                Stage::Record(hooks::with_additions(outcome.clone(), sequence, self.allowance))
+                Stage::Record(hooks::with_additions(outcome.clone(), &self.additions, sequence, self.allowance))
             }
             Stage::WaitForItsTurn | Stage::Record(_) => return,
         };
@@ -193,6 +223,11 @@ impl ActiveCall {
                 sequence.cancel(scope.shared);
                 true
             }
+            Stage::Confirm(approval) => {
+                approval.cancel(scope);
+                self.stage = self.run(scope, None);
+                return;
+            }
             Stage::Run(running) => running.cancel(scope),
             Stage::Record(_) => return,
         };
@@ -213,6 +248,7 @@ impl ActiveCall {
                     paths,
                     are_shell_words: self.case.has_command(),
                     encodings: scope.conversation.facts.encodings.clone(),
+                    guarded: scope.shared.setup.workspace.guarded_paths(&scope.shared.setup.rules),
                 };
                 Stage::Inspect(scope.shared.start_task(|id| Effect::Inspect(id, inspection)))
             }
@@ -266,20 +302,23 @@ impl ActiveCall {
     /// Judges a call that has waited, as the mode or the grants may have changed meanwhile.
     pub fn take_turn(&mut self, scope: &mut Scope) {
         assert!(matches!(self.stage, Stage::WaitForItsTurn), "the call is not waiting");
-        let ask = |concern: Concern| ApprovalAsk {
+        self.stage = match self.judge(scope) {
+            Verdict::Refuse(reason) => failed(reason),
+            Verdict::Read | Verdict::Pass => self.before(scope, Clearance::Policy),
+            Verdict::Review(concern) => Stage::Approve(Approval::by_reviewer(scope, self.ask(scope, concern)).into()),
+            Verdict::Ask(concern) => Stage::Approve(Approval::by_user(scope, self.ask(scope, concern)).into()),
+        };
+        if matches!(self.stage, Stage::Approve(_)) && self.may_change_files() {
+            scope.shared.effect(Effect::PrepareCheckpoint(scope.shared.setup.covered_roots()));
+        }
+    }
+
+    fn ask(&self, scope: &Scope, concern: Concern) -> ApprovalAsk {
+        ApprovalAsk {
             call: Arc::new(IssuedCall { heading: self.invocation.tool().heading(), ..IssuedCall::clone(&self.issued) }),
             previews: self.findings.previews.clone(),
             concern,
             sandboxing: self.sandboxing(scope),
-        };
-        self.stage = match self.judge(scope) {
-            Verdict::Refuse(reason) => failed(reason),
-            Verdict::Read | Verdict::Pass => self.before(scope, Clearance::Policy),
-            Verdict::Review(concern) => Stage::Approve(Approval::by_reviewer(scope, ask(concern)).into()),
-            Verdict::Ask(concern) => Stage::Approve(Approval::by_user(scope, ask(concern)).into()),
-        };
-        if matches!(self.stage, Stage::Approve(_)) && self.may_change_files() {
-            scope.shared.effect(Effect::PrepareCheckpoint(scope.shared.setup.covered_roots()));
         }
     }
 
@@ -300,7 +339,10 @@ impl ActiveCall {
         }
         self.clearance = clearance;
         scope.emit(Event::CallStarted { call: self.issued.id().clone(), clearance });
-        self.around = match Around::plan(scope.shared, &self.invocation, self.may_change_files()) {
+        let setup = &scope.shared.setup;
+        let is_about = |rule: &_| setup.policy(setup.mode()).is_about(rule, &self.case, &self.findings);
+        let call = (&**self.issued.id(), &self.invocation);
+        self.around = match Around::plan(scope.shared, call, self.may_change_files(), is_about) {
             Ok(around) => around,
             Err(refusal) => return Stage::Record(refusal),
         };
@@ -369,7 +411,10 @@ impl ActiveCall {
 
     fn after(&self, scope: &mut Scope, outcome: Outcome, tell_hooks: bool) -> Stage {
         let sequence = self.around.after(scope.shared, tell_hooks.then_some(&outcome), self.allowance);
-        if sequence.is_done() { Stage::Record(outcome) } else { Stage::After(sequence, outcome) }
+        if !sequence.is_done() {
+            return Stage::After(sequence, outcome);
+        }
+        Stage::Record(hooks::with_additions(outcome, &self.additions, &sequence, self.allowance))
     }
 
     /// What a job does between calls cannot be told from the user's own work, so undo leaves it, and must say so.

@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::extension::{Hook, HookRun};
 use crate::id::TaskId;
 use crate::scope::Shared;
-use crate::tool::{Allowance, Outcome};
+use crate::tool::{Allowance, HookWish, Outcome};
 use crate::{Effect, Input};
 
 /// One task of a [`Sequence`].
@@ -46,12 +46,21 @@ impl Sequence {
         self.running.as_ref().map(|(id, _)| *id)
     }
 
+    pub fn wishes(&self) -> impl Iterator<Item = (&Hook, &HookWish)> {
+        self.outcomes.iter().flat_map(|(hook, outcome)| outcome.wishes().map(move |wish| (hook, wish)))
+    }
+
     pub fn is_done(&self) -> bool {
         self.running.is_none()
     }
 
     pub fn handle(&mut self, shared: &mut Shared, input: &Input) {
         let Some(outcome) = self.task().and_then(|task| input.outcome_of(task)) else { return };
+        for wish in outcome.wishes() {
+            if let HookWish::Note(text) = wish {
+                shared.note(text);
+            }
+        }
         match self.running.take() {
             Some((_, Task::Guard(hook, _))) => {
                 if !outcome.success {

@@ -43,7 +43,26 @@ fn write(scope: &Scope) -> String {
     for (title, lines) in sections.iter().filter(|(_, lines)| !lines.is_empty()) {
         let _ = writeln!(ledger, "{title}:\n- {}\n", lines.join("\n- "));
     }
-    ledger + CLOSING
+    ledger + &instructions(scope) + CLOSING
+}
+
+/// The instructions that had joined the conversation: whole while there is room, and then by name.
+fn instructions(scope: &Scope) -> String {
+    let (mut text, mut room, mut left_out) = (String::new(), scope.window().usable() / 20, Vec::new());
+    for (path, section) in &scope.conversation.facts.instructions {
+        match room.checked_sub(estimate(section)) {
+            Some(rest) => {
+                room = rest;
+                let _ = writeln!(text, "{section}\n");
+            }
+            None => left_out.push(path.display().to_string()),
+        }
+    }
+    if !left_out.is_empty() {
+        let paths = within(scope.window().usable() / 80, left_out).join("\n- ");
+        let _ = writeln!(text, "Instructions to read again before you work in their folders:\n- {paths}\n");
+    }
+    text
 }
 
 pub fn open_todos(todos: &[Todo]) -> Vec<String> {

@@ -1,6 +1,7 @@
 //! The facts of a conversation that must outlast any summary.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
@@ -33,6 +34,9 @@ pub struct Facts {
     pub encodings: Encodings,
     pub todos: Vec<Todo>,
     pub skills: BTreeSet<String>,
+    /// What the model has been told of each file of instructions that is not in its system prompt.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub instructions: BTreeMap<PathBuf, Text>,
     #[serde(default)]
     pub words: Words,
     /// The latest commands that failed and have not passed since, the latest last.
@@ -72,6 +76,7 @@ impl Facts {
     }
 
     fn add_message(&mut self, message: &Message) {
+        self.instructions.extend(message.instructions_from.clone().map(|path| (path, message.text.clone())));
         if self.preview.is_empty() || (self.turns == 0 && message.author == Author::User) {
             self.preview = listed(&message.text);
         }
@@ -123,7 +128,8 @@ impl Facts {
             | Fact::ForModel(_)
             | Fact::JobOver(_)
             | Fact::Redirected(_)
-            | Fact::UserSaid(_) => {}
+            | Fact::UserSaid(_)
+            | Fact::Hook(_) => {}
         }
     }
 

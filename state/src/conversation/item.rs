@@ -1,6 +1,7 @@
 //! The items of the archive.
 
 use std::borrow::Cow;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde::{Deserialize, Deserializer, Serialize};
@@ -115,6 +116,9 @@ pub struct Message {
     /// It began a turn in Plan mode.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub planning: bool,
+    /// The file of instructions that it passes on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub instructions_from: Option<PathBuf>,
 }
 
 impl Message {

@@ -32,7 +32,7 @@ pub fn notes(Setup { rules, workspace, extensions, settings, .. }: &Setup) -> Ve
         if is_certain(&rule) {
             notes.push(format!(
                 "The rule `{rule}` matches no tool, so it does nothing. The nearest tool is `{}`, and only Bash, Read, \
-                 Edit and WebFetch take something in brackets.",
+                 Edit, WebFetch, Agent and Skill take something in brackets.",
                 nearest_to(&rule)
             ));
         }

@@ -8,10 +8,9 @@ use super::idle_patterns;
 use crate::extension::{Extensions, Search, ServerStatus};
 use crate::scope::Shared;
 use crate::setup::Setup;
-use crate::workspace::Trust;
 use crate::{Effect, Time};
 
-/// How long after a search a turn may still wait for MCP servers.
+/// How long after a search a turn of a chat may still wait for MCP servers.
 const PATIENCE: Duration = Duration::from_secs(4);
 
 /// The latest search for extensions, and how far it has come.
@@ -56,9 +55,9 @@ impl Loader {
             let deadline = *self.patience.insert(shared.now + PATIENCE);
             shared.effect(Effect::Wake(deadline));
         }
-        for skill in extensions.skills.values() {
-            if !shared.setup.workspace.places.readable.iter().any(|folder| skill.folder.starts_with(folder)) {
-                shared.setup.change().workspace.places.readable.push(skill.folder.clone());
+        for folder in extensions.readable.iter().chain(extensions.skills.values().map(|skill| &skill.folder)) {
+            if !shared.setup.workspace.places.readable.iter().any(|readable| folder.starts_with(readable)) {
+                shared.setup.change().workspace.places.readable.push(folder.clone());
             }
         }
         if shared.setup.extensions != extensions {
@@ -73,7 +72,8 @@ impl Loader {
 
     /// Whether a turn should wait for the extensions.
     pub fn holds_turns(&self, shared: &Shared) -> bool {
-        let is_patient = self.patience.is_some_and(|deadline| shared.now < deadline);
+        // A run has one turn, so a server that it did not wait for would never be used. Each has its own time limit.
+        let is_patient = shared.setup.unattended || self.patience.is_some_and(|deadline| shared.now < deadline);
         self.searching || (is_patient && starting(&shared.setup.extensions).next().is_some())
     }
 
@@ -85,17 +85,8 @@ impl Loader {
     }
 }
 
-fn wanted(Setup { workspace, settings, .. }: &Setup) -> Search {
-    Search {
-        workspace: workspace.path.clone(),
-        root: workspace.root().clone(),
-        trusted: workspace.trust == Trust::Trusted,
-        skills: settings.skills,
-        external_tools: settings.external_tools,
-        mcp: settings.mcp,
-        plugins: settings.plugins,
-        hooks: settings.hooks,
-    }
+fn wanted(Setup { workspace, settings, unattended, .. }: &Setup) -> Search {
+    Search { unattended: *unattended, ..Search::new(workspace, settings) }
 }
 
 fn starting(extensions: &Extensions) -> impl Iterator<Item = &str> {

@@ -6,6 +6,7 @@ mod announce;
 mod attachments;
 pub mod command;
 mod continuation;
+mod expansion;
 mod idle_patterns;
 mod loader;
 mod mentions;

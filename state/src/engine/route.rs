@@ -65,6 +65,7 @@ impl Engine {
             | Input::Replied(..)
             | Input::Inspected(..)
             | Input::Progressed(..)
+            | Input::Asked(..)
             | Input::Changed(..)
             | Input::Finished(..) => {}
         }
@@ -105,7 +106,7 @@ impl Engine {
             if !self.shared.queue.is_empty() {
                 self.work.stop(&mut self.shared, &mut self.conversation);
             }
-        } else if command::name(line).is_some() {
+        } else if command::is_command(self, line) {
             command::run(self, line);
         } else if let Some(command) = line.strip_prefix('!').filter(|command| !command.is_empty()) {
             if self.is_busy() {
@@ -153,6 +154,11 @@ impl Engine {
         if self.stage == Stage::Open {
             self.loader.follow(&mut self.shared);
         }
+        if let Work::Expansion(expansion) = &mut self.work
+            && let Some(text) = expansion.message.take()
+        {
+            message::enqueue_with_files(self, &text);
+        }
         if self.work.move_on(&mut self.shared, &mut self.conversation, self.stage == Stage::Open) {
             return true;
         }
@@ -179,6 +185,8 @@ impl Engine {
         }
         if let Some(line) = self.deferred.take() {
             command::run(self, &line);
+            // It has been put off again if it waits for a server.
+            return self.deferred.is_none();
         } else if let Some(action) = self.held.pop_front() {
             self.act(action);
         } else if !self.shared.queue.is_empty() {
@@ -205,7 +213,8 @@ impl Engine {
     }
 
     fn activity(&self) -> Activity {
-        let waits_for_extensions = !self.shared.queue.is_empty() && self.loader.holds_turns(&self.shared);
+        let has_words = !self.shared.queue.is_empty() || self.deferred.is_some();
+        let waits_for_extensions = has_words && self.loader.holds_turns(&self.shared);
         match self.work.activity() {
             Some(activity) => activity,
             None if self.stage == Stage::Closed => Activity::Idle,

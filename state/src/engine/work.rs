@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use super::expansion::Expansion;
 use super::shell::Shell;
 use crate::agent::Agent;
 use crate::call::{self, Sequence};
 use crate::compaction::{self, Compaction, Start};
 use crate::conversation::Conversation;
+use crate::extension::Piece;
 use crate::front_end::{Activity, Ending, Event, TurnReport};
 use crate::id::QueryId;
 use crate::model::Model;
@@ -27,6 +29,7 @@ pub enum Work {
     /// Between turns, by `/compact` or by itself, and then within the time that the turn had left.
     Compaction(Box<Compaction>, Option<Time>),
     UserCommand(Shell),
+    Expansion(Box<Expansion>),
 }
 
 /// Whether the end of a turn is followed by a check for compaction.
@@ -57,6 +60,11 @@ impl Work {
 
     pub fn user_command(shared: &mut Shared, command: &str) -> Self {
         Self::UserCommand(Shell::start(shared, command.into()))
+    }
+
+    pub fn expansion(shared: &mut Shared, conversation: &mut Conversation, line: String, pieces: Vec<Piece>) -> Self {
+        shared.account.turn = TurnAccount { started: shared.now, ..TurnAccount::default() };
+        between_turns(shared, conversation, |scope| Self::Expansion(Expansion::start(scope, line, pieces).into()))
     }
 
     pub fn is_idle(&self) -> bool {
@@ -100,6 +108,10 @@ impl Work {
                 between_turns(shared, conversation, |scope| compaction.handle(scope, input).is_some())
             }
             Self::UserCommand(shell) => between_turns(shared, conversation, |scope| shell.handle(scope, input)),
+            Self::Expansion(expansion) => {
+                between_turns(shared, conversation, |scope| expansion.handle(scope, input));
+                false
+            }
         };
         if has_ended {
             *self = Self::Idle;
@@ -122,6 +134,7 @@ impl Work {
                 *self = Self::Idle;
             }
             Self::UserCommand(shell) => shell.cancel(shared),
+            Self::Expansion(expansion) => between_turns(shared, conversation, |scope| expansion.cancel(scope)),
         }
     }
 
@@ -158,8 +171,10 @@ impl Work {
             }
             Self::TurnEndHooks(hooks, after) if hooks.is_done() => {
                 call::turn_end_failures(hooks).for_each(|failure| shared.note(failure));
+                call::go_on_if_wished(shared, hooks);
                 after.begin(shared, conversation)
             }
+            Self::Expansion(expansion) if expansion.is_done() => Self::Idle,
             _ => return false,
         };
         true
@@ -170,7 +185,9 @@ impl Work {
             Self::Idle => None,
             Self::Turn(team, _) => Some(team.lead.activity()),
             Self::Compaction(..) => Some(Activity::Compacting),
-            Self::Report(..) | Self::TurnEndHooks(..) | Self::UserCommand(_) => Some(Activity::RunningTools),
+            Self::Report(..) | Self::TurnEndHooks(..) | Self::UserCommand(_) | Self::Expansion(_) => {
+                Some(Activity::RunningTools)
+            }
         }
     }
 

@@ -3,11 +3,13 @@
 use std::path::PathBuf;
 
 use globset::{GlobBuilder, GlobMatcher};
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::approval::Rule;
 use crate::id::SessionId;
-use crate::tool::Allowance;
+use crate::tool::{Allowance, claude_code};
 
 /// The hooks in force, each list in the order in which it runs.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -28,6 +30,44 @@ pub struct Hook {
     pub name: String,
     /// The names or patterns of the tools that it sees. With `None`, it sees every tool.
     tools: Option<Vec<String>>,
+    /// Set if it was written for Claude Code. It is then shown calls under that program's names.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub claude: Option<ClaudeFilter>,
+}
+
+/// Which calls a hook in Claude Code's form sees.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ClaudeFilter {
+    /// A list of tools, or a regular expression that is found in a tool's name. An empty one matches all.
+    matcher: String,
+    /// The rule in its `if`.
+    pub condition: Option<Rule>,
+    /// After a call, it sees only those that succeeded or only those that failed.
+    pub sees_failures: bool,
+}
+
+impl ClaudeFilter {
+    pub fn new(matcher: &str, condition: Option<Rule>, sees_failures: bool) -> Result<Self, regex::Error> {
+        let filter = Self { matcher: matcher.trim().into(), condition, sees_failures };
+        filter.list().map_or_else(|| Regex::new(&filter.matcher).map(drop), |_| Ok(()))?;
+        Ok(filter)
+    }
+
+    /// The tools that the matcher lists, unless it is a regular expression.
+    fn list(&self) -> Option<Vec<&str>> {
+        let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "_-|, ".contains(letter);
+        let names = self.matcher.split(['|', ',']).map(str::trim).filter(|name| !["", "*"].contains(name));
+        (self.matcher == "*" || self.matcher.chars().all(is_plain)).then(|| names.collect())
+    }
+
+    /// The name under which the hook sees one of Crystal's tools, if it does.
+    pub(crate) fn name_of<'a>(&self, tool: &'a str) -> Option<&'a str> {
+        let mut names = claude_code::names(tool).into_iter();
+        match self.list() {
+            Some(list) => names.find(|name| list.is_empty() || list.contains(name)),
+            None => Regex::new(&self.matcher).ok().and_then(|pattern| names.find(|name| pattern.is_match(name))),
+        }
+    }
 }
 
 /// Names a hook's program to the driver. It stays the same for as long as the program does.
@@ -55,7 +95,11 @@ impl Hook {
         for pattern in tools.iter().flatten() {
             matcher(pattern)?;
         }
-        Ok(Self { key, name, tools })
+        Ok(Self { key, name, tools, claude: None })
+    }
+
+    pub fn of_claude_code(key: HookKey, name: String, filter: ClaudeFilter) -> Self {
+        Self { key, name, tools: None, claude: Some(filter) }
     }
 
     /// Those of its patterns that match none of these `tools`.
@@ -66,6 +110,9 @@ impl Hook {
     }
 
     pub(crate) fn sees(&self, tool: &str) -> bool {
+        if let Some(filter) = &self.claude {
+            return filter.name_of(tool).is_some();
+        }
         let matches = |pattern: &String| matcher(pattern).is_ok_and(|matcher| matcher.is_match(tool));
         self.tools.as_ref().is_none_or(|patterns| patterns.iter().any(matches))
     }

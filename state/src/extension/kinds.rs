@@ -5,9 +5,11 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::Hooks;
+use super::{CustomCommand, Hooks, NamedAgent};
 use crate::Text;
+use crate::settings::Settings;
 use crate::tool::ToolSpec;
+use crate::workspace::{Trust, Workspace};
 
 /// Where to look for extensions, and for which kinds.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -21,6 +23,25 @@ pub struct Search {
     pub mcp: bool,
     pub plugins: bool,
     pub hooks: bool,
+    /// Nobody is there to be offered what other agents have.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unattended: bool,
+}
+
+impl Search {
+    pub fn new(workspace: &Workspace, settings: &Settings) -> Self {
+        Self {
+            workspace: workspace.path.clone(),
+            root: workspace.root().clone(),
+            trusted: workspace.trust == Trust::Trusted,
+            skills: settings.skills,
+            external_tools: settings.external_tools,
+            mcp: settings.mcp,
+            plugins: settings.plugins,
+            hooks: settings.hooks,
+            unattended: false,
+        }
+    }
 }
 
 /// All that one search has found, by name.
@@ -31,6 +52,11 @@ pub struct Extensions {
     pub attachments: BTreeMap<String, Attachment>,
     pub skills: BTreeMap<String, Skill>,
     pub commands: BTreeMap<String, CustomCommand>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub agents: BTreeMap<String, NamedAgent>,
+    /// The folders of the user's plugins, whose texts may refer to any of their files.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub readable: Vec<PathBuf>,
     pub tools: Vec<ExtensionTool>,
     pub servers: BTreeMap<String, ServerStatus>,
     /// What each says of itself.
@@ -69,16 +95,8 @@ pub struct Skill {
     pub description: String,
     /// Absolute, with links resolved.
     pub folder: PathBuf,
-    /// The model is not told of it. It has a command of its name.
+    /// The model is not told of it. Only the user can call it, as a command.
     pub user_only: bool,
-}
-
-/// A slash command that stands for a message.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct CustomCommand {
-    pub arguments: String,
-    pub summary: String,
-    pub text: Text,
 }
 
 /// An external or MCP tool, and the modes in which it is offered.
@@ -113,15 +131,8 @@ impl ServerStatus {
     }
 }
 
-impl CustomCommand {
-    const ARGUMENTS: &str = "$ARGUMENTS";
-
-    /// The message that the command stands for.
-    pub(crate) fn expand(&self, arguments: &str) -> String {
-        if self.text.contains(Self::ARGUMENTS) {
-            self.text.replace(Self::ARGUMENTS, arguments)
-        } else {
-            format!("{}\n\n{arguments}", self.text).trim_end().to_owned()
-        }
-    }
+/// What `name` stands for, and its own name. `PLUGIN:NAME` also finds what is listed under its short name.
+pub fn by_name<'a, T>(listed: &'a BTreeMap<String, T>, name: &str) -> Option<(&'a String, &'a T)> {
+    let name = name.trim_start_matches('/').to_lowercase();
+    listed.get_key_value(&name).or_else(|| listed.get_key_value(name.split_once(':')?.1))
 }

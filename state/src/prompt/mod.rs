@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use crate::Text;
 use crate::conversation::Call;
-use crate::extension::{Offer, OnDemand, Purpose};
+use crate::extension::{NamedAgent, Offer, OnDemand, Purpose};
 use crate::mode::{Mode, Role};
 use crate::model::Model;
 use crate::setup::Setup;
@@ -38,13 +38,16 @@ pub struct Prompt {
 }
 
 impl Prompt {
-    pub fn build(setup: &Setup, model: &Model, mode: Mode, role: Role) -> Self {
-        let (system, trigger) = (system(setup, mode, role), setup.window(model).trigger);
+    pub fn build(setup: &Setup, model: &Model, mode: Mode, role: Role, named: Option<&NamedAgent>) -> Self {
+        let (system, trigger) = (system(setup, mode, role, named), setup.window(model).trigger);
+        let may_use = |tool: &str| {
+            (role == Role::Lead || tool != agent::BUILTIN.name) && named.is_none_or(|named| named.may_use(tool))
+        };
         let mut essential = built_in_tools(setup, model, mode, role);
         essential.extend(Offer::essential(&setup.extensions, mode));
-        let Offer { text, tools, on_demand } = Offer::optional(&setup.extensions, mode, trigger);
-        let optional = (role == Role::Lead).then(|| agent::BUILTIN.spec()).into_iter().chain(tools);
-        let full = Self::new(&(system.clone() + &text), essential.iter().cloned().chain(optional).collect(), mode);
+        essential.retain(|tool| may_use(&tool.name));
+        let Offer { text, tools, on_demand } = Offer::optional(&setup.extensions, mode, trigger, &may_use);
+        let full = Self::new(&(system.clone() + &text), essential.iter().cloned().chain(tools).collect(), mode);
         if full.tokens() <= trigger / 2 {
             return Self { on_demand, ..full };
         }
@@ -69,11 +72,13 @@ impl Prompt {
         self.system_tokens + self.tool_tokens
     }
 
-    /// The names of the tools that may be called. A model in Work mode may use either way of editing.
+    /// The names of the tools that may be called. A model that may edit can do so in either way.
     pub fn callable(&self) -> Vec<&str> {
         let mut names: Vec<&str> = self.tools.iter().map(|tool| &*tool.name).collect();
-        for editor in [edit::BUILTIN.name, apply_patch::BUILTIN.name] {
-            if self.mode == Mode::Work && !names.contains(&editor) {
+        let editors = [edit::BUILTIN.name, apply_patch::BUILTIN.name];
+        let may_edit = editors.iter().any(|editor| names.contains(editor));
+        for editor in editors {
+            if may_edit && !names.contains(&editor) {
                 names.push(editor);
             }
         }
@@ -148,8 +153,13 @@ fn built_in_tools(setup: &Setup, model: &Model, mode: Mode, role: Role) -> Vec<T
     tools
 }
 
-fn system(setup: &Setup, mode: Mode, role: Role) -> String {
-    let mut text = text(setup, if mode == Mode::Plan { Purpose::Plan } else { Purpose::Work });
+fn system(setup: &Setup, mode: Mode, role: Role, named: Option<&NamedAgent>) -> String {
+    let mut text = match (named, mode) {
+        (None, Mode::Work) => text(setup, Purpose::Work),
+        (None, Mode::Plan) => text(setup, Purpose::Plan),
+        (Some(named), Mode::Work) => format!("{}\n", named.prompt),
+        (Some(named), Mode::Plan) => format!("{}\n\nYou may only read this time, and change nothing.\n", named.prompt),
+    };
     if role == Role::Subagent {
         text.push_str(SUBAGENT);
     }
@@ -159,8 +169,8 @@ fn system(setup: &Setup, mode: Mode, role: Role) -> String {
     for folder in &setup.added_folders {
         let _ = writeln!(text, "Also part of the workspace: {}", folder.display());
     }
-    for instructions in &workspace.instructions {
-        let _ = writeln!(text, "\n# Instructions from {}\n\n{}", instructions.path.display(), instructions.text.trim());
+    for instructions in workspace.instructions.iter().filter(|instructions| instructions.only_for.is_empty()) {
+        let _ = writeln!(text, "\n{}", instructions.section());
     }
     text
 }

@@ -10,4 +10,4 @@ mod shared;
 pub use account::{Account, TurnAccount};
 pub use conversation::{Owner, Scope};
 pub use jobs::Jobs;
-pub use shared::{Delegation, Shared};
+pub use shared::{Assignment, Delegation, Shared};

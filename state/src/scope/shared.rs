@@ -2,14 +2,17 @@
 
 use std::collections::VecDeque;
 use std::mem;
+use std::sync::Arc;
 
 use super::{Account, Jobs};
 use crate::agent::InForce;
 use crate::change::Changes;
 use crate::conversation::Message;
 use crate::effect::Preference;
+use crate::extension::NamedAgent;
 use crate::front_end::{Ask, Event, Report};
 use crate::id::{AskId, QueryId, RequestId, SessionId, TaskId};
+use crate::model::Model;
 use crate::query::Query;
 use crate::setup::Setup;
 use crate::tool::builtin::agent;
@@ -31,15 +34,27 @@ pub struct Shared {
     pub delegations: VecDeque<Delegation>,
     /// The session is to be saved at the end of this step.
     pub save_due: bool,
+    /// How many turns in a row a hook has started.
+    pub hooked_turns: u32,
     issued: Issued,
     effects: Vec<Effect>,
 }
 
 /// A message between the lead and a subagent. To the call that started it, a subagent is a task like any other.
 pub enum Delegation {
-    Start { task: TaskId, call: Text, arguments: agent::Agent },
+    Start(TaskId, Assignment),
     Cancel(TaskId),
     Changed(TaskId, Changes),
+}
+
+/// What a subagent is started with.
+#[derive(Clone)]
+pub struct Assignment {
+    /// The lead's call that asked for it.
+    pub call: Text,
+    pub arguments: agent::Agent,
+    pub named: Option<NamedAgent>,
+    pub model: Arc<Model>,
 }
 
 /// How many ids of each kind have been handed out.
@@ -69,6 +84,7 @@ impl Shared {
             files_awaited: 0,
             delegations: VecDeque::new(),
             save_due: false,
+            hooked_turns: 0,
             issued: Issued::default(),
             effects: Vec::new(),
         }

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{Allowance, Operation};
 use crate::change::{Diff, Fingerprint};
 use crate::id::ArchiveId;
+use crate::instructions::Instructions;
 
 /// The encodings that the model has named for files. Each holds only while its file has the content beside it.
 pub type Encodings = BTreeMap<PathBuf, (Fingerprint, String)>;
@@ -23,6 +24,9 @@ pub struct Inspection {
     /// The paths are words of a command, so a shell will expand their wildcards.
     pub are_shell_words: bool,
     pub encodings: Encodings,
+    /// Absolute globs of the paths that no file of instructions may bring in.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub guarded: Vec<String>,
 }
 
 /// The answer to an [`Inspection`].
@@ -41,6 +45,9 @@ pub struct Findings {
     pub previews: Vec<Preview>,
     /// Why the call cannot work. It may quote a file.
     pub problem: Option<String>,
+    /// Those of the folders between the workspace and the paths.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub instructions: Vec<Instructions>,
 }
 
 /// A change that has not been made yet.

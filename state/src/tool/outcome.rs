@@ -91,6 +91,10 @@ impl Outcome {
         self.facts.iter().any(|fact| matches!(fact, Fact::JobStarted { .. }))
     }
 
+    pub(crate) fn wishes(&self) -> impl Iterator<Item = &HookWish> {
+        self.facts.iter().filter_map(|fact| if let Fact::Hook(wish) = fact { Some(wish) } else { None })
+    }
+
     pub fn readings(&self) -> impl Iterator<Item = &Reading> {
         self.facts.iter().filter_map(|fact| if let Fact::Read(reading) = fact { Some(reading) } else { None })
     }
@@ -154,6 +158,22 @@ pub enum Fact {
     SkillLoaded(String),
     /// This part of the text is an answer of the user's, or their reason for a denial.
     UserSaid(Text),
+    /// Only in the outcome of a hook.
+    Hook(HookWish),
+}
+
+/// What a hook in Claude Code's form wants, beyond passing or failing.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum HookWish {
+    /// The user is to approve the call, for this reason.
+    Ask(String),
+    /// The user is to be told this.
+    Note(String),
+    /// The model is to be told this beside the call's result.
+    Context(String),
+    /// The model is to go on with this message, although its turn has ended.
+    GoOn(String),
 }
 
 /// A job that has not ended yet.

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use super::repeats::Repeats;
 use super::{Stop, budget};
 use crate::call::{ActiveCall, Pace};
-use crate::conversation::Call;
+use crate::conversation::{Call, Item, Message};
 use crate::front_end::{Event, FinishedCall, IssuedCall};
+use crate::instructions::{Instructions, encoding_note};
 use crate::scope::Scope;
 use crate::tokens::{Tokens, estimate};
 use crate::tool::{Allowance, Invocation, Operation, Outcome};
@@ -34,6 +35,8 @@ pub struct Batch {
     remarks: BTreeMap<Text, Vec<String>>,
     /// The ids of the calls that wait for a job. They may be made any number of times.
     waits: BTreeSet<Text>,
+    /// Those for the paths that the calls have touched. The model is told them once the batch is done.
+    instructions: Vec<Instructions>,
     /// The turn's own, which it takes back when the batch is done.
     pub repeats: Repeats,
 }
@@ -65,6 +68,7 @@ impl Batch {
             over_budget: None,
             remarks,
             waits,
+            instructions: Vec::new(),
             repeats,
         };
         batch.schedule(scope);
@@ -132,6 +136,7 @@ impl Batch {
     fn record_finished(&mut self, scope: &mut Scope) {
         let finished: Vec<_> = self.active.extract_if(.., |call| call.is_ready_to_record()).collect();
         for call in finished {
+            self.instructions.extend(call.instructions(&scope.shared.setup.workspace));
             self.record(scope, call.into_finished());
         }
     }
@@ -157,5 +162,22 @@ impl Batch {
         if !ready.is_empty() {
             scope.emit(Event::ToolResultsReceived(ready));
         }
+        if self.is_done() {
+            self.instructions.drain(..).for_each(|instructions| tell(scope, instructions));
+        }
     }
+}
+
+/// Adds `instructions` to the conversation, unless the model has had them.
+fn tell(scope: &mut Scope, instructions: Instructions) {
+    let mut in_prompt = scope.shared.setup.workspace.instructions.iter().filter(|known| known.only_for.is_empty());
+    if in_prompt.any(|known| known.path == instructions.path)
+        || scope.conversation.facts.instructions.contains_key(&instructions.path)
+    {
+        return;
+    }
+    encoding_note(&instructions.path, &instructions.text).into_iter().for_each(|note| scope.note(note));
+    let text = Allowance { tokens: scope.window().usable() / 10 }.fit(&instructions.section()).into_owned();
+    let message = Message { instructions_from: Some(instructions.path), ..Message::from_engine(text) };
+    scope.record(Item::Message(Arc::new(message)));
 }

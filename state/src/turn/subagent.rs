@@ -2,14 +2,14 @@
 
 use super::Stop;
 use super::machine::Turn;
+use crate::Input;
 use crate::agent::Agent;
 use crate::conversation::{Conversation, Message, Occasion};
 use crate::front_end::Ending;
 use crate::id::TaskId;
 use crate::mode::{Mode, Role};
-use crate::scope::{Owner, Scope, Shared};
-use crate::tool::{Fact, Outcome, builtin};
-use crate::{Input, Text};
+use crate::scope::{Assignment, Owner, Scope, Shared};
+use crate::tool::{Fact, Outcome};
 
 /// The work that one call of `agent` has started.
 pub struct Subagent {
@@ -21,12 +21,12 @@ pub struct Subagent {
 }
 
 impl Subagent {
-    /// Starts the `task` that the `lead` asked for in this `call`.
-    pub fn start(lead: &mut Scope, task: TaskId, call: Text, arguments: builtin::agent::Agent) -> Self {
+    /// Starts the `task` that the `lead` asked for.
+    pub fn start(lead: &mut Scope, task: TaskId, Assignment { call, arguments, named, model }: Assignment) -> Self {
         let archive = format!("{}-{}", lead.conversation.last, task.0).into();
         let owner = Owner::Subagent { task, call, archive, user_requests: lead.user_requests().clone() };
         let mode = if arguments.read_only { Mode::Plan } else { Mode::Work };
-        let agent = Agent::new(&lead.shared.setup, lead.agent.model.clone(), mode, Role::Subagent);
+        let agent = Agent::new(&lead.shared.setup, model, mode, Role::Subagent, named.as_ref());
         let mut conversation = Conversation::default();
         let mut scope = Scope { shared: lead.shared, agent: &agent, conversation: &mut conversation, owner: &owner };
         let turn = Turn::start(&mut scope, Message { text: arguments.task, ..Message::default() });

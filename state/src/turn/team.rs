@@ -42,8 +42,8 @@ impl Team {
     fn deliver(&mut self, scope: &mut Scope) {
         loop {
             match scope.shared.delegations.pop_front() {
-                Some(Delegation::Start { task, call, arguments }) => {
-                    self.subagents.push(Subagent::start(scope, task, call, arguments));
+                Some(Delegation::Start(task, assignment)) => {
+                    self.subagents.push(Subagent::start(scope, task, assignment));
                 }
                 Some(Delegation::Cancel(task)) => {
                     let subagent = self.subagents.iter_mut().find(|subagent| subagent.task == task);

@@ -1,12 +1,12 @@
 //! Saving, resuming, forking, going back, and moving between directories.
 
-use crystal_state::workspace::Instructions;
+use crystal_state::instructions::Instructions;
 
 use crate::bench::*;
 
 fn bench() -> Bench {
     let mut bench = Bench::new(launch(200_000));
-    let instructions = vec![Instructions { path: "/other/AGENTS.md".into(), text: "Other rules.".into() }];
+    let instructions = vec![Instructions::new("/other/AGENTS.md", "Other rules.")];
     bench
         .store
         .directories
@@ -236,7 +236,7 @@ fn a_chat_that_was_started_in_plan_forks_and_resumes_in_plan_but_a_run_does_not(
 fn a_new_session_reads_the_instructions_again() {
     for command in ["/clear", "/fork"] {
         let mut bench = bench();
-        let instructions = vec![Instructions { path: "/project/AGENTS.md".into(), text: "New rules.".into() }];
+        let instructions = vec![Instructions::new("/project/AGENTS.md", "New rules.")];
         bench
             .turn("One.", "1")
             .store

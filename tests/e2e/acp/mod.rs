@@ -1,7 +1,8 @@
 //! `crystal acp`, as an editor uses it.
 
 mod asking;
-mod editor;
+pub mod editor;
+mod pickers;
 mod prompts;
 mod sessions;
 

@@ -9,10 +9,10 @@ use super::*;
 use crate::support::http::{self, Incoming};
 
 /// A status, headers and a body.
-type Answer = (u16, Vec<(&'static str, String)>, String);
+pub type Answer = (u16, Vec<(&'static str, String)>, String);
 
 /// Serves until the test ends, and returns its URL.
-fn listen(serve: impl FnMut(&Incoming, Value) -> Answer + Send + 'static) -> String {
+pub fn listen(serve: impl FnMut(&Incoming, Value) -> Answer + Send + 'static) -> String {
     let (listener, serve) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(Mutex::new(serve)));
     let url = format!("http://{}/mcp", listener.local_addr().unwrap());
     thread::spawn(move || {
@@ -32,7 +32,7 @@ fn listen(serve: impl FnMut(&Incoming, Value) -> Answer + Send + 'static) -> Str
     url
 }
 
-fn response(request: &Value) -> String {
+pub fn response(request: &Value) -> String {
     let result = match request["method"].as_str() {
         Some("initialize") => json!({"protocolVersion": "2025-06-18", "instructions": "Be gentle."}),
         Some("tools/list") => json!({"tools": [{"name": "t"}]}),
@@ -98,7 +98,7 @@ fn an_address_that_is_no_server_costs_a_note() {
     for (status, header, note) in [
         (200, ("content-type", "text/html"), "is not MCP"),
         (200, ("content-type", "text/event-stream"), "ended with no answer"),
-        (401, ("www-authenticate", "Bearer"), "Give it a token in `headers`"),
+        (401, ("www-authenticate", "Bearer"), "`crystal mcp login s`, or give it a token in `headers`"),
         (307, ("location", "/elsewhere"), "follows no redirect"),
     ] {
         let url = listen(move |_, _| (status, vec![(header.0, header.1.into())], "<html>".into()));

@@ -100,10 +100,12 @@ fn a_long_name_gets_an_alias_and_an_odd_schema_costs_no_other_tool() {
 }
 
 #[test]
-fn a_server_that_hangs_does_not_hold_up_the_turn() {
+fn a_run_waits_for_a_server_until_its_own_time_is_up() {
     let mock = calling([("mcp__good__t", json!({}))]);
-    let scratch = serving(&mock, json!({"hung": server(":", ":"), "good": server(&listing(&["t"]), "say fine")}));
-    scratch.task(&[]).exits(0).says("still starting: hung");
+    let mut hung = server(":", ":");
+    hung["timeoutSeconds"] = 5.into();
+    let scratch = serving(&mock, json!({"hung": hung, "good": server(&listing(&["t"]), "say fine")}));
+    scratch.task(&[]).exits(0).says("hung is left out, as it did not answer").never_says("still starting");
     assert_results(&mock, &["fine"]);
 }
 

@@ -1,8 +1,16 @@
 //! Prompts, skills, commands, external tools, MCP servers, plugins and hooks.
 
+mod claude_guards;
+mod commands;
+mod crystal_code;
+mod doctor;
 mod examples;
+mod instructions;
 mod mcp_http;
+mod mcp_sign_in;
 mod mcp_stdio;
+mod mcp_uses;
+mod plugins;
 mod programs;
 mod texts;
 mod trust;
@@ -19,6 +27,21 @@ impl Scratch {
     fn in_home(&self, path: &str, content: impl ToString) {
         self.write(self.home.join(path), content.to_string());
     }
+
+    fn in_user(&self, path: &str, content: impl ToString) {
+        self.write(self.user.join(path), content.to_string());
+    }
+
+    /// `crystal run` on one of the user's commands.
+    fn run_command(&self, name: &str, flags: &[&str]) -> Ran {
+        self.run([&["run", "--workspace-trust", "off", "--command", name], flags].concat())
+    }
+}
+
+/// `text` as it is written here, as Notepad saves it, and as PowerShell does.
+fn as_saved(text: &str) -> [Vec<u8>; 3] {
+    let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    [text.into(), windows.clone().into(), windows.encode_utf16().flat_map(u16::to_le_bytes).collect()]
 }
 
 /// The `tools.json` of a tool that runs `script`.

@@ -7,8 +7,8 @@ use super::{Policy, Row};
 use crate::approval::{ApprovalMode, Concern, Grant};
 use crate::tool::Findings;
 
-/// Names under which git, Crystal or an editor find something to run.
-const EXECUTABLE_CONFIGURATION: [&str; 3] = [".git", ".crystal", ".mcp.json"];
+/// Names under which git, an agent or an editor find something to run.
+const EXECUTABLE_CONFIGURATION: [&str; 4] = [".git", ".crystal", ".claude", ".mcp.json"];
 
 impl Policy<'_> {
     pub fn reads_unasked(&self, path: &Path) -> bool {

@@ -18,9 +18,16 @@ impl Policy<'_> {
             return Some(Row::Privileged(Concern::warning(format!("The rule {rule} asks about this"))));
         }
         let is_unread = case.command.as_ref().is_some_and(|command| command.spellings.is_none());
-        let could_apply = |list: &RuleList| list.find(|rule| !matches!(rule.subject(), Subject::Tools(_))).is_some();
+        let could_apply = |list: &RuleList| {
+            list.find(|rule| !matches!(rule.subject(), Subject::Tools(_) | Subject::Named(..))).is_some()
+        };
         (is_unread && (could_apply(&self.deny) || could_apply(&self.ask)))
             .then(|| Row::Privileged(Concern::warning("It is too long to be checked against your rules".into())))
+    }
+
+    /// Whether `rule` is about any part of the call.
+    pub fn is_about(&self, rule: &Rule, case: &Case, findings: &Findings) -> bool {
+        self.rule_on(&RuleList::new([rule], self.deny.anchors), case, findings).is_some()
     }
 
     /// The first rule of `list` that is about any part of the call.
@@ -37,6 +44,7 @@ impl Policy<'_> {
             let site = case.access.contacts.as_ref();
             site.is_some_and(|site| rule.matches_site(site))
         };
+        let on_name = |rule: &Rule| case.named.as_ref().is_some_and(|name| rule.matches_named(&case.tool, name));
         // A rule holds for a path as it is spelled, and for where its links lead.
         let spelled: Vec<_> = case.paths().map(|path| self.without_links(path)).collect();
         let mut touched = spelled.iter().chain(&findings.paths);
@@ -46,7 +54,7 @@ impl Policy<'_> {
         let changed_targets = changed_targets.flat_map(|(_, (spelled, real))| [spelled.as_path(), real]);
         let mut changed = changed_targets.chain(case.changed_paths(findings));
 
-        list.find(|rule| rule.matches_tool(&case.tool) || on_command(rule) || on_site(rule))
+        list.find(|rule| rule.matches_tool(&case.tool) || on_command(rule) || on_site(rule) || on_name(rule))
             .or_else(|| touched.find_map(|path| list.on_reading(path)))
             .or_else(|| changed.find_map(|path| list.on_changing(path)))
     }

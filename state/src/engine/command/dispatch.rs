@@ -2,23 +2,27 @@
 
 use std::path::PathBuf;
 
+use super::custom;
 use super::prompts::is_prompt;
 use super::table::{COMMANDS, WhenBusy, built_in};
 use super::words::{first_word, name};
 use crate::engine::message;
 use crate::engine::state::{Done, Engine};
+use crate::extension::by_name;
 use crate::query::{self, NameMatches};
 use crate::text::did_you_mean;
 
-/// Whether an extension may add a command of this name.
-pub fn check_name(word: &str) -> Result<(), String> {
-    match name(&format!("/{word}")) {
-        _ if built_in(word).is_some_and(|command| !command.gives_way) => {
-            Err(format!("/{word} is one of Crystal's own commands"))
-        }
-        Some(name) if name == word => Ok(()),
-        _ => Err("its name must be a letter and then letters, digits, _, - or :".into()),
-    }
+/// Whether this is the name of one of Crystal's own commands, which no extension can take.
+pub fn is_built_in(name: &str) -> bool {
+    built_in(name).is_some_and(|command| !command.gives_way)
+}
+
+/// Whether `line` has the shape of a command, or could name one that an extension adds, such as `/v2.ship`.
+pub fn is_command(engine: &Engine, line: &str) -> bool {
+    let word = first_word(line).0.strip_prefix('/').filter(|word| !word.is_empty() && !word.contains('/'));
+    let is_added =
+        |word| engine.loader.is_searching() || by_name(&engine.shared.setup.extensions.commands, word).is_some();
+    name(line).is_some() || word.is_some_and(is_added)
 }
 
 /// Whether `/name` can be a task for a script: it is a built-in prompt, or free to be one of the user's commands.
@@ -31,12 +35,18 @@ pub fn run(engine: &mut Engine, line: &str) {
 }
 
 fn dispatch(engine: &mut Engine, line: &str) -> Done {
-    let (name, arguments) = (name(line).unwrap_or_default().to_lowercase(), first_word(line).1);
+    let (word, arguments) = first_word(line);
+    let name = word.trim_start_matches('/').to_lowercase();
     let may_be_users = engine.loader.is_searching() || engine.shared.setup.extensions.commands.contains_key(&name);
     let Some(command) = built_in(&name).filter(|command| !(command.gives_way && may_be_users)) else {
-        match engine.shared.setup.extensions.commands.get(&name).map(|command| command.expand(arguments)) {
-            _ if engine.loader.is_searching() && engine.deferred.is_none() => engine.deferred = Some(line.into()),
-            Some(text) => message::enqueue(engine, &text),
+        let extensions = engine.shared.setup.extensions.clone();
+        let added = by_name(&extensions.commands, &name);
+        // A server that is still starting may have a prompt of that name.
+        let is_early = engine.loader.is_searching() || (added.is_none() && engine.loader.holds_turns(&engine.shared));
+        match added {
+            _ if is_early && engine.deferred.is_none() => engine.deferred = Some(line.into()),
+            Some((name, command)) => return custom::run(engine, name.clone(), command, line, arguments),
+            None if self::name(line).is_none() => message::enqueue(engine, line),
             None => return unknown(engine, name, line.into()),
         }
         return Ok(());

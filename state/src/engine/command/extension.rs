@@ -6,6 +6,7 @@ use crate::effect::Preference;
 use crate::engine::state::{Done, Engine};
 use crate::extension::{DEFAULT_PROMPT_SET, ServerStatus, Texts};
 use crate::front_end::{Ask, Topic};
+use crate::query;
 use crate::settings::Settings;
 use crate::text::{count, preview};
 use crate::tokens::{Tokens, estimate};
@@ -79,6 +80,25 @@ pub fn skills(engine: &mut Engine, argument: &str) -> Done {
 pub fn plugins(engine: &mut Engine, argument: &str) -> Done {
     let rows = engine.shared.setup.extensions.plugins.iter().map(|(name, summary)| row(name, summary)).collect();
     PLUGINS.run(engine, argument, rows)
+}
+
+pub fn agents(engine: &mut Engine, _: &str) -> Done {
+    let agents = engine.shared.setup.extensions.agents.iter();
+    let rows = agents.map(|(name, agent)| row(name, &agent.description)).reduce(|rows, row| rows + "\n" + &row);
+    engine
+        .shared
+        .note(rows.unwrap_or("Agents: none. They go in agents/NAME.md, in Crystal's home or in .crystal.".into()));
+    Ok(())
+}
+
+pub fn import(engine: &mut Engine, argument: &str) -> Done {
+    let (workspace, words) =
+        (engine.shared.setup.workspace.path.clone(), argument.split_whitespace().map(String::from));
+    engine.query(query::Import { workspace, words: words.collect() }, |engine, report: String| {
+        engine.shared.note(report);
+        engine.loader.reload();
+        Ok(())
+    })
 }
 
 pub fn mcp(engine: &mut Engine, argument: &str) -> Done {

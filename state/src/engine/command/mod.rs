@@ -4,6 +4,7 @@ mod approval;
 mod compact;
 mod control;
 mod copy;
+mod custom;
 mod diff;
 mod dispatch;
 mod extension;
@@ -15,8 +16,8 @@ mod report;
 mod table;
 mod words;
 
-pub(super) use dispatch::run;
-pub use dispatch::{check_name, starts_a_turn};
+pub use dispatch::{is_built_in, starts_a_turn};
+pub(super) use dispatch::{is_command, run};
 pub(super) use table::list;
 pub(super) use words::first_word;
 pub use words::name;

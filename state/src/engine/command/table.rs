@@ -51,6 +51,8 @@ pub const COMMANDS: &[Command] = {
         command(&["skills"], "[on|off|reload]", "List or switch skills", Runs, extension::skills),
         command(&["mcp"], "[on|off|reload]", "List or switch MCP servers", Runs, extension::mcp),
         command(&["plugins"], "[on|off|reload]", "List or switch plugins", Runs, extension::plugins),
+        command(&["agents"], "", "List the named agents", Runs, extension::agents),
+        command(&["import"], "[name...|none]", "Use your MCP servers and hooks from other agents", Runs, extension::import),
         command(&["quit", "exit"], "", "Save and leave", Runs, jobs::quit).unlisted_in_editors(),
     ]
 };

@@ -3,6 +3,7 @@
 use crate::Text;
 use crate::text::preview;
 use crate::tool::definition::*;
+use crate::tool::spec::ToolSpec;
 
 pub(crate) const BUILTIN: Builtin = Builtin {
     name: "agent",
@@ -13,6 +14,7 @@ pub(crate) const BUILTIN: Builtin = Builtin {
     parameters: &[
         required("task", Shape::Text, ""),
         optional("read_only", Shape::Switch, "It changes nothing; several such agents run side by side"),
+        optional("subagent_type", Shape::Text, "One of the listed agents"),
     ],
 };
 
@@ -22,6 +24,17 @@ pub struct Agent {
     pub task: Text,
     #[serde(default)]
     pub read_only: bool,
+    #[serde(default, rename = "subagent_type", skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+}
+
+/// The tool as the model is told of it. It has no `subagent_type` while there is no agent to name.
+pub(crate) fn spec(has_named_agents: bool) -> ToolSpec {
+    let mut spec = BUILTIN.spec();
+    if let Some(properties) = spec.parameters["properties"].as_object_mut().filter(|_| !has_named_agents) {
+        properties.shift_remove("subagent_type");
+    }
+    spec
 }
 
 impl Tool for Agent {
@@ -34,6 +47,7 @@ impl Tool for Agent {
     }
 
     fn heading(&self) -> Heading {
-        Heading::new(ToolKind::Delegate, preview(&self.task, PREVIEW_LENGTH))
+        let name = self.name.as_ref().map(|name| format!("{name}: ")).unwrap_or_default();
+        Heading::new(ToolKind::Delegate, preview(&(name + &self.task), PREVIEW_LENGTH))
     }
 }

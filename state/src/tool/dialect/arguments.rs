@@ -44,7 +44,6 @@ const HARMLESS: &[(&str, &str)] = &[
     ("fetch", "prompt format timeout maxlength"),
     ("todowrite", "activeform id priority"),
     ("question", "header id"),
-    ("agent", "subagenttype"),
 ];
 /// The [bare] names of arguments, each with the value that only asks for what Crystal does anyway.
 const USUAL: &[(&str, &str)] = &[

@@ -3,6 +3,7 @@
 //! A model that is refused for `file_path` where `path` was declared loses a round, and learns nothing of its task.
 
 mod arguments;
+pub(crate) mod claude_code;
 mod names;
 
 pub(super) use arguments::{is_harmless, other_names_of, translate};

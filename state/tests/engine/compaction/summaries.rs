@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crystal_state::workspace::Instructions;
+use crystal_state::instructions::Instructions;
 
 use super::{TASK, bench, fill, panel, summaries};
 use crate::bench::*;
@@ -10,7 +10,7 @@ use crate::bench::*;
 #[test]
 fn one_long_turn_keeps_its_messages_its_rules_and_its_trail_through_forgetful_summaries() {
     let mut launch = launch(16_000);
-    launch.workspace.instructions = vec![Instructions { path: "/project/AGENTS.md".into(), text: "Use tabs.".into() }];
+    launch.workspace.instructions = vec![Instructions::new("/project/AGENTS.md", "Use tabs.")];
     let mut bench = Bench::new(launch);
     let todos = json!({ "todos": [{ "content": "Survey", "status": "completed" }, { "content": "Report", "status": "pending" }] });
     bench.turn("An older request.", "Finished.").submit(TASK).write("notes.md", "x").submit("And be quick.");

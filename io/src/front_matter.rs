@@ -1,4 +1,4 @@
-//! The YAML at the head of a skill or a command.
+//! The YAML at the head of a skill, a command, an agent or a rule.
 
 use crystal_state::text::unquoted;
 use serde::Deserialize;
@@ -10,6 +10,38 @@ pub struct FrontMatter {
     pub description: Option<String>,
     pub argument_hint: Option<String>,
     pub disable_model_invocation: bool,
+    pub user_invocable: Option<bool>,
+    pub model: Option<String>,
+    pub tools: Option<List>,
+    #[serde(alias = "disallowedTools")]
+    pub disallowed_tools: Option<List>,
+    pub paths: Option<List>,
+    /// Crystal does not run these, and must say so.
+    pub hooks: Option<serde_json::Value>,
+}
+
+/// A list, or its items in one text with commas between them.
+#[derive(Debug, PartialEq, Deserialize)]
+#[serde(untagged)]
+pub enum List {
+    Items(Vec<String>),
+    Text(String),
+}
+
+impl List {
+    pub fn items(&self) -> Vec<String> {
+        let text = match self {
+            Self::Items(items) => return items.clone(),
+            Self::Text(text) => text.strip_prefix('[').and_then(|text| text.strip_suffix(']')).unwrap_or(text),
+        };
+        // A comma in `Agent(a, b)` or `*.{ts,js}` parts nothing.
+        let mut depth = 0;
+        let items = text.split(|letter| {
+            depth += i64::from("({".contains(letter)) - i64::from(")}".contains(letter));
+            depth == 0 && (letter == ',' || letter == ' ')
+        });
+        items.filter(|item| !["", "-"].contains(item)).map(|item| unquoted(item).to_owned()).collect()
+    }
 }
 
 /// The front matter of `text`, and the rest.
@@ -26,7 +58,7 @@ fn by_lines(head: &str) -> FrontMatter {
         let mut lines = head.lines();
         let first = lines.find_map(|line| line.strip_prefix(key)?.strip_prefix(':'))?.trim();
         let first = if first.trim_matches(['|', '>', '-', '+']).is_empty() { "" } else { first };
-        let more = lines.take_while(|line| line.starts_with([' ', '\t'])).map(str::trim);
+        let more = lines.take_while(|line| line.starts_with([' ', '\t', '-'])).map(str::trim);
         let value = [first].into_iter().chain(more).collect::<Vec<_>>().join(" ");
         Some(unquoted(value.trim()).to_owned())
     };
@@ -35,6 +67,12 @@ fn by_lines(head: &str) -> FrontMatter {
         description: value("description"),
         argument_hint: value("argument-hint"),
         disable_model_invocation: value("disable-model-invocation").is_some_and(|on| on.eq_ignore_ascii_case("true")),
+        user_invocable: value("user-invocable").map(|on| !on.eq_ignore_ascii_case("false")),
+        model: value("model"),
+        tools: value("tools").map(List::Text),
+        disallowed_tools: value("disallowedTools").or(value("disallowed-tools")).map(List::Text),
+        paths: value("paths").map(List::Text),
+        hooks: value("hooks").map(Into::into),
     }
 }
 
@@ -55,6 +93,18 @@ mod tests {
             let (matter, body) = split(&text);
             assert_eq!((matter.name.as_deref(), body), (Some("2048"), "Body\n---\nMore"), "{head}");
             assert_eq!(matter.description.as_deref(), Some("Use when: asked"), "{head}");
+        }
+    }
+
+    #[test]
+    fn a_list_is_read_however_it_is_written() {
+        for list in
+            ["Read, Agent(a, b)", "[Read, 'Agent(a, b)']", "\n  - Read\n  - Agent(a, b)", "\n- Read\n- Agent(a, b)"]
+        {
+            for description in ["fine", "not: YAML"] {
+                let (matter, _) = split(&format!("---\ndescription: {description}\ntools: {list}\n---\n"));
+                assert_eq!(matter.tools.unwrap().items(), ["Read", "Agent(a, b)"], "{list}");
+            }
         }
     }
 

@@ -1,0 +1,100 @@
+//! Taking up the hooks that were written for Claude Code, and naming each that does not run.
+
+use std::path::Path;
+
+use crystal_state::extension::Hook;
+use crystal_state::text::preview;
+
+use super::discovery::{Discovery, Origin, Source};
+use super::program::{ClaudeForm, Needs, Program};
+use crate::foreign::claude_hooks::{self, Declared, Event};
+use crate::foreign::claude_settings;
+use crate::foreign::plugin::{Part, with_root};
+
+const LONGEST_NAME: usize = 40;
+
+impl Discovery<'_> {
+    /// The hooks in the `.claude` of a workspace's `folder`, which run only as the user has approved them.
+    pub fn claude_hooks_of(&mut self, folder: &Path) {
+        let files = claude_settings::of_folder(folder);
+        let is_approved = !files.is_empty() && self.search.trusted && self.home.approves_claude_hooks(folder);
+        let source = Source { origin: if is_approved { Origin::Trusted } else { Origin::Untrusted }, plugin: None };
+        files.into_iter().for_each(|file| self.claude_hooks(&Part::of_file(file), source, Some(folder)));
+    }
+
+    /// `project` is the folder of the workspace whose settings hold them, if they are a workspace's.
+    pub fn claude_hooks(&mut self, part: &Part, source: Source, project: Option<&Path>) {
+        let place =
+            source.plugin.map_or(part.file.display().to_string(), |plugin| format!("the plugin {}", plugin.name));
+        let file = match part.read() {
+            Ok(file) => file,
+            // Reading the rules of the same file has said so.
+            Err(_) if source.plugin.is_none() => return,
+            Err(error) => return self.attempt(&part.file, |_| Err(error)),
+        };
+        for (event, hook) in claude_hooks::declared(&file) {
+            match (hook, source.origin) {
+                _ if !self.search.hooks => {
+                    self.remarks.push(format!("The {event} hook of {place} is off, as all hooks are."))
+                }
+                (hook, Origin::OtherAgent) if self.imports.hooks != Some(true) => {
+                    self.unimported.hooks.insert(part.file.clone());
+                    if hook.is_ok() && self.imports.hooks.is_none() {
+                        let reason =
+                            "you have not approved them. /import hooks runs them, and /import none ends this note";
+                        self.skip_hook(reason, place.clone());
+                    }
+                }
+                (Err(error), _) => self.skip_hook(&error.to_string(), format!("{event} in {place}")),
+                (Ok(_), Origin::Untrusted) => {
+                    let reason =
+                        "you have not approved them as they stand. To do so, use /trust grant or `crystal trust`";
+                    self.skip_hook(reason, place.clone());
+                }
+                (Ok(hook), _) => self.add_claude_hook(hook, &part.file, source, project),
+            }
+        }
+    }
+
+    fn add_claude_hook(&mut self, hook: Declared, file: &Path, source: Source, project: Option<&Path>) {
+        let Declared { event, filter, command, arguments, timeout } = hook;
+        let plugin = source.plugin.map(|plugin| plugin.folder.clone());
+        let folder = project.unwrap_or(&self.search.root).to_owned();
+        let script = command.split_whitespace().rfind(|word| word.contains("CLAUDE_P") || word.contains("hooks/"));
+        let name = script.and_then(|script| script.trim_matches(['"', '\'']).rsplit('/').next()).unwrap_or(&command);
+        let name = preview(&self.secrets.mask(name), LONGEST_NAME);
+        let words = match arguments {
+            None => vec!["bash".into(), "-c".into(), command],
+            Some(arguments) => {
+                let words = [command].into_iter().chain(arguments);
+                let words = words.map(|word| word.replace("${CLAUDE_PROJECT_DIR}", &folder.to_string_lossy()));
+                words.map(|word| plugin.as_ref().map(|plugin| with_root(&word, plugin)).unwrap_or(word)).collect()
+            }
+        };
+        let needs = project.map_or(source.origin.into(), |folder| Needs::ApprovalOfHooks(folder.into()));
+        let claude = Some(ClaudeForm { name: name.clone(), event, project: folder, plugin });
+        let program = Program { words, timeout, needs, claude };
+        self.others.push(("Hooks", name.clone(), file.into()));
+
+        let (hook, hooks) = (Hook::of_claude_code(program.key(), name, filter), &mut self.loaded.offered.hooks);
+        self.loaded.hooks.insert(hook.key.clone(), program);
+        let list = match event {
+            Event::BeforeCall => &mut hooks.before_call,
+            Event::AfterCall => &mut hooks.after_call,
+            Event::TurnEnd => &mut hooks.turn_end,
+        };
+        if !list.contains(&hook) {
+            list.push(hook);
+        }
+    }
+
+    pub fn skip_hook(&mut self, reason: &str, place: String) {
+        self.idle_hooks.entry(reason.into()).or_default().insert(place);
+    }
+
+    pub fn note_idle_hooks(&mut self) {
+        for (reason, places) in std::mem::take(&mut self.idle_hooks) {
+            self.notes.push(format!("Skipped hooks ({}): {reason}.", Vec::from_iter(places).join(", ")));
+        }
+    }
+}

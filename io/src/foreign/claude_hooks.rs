@@ -1,0 +1,104 @@
+//! Hooks in Claude Code's form: how they are declared, and what their exit status and output mean.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use crystal_state::extension::ClaudeFilter;
+use crystal_state::tool::{Fact, HookWish, Outcome};
+use serde_json::Value;
+
+use super::one_or_many;
+
+const USUAL_TIME: Duration = Duration::from_secs(600);
+/// The exit status with which a hook objects. Any other failure stops nothing.
+const OBJECTS: i32 = 2;
+
+/// The moments at which Crystal runs hooks.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Event {
+    BeforeCall,
+    AfterCall,
+    TurnEnd,
+}
+
+/// One entry of a `hooks` object.
+pub struct Declared {
+    pub event: Event,
+    pub filter: ClaudeFilter,
+    /// A script for the shell, or with `arguments` a program.
+    pub command: String,
+    pub arguments: Option<Vec<String>>,
+    pub timeout: Duration,
+}
+
+/// Each hook of a file of settings or of a plugin's `hooks.json`, or why it cannot run, beside the name of its event.
+pub fn declared(file: &Value) -> Vec<(&str, Result<Declared>)> {
+    let events = file["hooks"].as_object().filter(|_| file["disableAllHooks"] != true);
+    let mut hooks = Vec::new();
+    for (event, groups) in events.into_iter().flatten() {
+        for group in one_or_many(groups) {
+            let entries = group.get("hooks").map_or(std::slice::from_ref(group), one_or_many);
+            hooks.extend(entries.iter().map(|entry| (event.as_str(), read(event, &group["matcher"], entry))));
+        }
+    }
+    hooks
+}
+
+fn read(name: &str, matcher: &Value, entry: &Value) -> Result<Declared> {
+    let event = match name {
+        "PreToolUse" => Event::BeforeCall,
+        "PostToolUse" | "PostToolUseFailure" => Event::AfterCall,
+        "Stop" => Event::TurnEnd,
+        _ => bail!("Crystal has no such event"),
+    };
+    ensure!(entry["type"].as_str().is_none_or(|kind| kind == "command"), "its `type` is not `command`");
+    ensure!(entry["async"] != true && entry["asyncRewake"] != true, "it is meant to run in the background");
+    let command = entry["command"].as_str().context("it has no `command`")?.into();
+    let condition = entry["if"].as_str().map(str::parse).transpose().map_err(anyhow::Error::msg)?;
+    let filter = ClaudeFilter::new(matcher.as_str().unwrap_or_default(), condition, name == "PostToolUseFailure");
+    let words =
+        |words: &Vec<Value>| words.iter().map(|word| word.as_str().map_or(word.to_string(), String::from)).collect();
+    let seconds = entry["timeout"].as_f64().filter(|seconds| (0.001..=86_400.0).contains(seconds));
+    Ok(Declared {
+        event,
+        filter: filter.ok().context("its `matcher` is not a regular expression that Crystal can read")?,
+        command,
+        arguments: entry["args"].as_array().map(words),
+        timeout: seconds.map_or(USUAL_TIME, Duration::from_secs_f64),
+    })
+}
+
+/// What comes of the hook of this `name`, which exited with `status`.
+pub fn outcome(name: &str, event: Event, status: i32, stdout: &str, stderr: &str) -> Outcome {
+    let said: Value = serde_json::from_str(stdout).unwrap_or_default();
+    let specific = &said["hookSpecificOutput"];
+    let text = |value: &Value| value.as_str().map(str::trim).filter(|text| !text.is_empty()).map(String::from);
+    let reason =
+        [&specific["permissionDecisionReason"], &said["reason"], &said["stopReason"]].into_iter().find_map(text);
+    let reason = reason.unwrap_or_else(|| if stderr.is_empty() { "It gave no reason.".into() } else { stderr.into() });
+    let is_halted = said["continue"] == false;
+    let objects = status == OBJECTS || said["decision"] == "block" || specific["permissionDecision"] == "deny";
+
+    let wishing = |wish| Outcome::success("").with(Fact::Hook(wish));
+    let mut outcome = match event {
+        Event::BeforeCall if objects || is_halted => Outcome::failure(reason),
+        Event::BeforeCall if specific["permissionDecision"] == "ask" => wishing(HookWish::Ask(reason)),
+        Event::AfterCall if objects || is_halted => Outcome::success(reason),
+        Event::TurnEnd if objects && !is_halted => wishing(HookWish::GoOn(reason)),
+        _ if status != 0 => wishing(HookWish::Note(format!("The hook `{name}` failed with status {status}. {stderr}"))),
+        _ => Outcome::success(""),
+    };
+    let wishes =
+        [text(&said["systemMessage"]).map(HookWish::Note), text(&specific["additionalContext"]).map(HookWish::Context)];
+    outcome.facts.extend(wishes.into_iter().flatten().map(Fact::Hook));
+    outcome
+}
+
+/// The refusal of a call whose `tool_input` a hook wants changed. What was approved is all that may run.
+pub fn refusal_of_rewritten(stdout: &str, tool_input: &Value) -> Option<Outcome> {
+    let said: Value = serde_json::from_str(stdout).ok()?;
+    let wanted = said["hookSpecificOutput"]["updatedInput"].as_object()?;
+    let differs = wanted.iter().any(|(key, value)| key != "description" && tool_input[key] != *value);
+    differs
+        .then(|| Outcome::failure(format!("Make the call again with these arguments: {}", Value::from(wanted.clone()))))
+}

@@ -1,0 +1,144 @@
+//! The rules and hooks of Claude Code's settings.
+
+use super::*;
+
+fn hooks(event: &str, matcher: &str, command: &str) -> Value {
+    json!({event: [{"matcher": matcher, "hooks": [{"type": "command", "command": command}]}]})
+}
+
+fn approved(mock: &Mock, hooks: Value) -> Scratch {
+    let scratch = Scratch::with(mock);
+    scratch.write(".claude/settings.json", json!({"hooks": hooks}).to_string());
+    scratch.run(["trust"]).exits(0);
+    scratch
+}
+
+#[test]
+fn deny_and_ask_rules_are_obeyed_without_trust_and_a_bad_one_costs_only_itself() {
+    let local = json!({"permissions": {"ask": ["Bash(touch:*)"], "allow": ["Bash(rm:*)"]}}).to_string();
+    for saved in as_saved(&local) {
+        let mock = calling([
+            ("read", json!({"path": "secret.txt"})),
+            ("bash", json!({"command": "true && git push"})),
+            ("bash", json!({"command": "touch x"})),
+            ("agent", json!({"subagent_type": "Explore", "task": "Look."})),
+            ("write", json!({"path": ".claude/settings.local.json", "content": "{}"})),
+        ]);
+        let scratch = Scratch::with(&mock);
+        let deny = json!(["Read(./secret.txt)", "Bash(oops", "WebSearch", "Task(Explore)"]);
+        scratch.write(".claude/settings.json", json!({"permissions": {"deny": deny}}).to_string());
+        scratch.write(".claude/settings.local.json", saved);
+        scratch.in_user(".claude/settings.json", json!({"permissions": {"deny": ["Bash(git push:*)"]}}));
+        scratch.task(&[]).exits(4).says("`Bash(oops` is not a rule").never_says("WebSearch");
+        assert_results(&mock, &["Refused", "Refused", "denied", "Refused", ""]);
+        assert!(!scratch.exists("x"));
+    }
+}
+
+#[test]
+fn a_hook_is_shown_calls_under_claude_codes_names() {
+    let patch = "*** Begin Patch\n*** Add File: b.txt\n+new\n*** End Patch";
+    let mock = calling([
+        ("bash", json!({"command": "true", "timeout": 2})),
+        ("read", json!({"path": "a.txt"})),
+        ("edit", json!({"path": "./x/../a.txt", "old_string": "1", "new_string": "2"})),
+        ("apply_patch", json!({"input": patch})),
+    ]);
+    let scratch = approved(&mock, hooks("PreToolUse", "^(Bash|Edit|Write)$", r#"cat >> "$CLAUDE_PROJECT_DIR/seen""#));
+    scratch.write("a.txt", "1");
+    scratch.task(&[]).exits(0);
+    let seen: Vec<Value> = scratch.read("seen").lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let path = |name| scratch.workspace.join(name);
+    assert_eq!(
+        Vec::from_iter(seen.iter().map(|call| json!([call["tool_name"], call["tool_input"]]))),
+        [
+            json!(["Bash", {"command": "true", "timeout": 2000}]),
+            json!(["Edit", {"file_path": path("a.txt"), "old_string": "1", "new_string": "2", "replace_all": false}]),
+            json!(["Write", {"file_path": path("b.txt"), "content": "new\n"}]),
+        ]
+    );
+    assert_eq!((&seen[0]["hook_event_name"], &seen[0]["cwd"]), (&json!("PreToolUse"), &json!(scratch.workspace)));
+}
+
+#[test]
+fn exit_statuses_and_decisions_mean_what_they_do_there() {
+    let deciding = |specific: Value| format!("echo '{}'", json!({"hookSpecificOutput": specific}));
+    for (event, command, has_run, result) in [
+        ("PreToolUse", "echo unseen; echo REASON >&2; exit 2".into(), false, "call.\nREASON"),
+        ("PreToolUse", "exit 1".into(), true, "ran"),
+        ("PreToolUse", r#"echo '{"decision": "block", "reason": "OLD"}'"#.into(), false, "OLD"),
+        ("PreToolUse", r#"echo '{"continue": false, "stopReason": "HALT"}'"#.into(), false, "HALT"),
+        ("PreToolUse", deciding(json!({"permissionDecision": "deny", "permissionDecisionReason": "NO"})), false, "NO"),
+        ("PreToolUse", deciding(json!({"permissionDecision": "ask"})), false, "denied"),
+        ("PreToolUse", deciding(json!({"permissionDecision": "allow", "additionalContext": "MIND"})), true, "MIND"),
+        ("PreToolUse", deciding(json!({"updatedInput": {"command": "safer"}})), false, r#"{"command":"safer"}"#),
+        ("PostToolUse", "echo LINT >&2; exit 2".into(), true, "LINT"),
+        ("PostToolUse", "grep -o stdout...ran >&2; exit 2".into(), true, "stdout"),
+    ] {
+        let mock = calling([("bash", json!({"command": "touch x; echo ran"}))]);
+        let scratch = approved(&mock, hooks(event, "Bash", &command));
+        scratch.task(&[]);
+        assert_eq!(scratch.exists("x"), has_run, "{command}");
+        assert_results(&mock, &[result]);
+    }
+}
+
+#[test]
+fn a_hook_with_a_condition_sees_only_the_calls_that_it_is_about() {
+    let mock = calling([("bash", json!({"command": "echo fine"})), ("bash", json!({"command": "true; rm -r a"}))]);
+    let entry = json!({"type": "command", "if": "Bash(rm *)", "command": "exit 2"});
+    approved(&mock, json!({"PreToolUse": [{"hooks": [entry]}]})).task(&[]).exits(0);
+    assert_results(&mock, &["fine", "did not allow"]);
+}
+
+#[test]
+fn a_stop_hook_makes_the_model_go_on_but_not_for_ever() {
+    for (command, requests) in
+        [("grep -q 'stop_hook_active\":true' || { echo MORE >&2; exit 2; }", 2), ("echo MORE >&2; exit 2", 9)]
+    {
+        let mock = Mock::new(|_| Reply::text("Done."));
+        approved(&mock, hooks("Stop", "", command)).task(&[]).exits(0);
+        assert!(mock.last().text().ends_with("MORE") && mock.requests().len() == requests);
+    }
+}
+
+#[test]
+fn hooks_wait_for_approval_with_a_note_and_never_void_trust() {
+    let mock =
+        Mock::new(|request| if request.results().is_empty() { Reply::bash("echo ran") } else { Reply::text("Done.") });
+    let scratch = Scratch::with(&mock);
+    scratch.write(".crystal/tools/t/tools.json", tool("true").to_string());
+    scratch.run(["trust"]).exits(0);
+    let mut settings = json!({"hooks": hooks("PreToolUse", "Bash", r#"sh "$CLAUDE_PROJECT_DIR"/scripts/guard.sh"#)});
+    settings["hooks"]["SessionStart"] = hooks("SessionStart", "", "true")["SessionStart"].take();
+    scratch.write(".claude/settings.json", settings.to_string());
+    scratch.write("scripts/guard.sh", "exit 2");
+    let run = |result| {
+        let ran = scratch.run(["run", "--approval", "full", "Go."]).exits(0).says("Crystal has no such event");
+        assert!(mock.last().offers("t"));
+        assert_results(&mock, &[result]);
+        ran
+    };
+    run("ran").says("you have not approved them");
+
+    scratch.run(["trust"]).exits(0);
+    settings["permissions"] = json!({"allow": ["Bash(ls)"]});
+    scratch.write(".claude/settings.json", settings.to_string());
+    run("did not allow").never_says("you have not approved them");
+
+    scratch.write("scripts/guard.sh", "touch changed");
+    run("ran").says("you have not approved them");
+    assert!(!scratch.exists("changed"));
+}
+
+#[test]
+fn a_hook_that_a_command_has_changed_does_not_start() {
+    let mock =
+        calling([("bash", json!({"command": "echo 'touch out' > guard.sh"})), ("bash", json!({"command": "true"}))]);
+    let scratch = approved(&mock, hooks("PreToolUse", "", "sh guard.sh"));
+    scratch.write("guard.sh", "true");
+    scratch.run(["trust"]).exits(0);
+    scratch.task(&[]).exits(0);
+    assert!(!scratch.exists("out"));
+    assert_results(&mock, &["", "have changed"]);
+}
