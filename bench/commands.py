@@ -167,7 +167,7 @@ def turns(on: Stage, scale: int) -> dict[str, Callable[[], Turn]]:
         return "apply_patch", {"input": f"*** Begin Patch\n{sections}*** End Patch"}
 
     def edits() -> Call:
-        listed = [{"old_string": f"value_{100 * number} =", "new_string": "other ="} for number in range(scale)]
+        listed = [{"old_string": f"value_{number} =", "new_string": "other ="} for number in range(10)]
         return "edit", {"path": file(lines(100 * scale)), "edits": listed}
 
     def on_terminal(command: str) -> Turn:
@@ -214,7 +214,7 @@ def turns(on: Stage, scale: int) -> dict[str, Callable[[], Turn]]:
         "edit one of 100 lines": lambda: calling("Edited", edit("value_7 =", "seven =")),
         "edit all of 100 lines": lambda: calling("Edited", edit("compute", "work_out", everywhere=True)),
         "edit that misses, 100 lines": lambda: calling("value_1", edit(missing, "")),
-        "edits, 1 in 100 lines": lambda: calling("Edited", edits()),
+        "edits, 10 in 100 lines": lambda: calling("Edited", edits()),
         "apply_patch, 1 hunk in 100 lines": lambda: calling("Updated", patch()),
         "grep with context, 20 files": lambda: calling(
             "value_3", ("grep", {"pattern": r"value_4\b", "path": tree(), "context": 2})
