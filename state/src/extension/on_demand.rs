@@ -49,13 +49,17 @@ impl OnDemand {
         text
     }
 
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|tool| &*tool.name)
+    }
+
     pub fn find(&self, name: &str) -> Option<&ToolSpec> {
         self.0.iter().find(|tool| *tool.name == *name)
     }
 
     /// What to tell a model that called a tool which is not among these.
     pub fn unknown(&self, name: &str) -> String {
-        let nearest = nearest(&preview(name, 80), self.0.iter().map(|tool| &*tool.name)).unwrap_or_default();
+        let nearest = nearest(&preview(name, 80), self.names()).unwrap_or_default();
         format!("There is no MCP tool `{name}`. The nearest is `{nearest}`; {LOOK_UP} finds others.")
     }
 

@@ -87,7 +87,9 @@ impl Prompt {
 
     /// Gives a call the name of the tool that it means, so that the history shows the model what to use.
     pub fn respell(&self, call: &mut Call) {
-        if let Some(meant) = tool::respell(&call.name, &call.arguments, &self.callable()) {
+        let mut names = self.callable();
+        names.extend(self.on_demand.names());
+        if let Some(meant) = tool::respell(&call.name, &call.arguments, &names) {
             (call.name, call.arguments) = meant;
         }
     }

@@ -85,6 +85,16 @@ fn the_fixed_prompt_stays_small_however_many_tools_there_are() {
 }
 
 #[test]
+fn an_mcp_tool_may_be_called_in_another_case_whether_or_not_it_is_declared() {
+    for tools in [2, 200] {
+        let mut bench = with(serving(ready(tools)), 200_000);
+        bench.submit("Go.").reply(calls(&[("MCP__db__List-Pull-Request-1", json!({}))]));
+        bench.finish(Outcome::success("Listed."));
+        assert_eq!(&*bench.finished_calls()[0].call.written.name, "mcp__db__list_pull_request_1");
+    }
+}
+
+#[test]
 fn a_loaded_skill_is_named_in_the_ledger() {
     let skill = Skill { description: "Fills in forms.".into(), folder: "/skills/pdf".into(), user_only: false };
     let mut bench = with(Extensions { skills: [("pdf".into(), skill)].into(), ..Extensions::default() }, 200_000);
