@@ -1,12 +1,19 @@
 use serde_json::{Value, json};
 
 use super::{Answer, Protocol, Stream, each, require};
-use crate::support::{Item, Kind};
+use crate::support::{Item, Kind, MODEL};
 
 /// Ollama's messages differ from these only in the names of a few fields.
 pub fn read(body: &Value, protocol: Protocol) -> Result<Vec<Item>, String> {
     let is_strict = body["truncate"] == false && body["shift"] == false && body["options"]["num_ctx"].is_u64();
     require(protocol != Protocol::Ollama || is_strict, "this prompt could be truncated silently")?;
+    // The scripted model has a template like Mistral's. DeepSeek's own models have none that is strict.
+    let is_turn = |message: &&Value| {
+        message["role"] == "user" || (message["role"] == "assistant" && message["tool_calls"].is_null())
+    };
+    let mut turns = each(&body["messages"]).filter(is_turn).zip(["user", "assistant"].into_iter().cycle());
+    let has_template = body["model"] == MODEL && protocol != Protocol::DeepSeek;
+    require(!has_template || turns.all(|(turn, role)| turn["role"] == role), "conversation roles must alternate")?;
     let mut items = Vec::new();
     for message in each(&body["messages"]) {
         let content = &message["content"];
