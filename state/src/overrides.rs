@@ -14,6 +14,8 @@ pub struct Overrides {
     pub model: Option<String>,
     pub base_url: Option<String>,
     pub dials: Vec<(Dial, String)>,
+    /// `crystal run` has no `--show-thinking`.
+    pub hides_reasoning: bool,
     pub approval: Option<ApprovalMode>,
     pub allow: Vec<Rule>,
     pub deny: Vec<Rule>,
@@ -49,6 +51,7 @@ impl Overrides {
             (settings.provider, settings.model) = (self.provider.clone(), None);
         }
         settings.model = self.model.clone().or(settings.model.take());
+        settings.hides_reasoning = self.hides_reasoning;
         settings.allow.extend(self.allow.iter().cloned());
         settings.deny.extend(self.deny.iter().cloned());
         settings.economy = self.economy.unwrap_or(settings.economy);
@@ -80,6 +83,7 @@ impl HelperOverride {
                 "--{job}-model off cannot go with --{job}-provider or --{job}-model-id. Leave one out."
             ));
         }
+        helper.is_only_flagged = named && (helper.provider.is_none() || helper.model.is_none());
         helper.enabled = self.enabled.unwrap_or(named || helper.enabled);
         helper.provider = self.provider.clone().or(helper.provider.take());
         helper.model = self.model.clone().or(helper.model.take());

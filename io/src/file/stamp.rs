@@ -14,6 +14,7 @@ pub struct Stamp {
 
 impl Stamp {
     /// That of `path` itself, even if it is a link. `None` if it does not exist.
+    #[cfg(target_os = "linux")]
     pub fn of(path: &Path) -> Option<Self> {
         path.symlink_metadata().ok().map(Self::from)
     }

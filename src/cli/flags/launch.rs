@@ -100,7 +100,7 @@ impl Flags {
             record,
             unattended,
             servers: BTreeMap::new(),
-            overrides: self.overrides(),
+            overrides: self.overrides(unattended),
         })
     }
 
@@ -128,7 +128,7 @@ impl Flags {
         }
     }
 
-    fn overrides(self) -> Overrides {
+    fn overrides(self, unattended: bool) -> Overrides {
         let dials = [
             (Dial::Thinking, self.thinking),
             (Dial::Context, self.context),
@@ -136,6 +136,7 @@ impl Flags {
             (Dial::Speed, self.speed),
         ];
         Overrides {
+            hides_reasoning: unattended && !self.show_thinking,
             provider: self.provider,
             model: self.model,
             base_url: self.base_url,

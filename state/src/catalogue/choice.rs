@@ -97,7 +97,9 @@ impl<'a> Chooser<'a> {
         }
         // A bare name never takes a conversation from the user's own server to a vendor's.
         let must_stay_private = current.is_some_and(is_own_server);
-        let mut candidates = self.usable().chain(self.names()).filter(|name| !must_stay_private || is_own_server(name));
+        // Many serve an open model, so its name alone leads only to a provider that is set up.
+        let preferred = self.names().filter(|name| self.catalogue.providers[*name].preferred);
+        let mut candidates = self.usable().chain(preferred).filter(|name| !must_stay_private || is_own_server(name));
         Some((candidates.find(|provider| self.lists(provider, model)).or(current)?, model))
     }
 
@@ -191,6 +193,7 @@ mod tests {
                 ("openai", "wide", ("gemini", "wide")),
                 ("openai", "small", ("desk", "small")),
                 ("openai", "unlisted", ("openai", "unlisted")),
+                ("openai", "glm-5.4", ("openai", "glm-5.4")),
                 ("openai", "Gemini/new", ("gemini", "new")),
                 ("desk", "tiny", ("shed", "tiny")),
                 ("desk", "openai/big", ("openai", "big")),

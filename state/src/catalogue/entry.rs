@@ -54,12 +54,14 @@ impl ProviderEntry {
     pub(super) fn over(self, built_in: Self) -> Self {
         // An address in the file stands, whatever the environment says.
         let variable = built_in.base_uri_environment.filter(|_| self.base_uri.is_none());
+        // Fields for the body belong to one protocol.
         let speaks_alike = self.protocol.is_none() || self.protocol == built_in.protocol;
+        let dialect = Dialect { body: built_in.dialect.body.filter(|_| speaks_alike), ..built_in.dialect };
         Self {
             base_uri_environment: self.base_uri_environment.or(variable),
             api_key_environment: self.api_key_environment.or(built_in.api_key_environment),
             token_environment: self.token_environment.or(built_in.token_environment),
-            dialect: if speaks_alike { self.dialect.over(built_in.dialect) } else { self.dialect },
+            dialect: self.dialect.over(dialect),
             preferred: self.preferred || built_in.preferred,
             title: self.title.or(built_in.title),
             protocol: self.protocol.or(built_in.protocol),

@@ -1,6 +1,6 @@
 //! Notices a server that drops a part of the prompt without a word. It counts only what it has kept.
 //!
-//! A low count alone proves nothing, as tokenizers differ and some servers count nonsense. The sign is a low count that
+//! A low count alone proves nothing, as tokenizers differ and some servers count nonsense. The sign is a count that
 //! has stopped growing with the conversation.
 
 use crate::conversation::Entry;
@@ -21,25 +21,23 @@ pub fn check(scope: &Scope, completion: &Completion) -> Result<(), ModelError> {
     let Some(counted) = completion.usage.map(|usage| usage.input).filter(|counted| *counted >= WINDOW_STEP) else {
         return Ok(());
     };
-    let (prompt, transcript) = (&scope.agent.prompt, &scope.conversation.transcript);
-    let is_low = |sent: Tokens| counted < sent / 5 * 4;
-    let whole = prompt.tokens() + transcript.tokens();
-    if !is_low(whole) {
-        return Ok(());
-    }
+    let whole = scope.agent.prompt.tokens() + scope.conversation.transcript.tokens();
+    let sent = || whole.saturating_sub(scope.conversation.entries().map(may_be_left_out).sum());
+    // The first test is cheap, and spares nearly every round the second.
+    let is_low = || counted < whole / 5 * 4 && counted < sent() / 5 * 4;
     let earlier = earlier_count(scope);
-    let has_stalled = match earlier {
+    let is_truncated = match earlier {
+        Some((_, growth)) if growth < LEAST_GROWTH => false,
+        // A count that sticks at the size of a window is proof enough, however dense the tokenizer.
+        Some((before, _)) if counted.abs_diff(before) <= WOBBLE && fills_a_window(counted) => true,
         Some((before, growth)) => {
             // Some gateways count only what their cache lacks, which is about as much as is new.
             let is_more_than_new = counted > growth * 2 + LEAST_GROWTH;
-            growth >= LEAST_GROWTH
-                && (counted.abs_diff(before) <= WOBBLE && fills_a_window(counted)
-                    || counted < before.saturating_add(growth / 8) && is_more_than_new)
+            counted < before.saturating_add(growth / 8) && is_more_than_new && is_low()
         }
-        None => fills_a_window(counted),
+        None => fills_a_window(counted) && is_low(),
     };
-    let sent = || whole.saturating_sub(scope.conversation.entries().map(may_be_left_out).sum());
-    if !has_stalled || !is_low(sent()) {
+    if !is_truncated {
         return Ok(());
     }
     let most_kept = earlier.map_or(counted, |(before, _)| counted.max(before));
@@ -48,9 +46,8 @@ pub fn check(scope: &Scope, completion: &Completion) -> Result<(), ModelError> {
     Err(ModelError {
         kind: ErrorKind::Truncated { window: if window < believed { window } else { believed / 4 * 3 } },
         message: format!(
-            "The server of {} read only {counted} of about {} tokens, and dropped the rest without a word.",
-            scope.agent.model.id,
-            sent()
+            "The server of {} read only {counted} tokens of the prompt, and dropped the rest without a word.",
+            scope.agent.model.id
         ),
     })
 }

@@ -36,6 +36,13 @@ fn a_server_that_drops_the_start_of_the_prompt_is_noticed() {
 }
 
 #[test]
+fn a_count_that_sticks_at_a_window_is_noticed_though_it_is_above_the_estimate() {
+    let (ran, requests) = counting(|tokens, _| (tokens * 2).min(16_384));
+    ran.says("read only 16384 tokens");
+    assert!(requests.iter().all(|request| request.tokens < 16_384));
+}
+
+#[test]
 fn counts_that_are_only_odd_change_nothing() {
     let servers: [fn(u64, u64) -> u64; 5] =
         [|tokens, _| tokens / 2, |_, new| new, |_, _| 2_000_000, |_, _| 9, |_, _| 0];

@@ -98,3 +98,13 @@ fn a_model_keeps_its_facts_at_a_gateway() {
         assert_eq!(mock.last().body["reasoning"]["effort"], effort);
     }
 }
+
+#[test]
+fn a_run_asks_claude_for_its_notes_unless_it_shows_all_thinking() {
+    let mock = answering(Protocol::Anthropic);
+    let scratch = Scratch::with(&mock);
+    for (flags, display) in [(&[][..], "updates"), (&["--show-thinking"], "summarized")] {
+        scratch.task(&[&["-p", "mock", "-m", "claude-sonnet-5-6"], flags].concat()).exits(0);
+        assert_eq!(mock.last().body["thinking"]["display"], display);
+    }
+}

@@ -15,20 +15,31 @@ pub fn model(engine: &mut Engine, helper: Helper, argument: &str) -> Done {
             engine.save_setting(&[helper.key(), "enabled"], Some(false));
         }
         "on" => {
-            return find_chosen(engine, helper, move |engine, model| appoint(engine, helper, model));
+            return find_chosen(engine, helper, move |engine, model| {
+                // Flags are never saved, and the file must not turn on a model that it does not name.
+                if !helper.setting(&engine.shared.setup.settings).is_only_flagged {
+                    engine.save_setting(&[helper.key(), "enabled"], Some(true));
+                }
+                appoint(engine, helper, model)
+            });
         }
-        _ => return model::find(engine, argument, move |engine, model| appoint(engine, helper, model)),
+        _ => return model::find(engine, argument, move |engine, model| choose(engine, helper, model)),
     }
     show(engine, helper);
     Ok(())
 }
 
-fn appoint(engine: &mut Engine, helper: Helper, model: Model) -> Done {
+fn choose(engine: &mut Engine, helper: Helper, model: Model) -> Done {
     if engine.shared.setup.can_save(&model) {
         engine.save_setting(&[helper.key(), "provider"], Some(model.id.provider.as_str()));
         engine.save_setting(&[helper.key(), "model"], Some(model.id.name.as_str()));
         engine.save_setting(&[helper.key(), "enabled"], Some(true));
+        helper.setting_mut(&mut engine.shared.setup.change().settings).is_only_flagged = false;
     }
+    appoint(engine, helper, model)
+}
+
+fn appoint(engine: &mut Engine, helper: Helper, model: Model) -> Done {
     let setting = helper.setting_mut(&mut engine.shared.setup.change().settings);
     (setting.enabled, setting.provider, setting.model) =
         (true, Some(model.id.provider.clone()), Some(model.id.name.clone()));
@@ -70,9 +81,8 @@ fn find_chosen(
 
 fn show(engine: &mut Engine, helper: Helper) {
     let setup = &engine.shared.setup;
-    let level = helper.setting(&setup.settings).thinking_effort.as_deref().unwrap_or("default");
-    let choice = match setup.helper(helper) {
-        Some(model) => format!("{}, thinking {level}", model.id),
+    let choice = match setup.helper_status(helper) {
+        Some(status) => format!("{}, thinking {}", status.model, status.thinking.level().unwrap_or("default")),
         None => "off, so the session's model is used".into(),
     };
     engine.shared.note(format!("{}: {choice}", helper.title()));

@@ -110,6 +110,20 @@ fn the_summariser_has_its_own_window_and_outlasts_a_switch_of_model() {
 }
 
 #[test]
+fn turning_the_summariser_on_saves_no_flag_and_shows_the_level_that_is_sent() {
+    for (is_only_flagged, saved) in
+        [(false, vec![("compactionModel.enabled".into(), Some(json!(true)))]), (true, vec![])]
+    {
+        let mut launch = launch(200_000);
+        let (model, thinking_effort) = (Some("flagged".into()), Some("maximum".into()));
+        launch.settings.compaction_model = HelperModel { model, thinking_effort, is_only_flagged, ..<_>::default() };
+        let mut bench = Bench::new(launch);
+        bench.submit("/compact model on").find(Found::FindModel(thinker("flagged", 8_000, true).into()));
+        assert_eq!(bench.says("thinking default").saved_settings(), saved);
+    }
+}
+
+#[test]
 fn a_side_question_runs_beside_a_turn_and_leaves_no_trace() {
     let mut bench = bench();
     bench.submit(TASK).round("one").reply(bash("make")).submit("/btw Why shards?");
