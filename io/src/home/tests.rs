@@ -1,6 +1,4 @@
-use std::ffi::OsStr;
 use std::fs::{self, Permissions};
-use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::thread;
 
@@ -136,6 +134,9 @@ fn grants_belong_to_one_workspace() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_path_that_is_not_unicode_is_refused() {
+    use std::ffi::OsStr;
+    use std::os::unix::ffi::OsStrExt;
+
     let scratch = Scratch::new();
     let path = scratch.root.join(OsStr::from_bytes(b"caf\xe9"));
     fs::create_dir(&path).unwrap();
