@@ -7,7 +7,7 @@ use crystal_io::terminal::Line;
 use crate::chat::layout::Paragraph;
 
 /// How many paragraphs of a long block are laid out for one frame. Keys are read between frames.
-const PARAGRAPHS_A_FRAME: usize = 24;
+const PARAGRAPHS_A_FRAME: usize = 12;
 /// The rows of a line of code wait for its end, so that they are painted as one, unless there are more than this.
 const MOST_HELD_ROWS: usize = 200;
 
