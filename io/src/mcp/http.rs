@@ -97,7 +97,8 @@ impl Remote {
             // This is sent at once, as the end of the handshake must arrive before the first request.
             Message::Call(call) if call.method == INITIALIZED => {
                 self.deliver(message).map_err(io::Error::other)?;
-                thread::Builder::new().spawn(move || remote.listen()).map(drop)
+                let cancel = self.in_flight.lock().unwrap().entry(OWN_STREAM).or_default().clone();
+                thread::Builder::new().spawn(move || remote.listen(&cancel)).map(drop)
             }
             _ => self.deliver(message).map_err(io::Error::other),
         }
@@ -150,10 +151,9 @@ impl Remote {
     }
 
     /// Hears what the server sends of its own accord, for as long as it offers a stream for that.
-    fn listen(&self) {
-        let cancel = self.in_flight.lock().unwrap().entry(OWN_STREAM).or_default().clone();
+    fn listen(&self, cancel: &Cancel) {
         let mut place = Place::default();
-        let _ = self.reopen(OWN_STREAM, &mut place, &cancel).and_then(|_| self.resume(OWN_STREAM, place, &cancel));
+        let _ = self.reopen(OWN_STREAM, &mut place, cancel).and_then(|_| self.resume(OWN_STREAM, place, cancel));
     }
 
     /// Follows a stream that has ended early from where it stopped, until it answers request `id`.

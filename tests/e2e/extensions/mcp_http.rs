@@ -55,7 +55,8 @@ fn a_session_is_kept_renewed_when_it_expires_and_ended() {
         let header = |name| request.headers.get(name).map_or("-", String::as_str);
         let method = message["method"].as_str().unwrap_or(&request.method);
         let [token, session, revision] = ["authorization", "mcp-session-id", "mcp-protocol-version"].map(header);
-        seen.lock().unwrap().push(format!("{method} {token} {session} {revision}"));
+        // The stream that belongs to no request is opened beside the others, at no fixed moment.
+        seen.lock().unwrap().extend((method != "GET").then(|| format!("{method} {token} {session} {revision}")));
         sessions += u32::from(method == "initialize");
         let stream = format!(": hello\n\ndata:\n\ndata: {{\"method\":\"log\"}}\n\ndata: {}\n", response(&message));
         match method {
