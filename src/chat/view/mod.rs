@@ -169,7 +169,10 @@ impl View {
                 self.composer.clear();
                 self.cleared_at = Some(self.viewport.now);
             }
-            Key::Ctrl('c') if self.dashboard.is_busy() && !self.dashboard.is_stopping() => self.send(Action::Interrupt),
+            Key::Ctrl('c') if self.dashboard.is_busy() && !self.dashboard.is_stopping() => {
+                self.cleared_at = None;
+                self.send(Action::Interrupt);
+            }
             Key::Ctrl('c') if self.cleared_at.take().is_some_and(|at| self.viewport.now.since(at) < DOUBLE_PRESS) => {
                 self.feed.note("Up brings the draft back. Ctrl+C again quits.", self.viewport.width());
             }
