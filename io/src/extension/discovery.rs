@@ -130,7 +130,8 @@ impl<'a> Discovery<'a> {
 
     fn installed_plugins(&mut self, folders: &[&Path]) -> Vec<Plugin> {
         let mut plugins = Vec::new();
-        for folder in claude_settings::enabled_plugins(folders).iter().filter(|_| self.search.plugins) {
+        let is_trusted = || self.search.trusted && self.home.still_trusts(&self.search.workspace);
+        for folder in claude_settings::enabled_plugins(folders, is_trusted).iter().filter(|_| self.search.plugins) {
             self.attempt(folder, |_| plugin::at(folder).map(|plugin| plugins.extend(plugin)));
         }
         plugins
