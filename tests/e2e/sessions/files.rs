@@ -1,52 +1,13 @@
-//! The files themselves: their format, their privacy, and what happens when they or the disk are not well.
+//! The files themselves: their privacy, and what happens when they or the disk are not well.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
 use std::process::Command;
 use std::time::UNIX_EPOCH;
 
-use crystal_io::home::Home;
-use crystal_state::approval::Grant;
-
 use super::{file, files_under, obliging, say};
 use crate::support::*;
-
-/// Each released format has a home in `tests/fixtures`, which is never regenerated.
-#[test]
-fn a_home_of_format_version_1_opens_whole() {
-    let mock = obliging();
-    let scratch = Scratch::with(&mock);
-    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/home-v1");
-    for path in files_under(&fixture) {
-        scratch.write(scratch.home.join(path.strip_prefix(&fixture).unwrap()), fs::read(&path).unwrap());
-    }
-    let home = Home::at(scratch.home.clone());
-    let mut notes = Vec::new();
-    assert!(home.settings(&mut notes).unwrap().micro_compaction.enabled && notes.is_empty());
-    let grants = fs::read_to_string(scratch.home.join("permissions.json")).unwrap();
-    scratch.write(
-        scratch.home.join("permissions.json"),
-        grants.replace("/tmp/project", scratch.workspace.to_str().unwrap()),
-    );
-    assert_eq!(home.workspace(&scratch.workspace, &mut notes).unwrap().grants, [Grant::Command("git init".into())]);
-
-    let scratch = scratch.providers(json!({ "mock": mock.provider() }));
-    let listed: Value = serde_json::from_str(&scratch.run(["sessions", "all", "--format", "json"]).stdout).unwrap();
-    let fork = listed[0]["id"].as_str().unwrap();
-    assert_eq!((listed.as_array().unwrap().len(), &listed[0]["turns"]), (2, &json!(4)));
-
-    let flags = ["--resume", fork, "-p", "mock", "-m", MODEL];
-    scratch.task(&flags).exits(0).never_says("[Note]");
-    let sent = mock.last().text();
-    for kept in ["The user wants notes kept.", "notes.txt (created)", "- Publish the notes", "Now in the fork."] {
-        assert!(sent.contains(kept), "{kept} is not in {sent}");
-    }
-    assert_eq!(mock.last().texts(Kind::Image).len(), 1);
-    scratch.run(["sessions", "export", fork]).says("Keep notes.").says("first draft").never_says("damaged");
-    scratch.run(["trust", "list"]).says("/tmp/project");
-}
 
 #[test]
 fn files_are_private_and_kept_however_old() {

@@ -2,6 +2,7 @@
 
 mod crash;
 mod files;
+mod formats;
 mod memory;
 mod recall;
 mod undo;
