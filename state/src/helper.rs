@@ -1,9 +1,12 @@
 //! The jobs that another model can do in place of the session's.
 
+use serde::{Deserialize, Serialize};
+
 use crate::settings::{HelperModel, Settings};
 
 /// A job for which the user may appoint a model of its own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Helper {
     Summariser,
     Reviewer,

@@ -1,5 +1,6 @@
 //! All that the engine is told when it is created.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -7,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::approval::ApprovalMode;
+use crate::helper::Helper;
 use crate::id::SessionId;
 use crate::mode::Mode;
 use crate::model::Model;
@@ -23,11 +25,17 @@ pub struct Launch {
     pub system: String,
     /// Nobody is there to ask for trust, or to take a break between turns.
     pub unattended: bool,
+    /// The front end will not show the model's reasoning.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub hides_reasoning: bool,
     /// With this process's overrides in them. They are never saved as a whole.
     pub settings: Settings,
     pub model: Model,
     pub summariser: Option<Model>,
     pub reviewer: Option<Model>,
+    /// The helpers whose model only flags name.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub unsaved_helpers: BTreeSet<Helper>,
     /// The provider that `--base-url` made, which no later process will know.
     pub temporary_provider: Option<String>,
     pub workspace: Workspace,

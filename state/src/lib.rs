@@ -39,7 +39,7 @@ pub mod catalogue;
 pub mod conversation;
 pub mod dial;
 pub mod extension;
-mod helper;
+pub mod helper;
 mod learned_limits;
 pub mod overrides;
 pub mod overview;

@@ -1,9 +1,11 @@
 //! What flags change for one process. None of it is ever saved.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use crate::approval::{ApprovalMode, Rule};
 use crate::dial::Dial;
+use crate::helper::Helper;
 use crate::model::Model;
 use crate::settings::{HelperModel, Settings};
 
@@ -51,7 +53,6 @@ impl Overrides {
             (settings.provider, settings.model) = (self.provider.clone(), None);
         }
         settings.model = self.model.clone().or(settings.model.take());
-        settings.hides_reasoning = self.hides_reasoning;
         settings.allow.extend(self.allow.iter().cloned());
         settings.deny.extend(self.deny.iter().cloned());
         settings.economy = self.economy.unwrap_or(settings.economy);
@@ -68,6 +69,16 @@ impl Overrides {
         self.summariser.apply(&mut settings.compaction_model, "compaction")
     }
 
+    /// The helpers whose model the flags name, while the `saved` settings name none.
+    pub fn unsaved_helpers(&self, saved: &Settings) -> BTreeSet<Helper> {
+        let helpers = [(Helper::Summariser, &self.summariser), (Helper::Reviewer, &self.reviewer)];
+        let unsaved = helpers.into_iter().filter(|(helper, flags)| {
+            let saved = helper.setting(saved);
+            flags.names_a_model() && (saved.provider.is_none() || saved.model.is_none())
+        });
+        unsaved.map(|(helper, _)| helper).collect()
+    }
+
     /// The part that has to wait until the model is known.
     pub fn turn_dials(&self, settings: &mut Settings, model: &Model) -> Result<(), String> {
         self.dials.iter().try_for_each(|(dial, word)| dial.set(settings, model, word).map(drop))
@@ -75,15 +86,18 @@ impl Overrides {
 }
 
 impl HelperOverride {
+    fn names_a_model(&self) -> bool {
+        self.provider.is_some() || self.model.is_some()
+    }
+
     /// `job` is the word that this helper's flags start with.
     fn apply(&self, helper: &mut HelperModel, job: &str) -> Result<(), String> {
-        let named = self.provider.is_some() || self.model.is_some();
+        let named = self.names_a_model();
         if named && self.enabled == Some(false) {
             return Err(format!(
                 "--{job}-model off cannot go with --{job}-provider or --{job}-model-id. Leave one out."
             ));
         }
-        helper.is_only_flagged = named && (helper.provider.is_none() || helper.model.is_none());
         helper.enabled = self.enabled.unwrap_or(named || helper.enabled);
         helper.provider = self.provider.clone().or(helper.provider.take());
         helper.model = self.model.clone().or(helper.model.take());

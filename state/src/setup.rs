@@ -1,6 +1,6 @@
 //! The session's part of what is in force: the settings, the workspace, and what the user has chosen since.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -46,6 +46,10 @@ pub struct Setup {
     pub needed_window: Tokens,
     /// Nobody is there, so no turn waits for the user.
     pub unattended: bool,
+    /// The front end will not show the model's reasoning.
+    pub hides_reasoning: bool,
+    /// The helpers whose model only flags name, until the user chooses one.
+    pub unsaved_helpers: BTreeSet<Helper>,
     temporary_provider: Option<String>,
     helpers: BTreeMap<Helper, Arc<Model>>,
 }
@@ -65,6 +69,8 @@ impl Setup {
             flagged_approval: launch.approval,
             added_folders: launch.added_folders,
             unattended: launch.unattended,
+            hides_reasoning: launch.hides_reasoning,
+            unsaved_helpers: launch.unsaved_helpers,
             budgets: launch.budgets,
             answer_schema: launch.answer_schema.and_then(|schema| AnswerSchema::new(schema).ok()),
             grants: Vec::new(),

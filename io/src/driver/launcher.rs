@@ -122,6 +122,7 @@ impl Launcher {
     fn gather(&self, notes: &mut Vec<String>) -> Result<(Services, Launch)> {
         let Self { home, overrides, .. } = self;
         let mut settings = home.settings(notes)?;
+        let unsaved_helpers = overrides.unsaved_helpers(&settings);
         overrides.apply(&mut settings).map_err(|problem| anyhow!(problem))?;
         settings.prompt_set.iter().try_for_each(|name| check_prompt_set(home, name))?;
         let providers = Providers::open(home, overrides.base_url.as_deref(), notes)?;
@@ -157,6 +158,8 @@ impl Launcher {
             seed: RandomState::new().hash_one(()),
             system: env::consts::OS.into(),
             unattended: self.unattended,
+            hides_reasoning: overrides.hides_reasoning,
+            unsaved_helpers,
             summariser: helper(&settings.compaction_model).context("The compaction model cannot be used")?,
             reviewer: helper(&settings.approval_model).context("The approval model cannot be used")?,
             temporary_provider: overrides.base_url.as_ref().map(|_| model.id.provider.clone()),

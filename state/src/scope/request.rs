@@ -25,7 +25,7 @@ impl Scope<'_> {
             window: self.shared.setup.selected_window(model),
             max_tokens: self.window().output_limit(self.size()),
             thinking: dial::thinking(model, settings.thinking_effort.as_deref()),
-            hides_reasoning: settings.hides_reasoning,
+            hides_reasoning: self.shared.setup.hides_reasoning,
             tier: Dial::Tier.selected(settings, model),
             speed: Dial::Speed.selected(settings, model),
             long_cache: self.long_cache(),

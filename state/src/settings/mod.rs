@@ -27,9 +27,6 @@ pub struct Settings {
     pub model: Option<String>,
     /// `off`, `default` or one of a model's efforts, in lower case.
     pub thinking_effort: Option<String>,
-    /// The front end will not show the model's reasoning. Only the launch sets this.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub hides_reasoning: bool,
     pub context_selections: Selections<Tokens>,
     pub tier_selections: Selections<String>,
     pub speed_selections: Selections<String>,
@@ -74,7 +71,6 @@ impl Default for Settings {
             provider: None,
             model: None,
             thinking_effort: None,
-            hides_reasoning: false,
             context_selections: Selections::new(),
             tier_selections: Selections::new(),
             speed_selections: Selections::new(),
@@ -125,9 +121,6 @@ pub struct HelperModel {
     pub provider: Option<String>,
     pub model: Option<String>,
     pub thinking_effort: Option<String>,
-    /// Flags name the model, and the file names none. Only the launch sets this.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub is_only_flagged: bool,
 }
 
 /// How the commands that nobody approved are confined.

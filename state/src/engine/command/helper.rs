@@ -17,7 +17,7 @@ pub fn model(engine: &mut Engine, helper: Helper, argument: &str) -> Done {
         "on" => {
             return find_chosen(engine, helper, move |engine, model| {
                 // Flags are never saved, and the file must not turn on a model that it does not name.
-                if !helper.setting(&engine.shared.setup.settings).is_only_flagged {
+                if !engine.shared.setup.unsaved_helpers.contains(&helper) {
                     engine.save_setting(&[helper.key(), "enabled"], Some(true));
                 }
                 appoint(engine, helper, model)
@@ -34,7 +34,7 @@ fn choose(engine: &mut Engine, helper: Helper, model: Model) -> Done {
         engine.save_setting(&[helper.key(), "provider"], Some(model.id.provider.as_str()));
         engine.save_setting(&[helper.key(), "model"], Some(model.id.name.as_str()));
         engine.save_setting(&[helper.key(), "enabled"], Some(true));
-        helper.setting_mut(&mut engine.shared.setup.change().settings).is_only_flagged = false;
+        engine.shared.setup.change().unsaved_helpers.remove(&helper);
     }
     appoint(engine, helper, model)
 }

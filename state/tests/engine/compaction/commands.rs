@@ -1,5 +1,6 @@
 //! `/compact` in its forms, the summariser, and `/btw`.
 
+use crystal_state::helper::Helper;
 use crystal_state::settings::HelperModel;
 
 use super::{TASK, bench, fill, panel};
@@ -116,7 +117,8 @@ fn turning_the_summariser_on_saves_no_flag_and_shows_the_level_that_is_sent() {
     {
         let mut launch = launch(200_000);
         let (model, thinking_effort) = (Some("flagged".into()), Some("maximum".into()));
-        launch.settings.compaction_model = HelperModel { model, thinking_effort, is_only_flagged, ..<_>::default() };
+        launch.settings.compaction_model = HelperModel { model, thinking_effort, ..<_>::default() };
+        launch.unsaved_helpers.extend(is_only_flagged.then_some(Helper::Summariser));
         let mut bench = Bench::new(launch);
         bench.submit("/compact model on").find(Found::FindModel(thinker("flagged", 8_000, true).into()));
         assert_eq!(bench.says("thinking default").saved_settings(), saved);
