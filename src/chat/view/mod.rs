@@ -64,6 +64,9 @@ impl View {
     }
 
     pub fn next_effect(&mut self) -> Option<ViewEffect> {
+        if self.plan.as_ref().is_some_and(|plan| plan.is_answered(self.viewport.now)) {
+            self.key_at_plan(Key::Enter);
+        }
         self.effects.extend(self.composer.take_effects());
         self.effects.extend(self.prompts.front_mut().and_then(OpenAsk::next_search));
         let request = self.pager.as_mut().and_then(|pager| pager.next_request(&self.viewport));
@@ -85,9 +88,7 @@ impl View {
             _ if self.pager.is_some() => None,
             _ if self.feed.page.is_behind() => Some(now),
             Some(prompt) => Some(prompt.armed_at(self.typed_at)).filter(|&at| at > now),
-            None => {
-                self.dashboard.next_tick(now).or(self.plan.as_ref().map(|plan| plan.armed_at).filter(|&at| at > now))
-            }
+            None => self.dashboard.next_tick(now).or(self.plan.as_ref().and_then(|plan| plan.next_change(now))),
         }
     }
 
@@ -204,7 +205,7 @@ impl View {
         match plan.key(key, self.viewport.now) {
             Reaction::Stays => self.plan = Some(plan),
             Reaction::Closes(action) => self.effects.extend(action.map(ViewEffect::from)),
-            Reaction::GivesWay => self.key(key),
+            Reaction::GivesWay(number) => number.map(Key::Char).into_iter().chain([key]).for_each(|key| self.key(key)),
         }
     }
 
@@ -222,7 +223,9 @@ impl View {
         if let Some(pager) = &mut self.pager {
             return pager.paste(text);
         }
-        self.plan = None;
+        if let Some(digit) = self.plan.take().and_then(|mut plan| plan.take_number()) {
+            self.type_key(Key::Char(digit));
+        }
         let (now, typed_at) = (self.viewport.now, self.typed_at);
         let prompt = self.prompts.front_mut().filter(|prompt| prompt.armed_at(typed_at) <= now);
         let form = prompt.map(|prompt| &mut prompt.form).or(self.search.as_mut().map(|(form, _)| form));

@@ -38,9 +38,9 @@ fn a_plan_ends_with_a_choice_that_typing_passes_over() {
         let mut screen = Screen::of(&scratch, columns, &[CRYSTAL, "--plan"]);
         screen.shows(IDLE);
         screen.enters("Plan it").shows("Carry out this plan?");
-        screen.enters("Shorter").shows("Plan B.");
+        screen.answers("2. Shorter\r").shows("Plan B.");
         screen.answers("2").shows("Built.").shows("Work ·");
-        assert_eq!(mock.last().texts(Kind::User), ["Plan it", "Shorter", "Carry out the plan."]);
+        assert_eq!(mock.last().texts(Kind::User), ["Plan it", "2. Shorter", "Carry out the plan."]);
         assert!(scratch.exists("made") && !screen.visible().contains("Carry out this plan?"));
     }
 }
