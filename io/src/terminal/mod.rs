@@ -18,6 +18,7 @@ use std::{env, fs};
 use anyhow::{Context, ensure};
 pub use keys::Key;
 use keys::{Decoded, Decoder};
+pub use layouts::latin;
 pub use line::{Color, Line, Style, Tint};
 use mio::unix::SourceFd;
 use mio::{Events, Interest, Poll, Token};

@@ -6,7 +6,7 @@ mod scroll;
 mod search;
 
 use crystal_io::store::Edge;
-use crystal_io::terminal::{Key, Line, Tint};
+use crystal_io::terminal::{Key, Line, Tint, latin};
 use crystal_state::id::SessionId;
 pub use reader::{Reader, Request, Response};
 
@@ -102,6 +102,11 @@ impl Pager {
             return true;
         }
         let is_searching = self.asked.take_if(|(request, _)| request.needle.is_some()).is_some();
+        let key = match key {
+            Key::Char(letter) if letter.is_uppercase() => Key::Char(latin(letter).to_ascii_uppercase()),
+            Key::Char(letter) => Key::Char(latin(letter)),
+            key => key,
+        };
         let rows = match key {
             Key::Escape | Key::Ctrl('c') if is_searching => 0,
             Key::Escape | Key::Char('q') | Key::Ctrl('o' | 'c') => return false,

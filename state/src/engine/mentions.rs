@@ -58,7 +58,7 @@ fn mentions(text: &str) -> Vec<String> {
             Some(quoted) => quoted.split_once('"').map_or("", |(name, _)| name),
             None => {
                 let word = rest.split(|c: char| c.is_whitespace() || "，。、；：！？）".contains(c)).next();
-                word.unwrap_or_default().trim_end_matches(['.', ',', ';', ':', '!', '?', ')', '\'', '"', '`'])
+                path_in(word.unwrap_or_default().trim_end_matches(['.', ',', ';', ':', '!', '?', ')', '\'', '"', '`']))
             }
         };
         if !name.is_empty() && !names.iter().any(|known| known == name) {
@@ -71,6 +71,13 @@ fn mentions(text: &str) -> Vec<String> {
     names
 }
 
+/// `word` without a possessive, or the lines that compilers and editors put after a path: `:12:5` or `#L12-L20`.
+fn path_in(word: &str) -> &str {
+    let word = word.strip_suffix("'s").or(word.strip_suffix("’s")).unwrap_or(word);
+    let are_lines = |lines: &str| lines.chars().all(|c| c.is_ascii_digit() || ":-L".contains(c));
+    word.split_once([':', '#']).filter(|(_, lines)| are_lines(lines)).map_or(word, |(path, _)| path)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -79,5 +86,11 @@ mod tests {
     fn a_mention_starts_a_word_and_ends_before_punctuation() {
         let text = "@a.rs, (@src/b.rs) and @\"my notes.md\" 看@图.png。 Not me@example.test or @ alone. @a.rs?";
         assert_eq!(mentions(text), ["a.rs", "src/b.rs", "my notes.md", "图.png"]);
+    }
+
+    #[test]
+    fn lines_or_a_possessive_after_a_path_are_not_part_of_it() {
+        let text = "@a.rs:12:5: fails, as do @b.rs#L3-L9 and @c.rs's test in @C#/d.cs";
+        assert_eq!(mentions(text), ["a.rs", "b.rs", "c.rs", "C#/d.cs"]);
     }
 }

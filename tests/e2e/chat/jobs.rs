@@ -41,6 +41,16 @@ fn quitting_with_a_job_running_has_to_be_asked_for_twice() {
 }
 
 #[test]
+fn leaving_a_session_says_that_it_stops_the_jobs() {
+    let job = Reply::call("bash", json!({"command": "echo up; sleep 600", "until": "up"}));
+    let mock = Mock::replying([job, Reply::text("Up.")]);
+    let scratch = Scratch::with(&mock).trusted().config(json!({ "approval": "full" }));
+    let mut screen = Screen::chat(&scratch, 80);
+    screen.enters("Go").shows("Up.").shows(IDLE);
+    screen.enters("/clear").shows("Leaving the session stopped 1 running job.");
+}
+
+#[test]
 fn a_command_of_the_users_runs_in_their_own_shell() {
     let mock = Mock::replying([]);
     let scratch = Scratch::with(&mock).trusted().env("SHELL", "/bin/sh");

@@ -25,7 +25,9 @@ fn the_pager_has_what_cards_fold_and_gives_the_screen_back() {
         shows_now(screen.types("/ROW\x15row 7777.\r"), "│ row 7777.");
         shows_now(screen.types("n"), "No earlier match");
         shows_now(screen.types("g"), "A hidden thought.");
-        screen.types("q").until("the chat is back", |screen| screen.text() == before);
+        // The keys of G and q on a Russian layout.
+        shows_now(screen.types("П"), "End of the session");
+        screen.types("й").until("the chat is back", |screen| screen.text() == before);
         assert!(!screen.emulated().alternate_screen());
     }
 }

@@ -109,6 +109,9 @@ pub fn leave(engine: &mut Engine, leaving: Leaving) {
     }
     if leaving == Leaving::ForGood {
         shared.setup.change().grants.clear();
+        if !shared.jobs.running.is_empty() {
+            shared.note(format!("Leaving the session stopped {}.", count(shared.jobs.running.len(), "running job")));
+        }
         shared.jobs = Jobs::default();
         shared.effect(Effect::StopJobs);
     }
