@@ -8,7 +8,9 @@ use crystal_state::text::preview;
 pub fn note(ApprovalAsk { call, concern, sandboxing, .. }: &ApprovalAsk) -> String {
     let mut flags: Vec<String> = concern.grants.iter().map(flag_for).collect();
     flags.dedup();
-    let advice = match (concern.is_privileged, sandboxing) {
+    // A change outside the sandbox's folders is privileged only until its folder is added.
+    let adds_a_folder = concern.grants.iter().any(|grant| matches!(grant, Grant::Folder(_)));
+    let advice = match (concern.is_privileged && !adds_a_folder, sandboxing) {
         (true, Sandboxing::Outside) => "To allow it, add --sandbox off --approval full".into(),
         (true, _) => "No approval mode allows it unasked, so do it in the chat".into(),
         (false, _) if flags.is_empty() => "To allow it, add --approval full".into(),
@@ -32,7 +34,7 @@ fn flag_for(grant: &Grant) -> String {
         Grant::Site(site) => format!("--allow {}", quoted(&format!("WebFetch(domain:{site})"))),
         Grant::Edits => "--approval edit".into(),
         Grant::Reading(folder) => format!("--allow {}", quoted(&format!("Read(/{}/**)", folder.display()))),
-        Grant::Folder(folder) => format!("--add-dir {} --approval edit", quoted(&folder.to_string_lossy())),
+        Grant::Folder(folder) => format!("--add-dir {}", quoted(&folder.to_string_lossy())),
         Grant::FullApproval => "--approval full".into(),
     }
 }

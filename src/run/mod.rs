@@ -105,7 +105,9 @@ fn read_schema(path: &Path) -> Result<AnswerSchema> {
         problem(),
         LARGEST_SCHEMA >> 20
     );
-    let schema = settings::parse(&encoding_rs::UTF_8.decode(&bytes).0, &mut Vec::new()).with_context(problem)?;
+    let text = encoding_rs::UTF_8.decode(&bytes).0;
+    ensure!(!text.trim().is_empty(), "{}: it is empty.", problem());
+    let schema = settings::parse(&text, &mut Vec::new()).with_context(problem)?;
     AnswerSchema::new(schema).map_err(anyhow::Error::msg).with_context(problem)
 }
 

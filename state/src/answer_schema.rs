@@ -16,7 +16,14 @@ pub struct AnswerSchema {
 
 impl AnswerSchema {
     pub fn new(schema: Value) -> Result<Self, String> {
-        let validator = jsonschema::validator_for(&schema).map_err(|error| error.to_string())?;
+        // Unknown keywords are ignored, so any answer would fit a schema that is wrapped as for OpenAI's API.
+        if let Some(wrapper) = ["schema", "json_schema"].into_iter().find(|key| schema[key].is_object()) {
+            return Err(format!("the schema is wrapped in `{wrapper}`. Leave only the schema itself in the file."));
+        }
+        let validator = jsonschema::validator_for(&schema).map_err(|error| match error.instance_path().as_str() {
+            "" => error.to_string(),
+            place => format!("at `{place}`, {error}"),
+        })?;
         Ok(Self { schema, validator })
     }
 

@@ -54,8 +54,14 @@ fn the_answer_is_asked_for_again_until_it_fits_the_schema_but_not_for_ever() {
         assert_eq!(scratch.task(&flags).exits(status).stdout, stdout);
         assert!(mock.last().texts(Kind::User)[2].contains("at `/n`") && mock.requests().len() == 3);
 
-        scratch.write("schema.json", r#"{"type": "objet"}"#);
-        scratch.task(&flags).exits(1).says("schema.json cannot be used");
+        for (unsound, why) in [
+            (r#"{"type": "objet"}"#, "at `/type`"),
+            (r#"{"name": "count", "schema": {"type": "object"}}"#, "wrapped in `schema`"),
+            ("\n", "it is empty"),
+        ] {
+            scratch.write("schema.json", unsound);
+            scratch.task(&flags).exits(1).says("schema.json cannot be used").says(why);
+        }
     }
 }
 
@@ -78,6 +84,7 @@ fn a_denial_names_a_flag_that_does_allow_the_call() {
         Reply::bash("rm -f 'a b'"),
         Reply::call("write", json!({"path": "made", "content": ""})),
         Reply::call("read", json!({"path": "~/notes/a"})),
+        Reply::call("write", json!({"path": "~/notes/b", "content": ""})),
         Reply::bash("echo $(touch made)"),
     ] {
         let mock =
