@@ -83,8 +83,11 @@ impl ThinkTags {
 
 /// The thinking and the answer of a text whose opening tag was in the prompt, where some templates put it.
 pub fn split_unopened(text: &str) -> Option<(&str, &str)> {
-    let (thinking, answer) = text.split_once("\n</think>\n")?;
-    // An answer that only speaks of the tag shows it beside the opening one, or in code.
-    (!thinking.contains(OPENING) && thinking.matches("```").count() % 2 == 0)
-        .then(|| (thinking, answer.trim_start_matches('\n')))
+    let (thinking, answer) = text.split_once(CLOSING)?;
+    // An answer that only speaks of the tag shows it within a sentence, beside the opening one, or in code.
+    let ends_a_thought = thinking.ends_with(['\n', '.', '!', '?', '。', '！', '？']);
+    let is_in_code = thinking.matches("```").count() % 2 == 1
+        || thinking.rsplit('\n').next().is_some_and(|line| line.matches('`').count() % 2 == 1);
+    (ends_a_thought && !is_in_code && !thinking.contains(OPENING))
+        .then(|| (thinking.trim_end_matches('\n'), answer.trim_start_matches('\n')))
 }

@@ -43,9 +43,17 @@ struct Change<'a> {
     tool_calls: Option<Vec<CallChange<'a>>>,
 }
 
+impl Change<'_> {
+    fn has_answer(&self) -> bool {
+        self.content.is_some_and(|content| content.get() != r#""""#)
+            || self.tool_calls.as_ref().is_some_and(|calls| !calls.is_empty())
+    }
+}
+
 #[derive(Deserialize)]
 struct CallChange<'a> {
-    index: Option<u32>,
+    /// Some servers send -1 for every call.
+    index: Option<i32>,
     id: Option<String>,
     #[serde(borrow)]
     function: Option<FunctionChange<'a>>,
@@ -78,14 +86,15 @@ pub fn decode(event: &[u8], draft: &mut Draft) -> Result<(), Failure> {
         draft.usage = Some(usage(&counts));
     }
     let Some(Choice { delta, message, finish_reason, .. }) = choice else { return Ok(()) };
+    let is_blank = |delta: &Change| finish_reason.is_some() && !delta.has_answer();
     match (delta, message) {
-        (Some(change), _) => apply(change, draft)?,
-        // After deltas, a message only repeats them.
-        (None, Some(mut whole)) if draft.parts.is_empty() => {
+        // After deltas, a message only repeats them. A whole reply may have a blank delta beside it.
+        (delta, Some(mut whole)) if draft.parts.is_empty() && delta.as_ref().is_none_or(is_blank) => {
             (0..).zip(whole.tool_calls.iter_mut().flatten()).for_each(|(index, call)| call.index = Some(index));
             apply(*whole, draft)?;
             draft.progress = Progress::Whole;
         }
+        (Some(change), _) => apply(change, draft)?,
         _ => {}
     }
     match finish_reason.as_deref() {
@@ -163,7 +172,7 @@ fn add_detail(kept: &mut Vec<Value>, detail: &Value) {
 
 fn call(change: CallChange, draft: &mut Draft) -> Result<(), Failure> {
     draft.end_tags();
-    let (index, id) = (change.index.unwrap_or(0).into(), change.id.filter(|id| !id.is_empty()));
+    let (index, id) = (change.index.unwrap_or(0).cast_unsigned().into(), change.id.filter(|id| !id.is_empty()));
     let function = change.function.unwrap_or_default();
     let name = function.name.unwrap_or_default();
     // Some servers give every call the same index, or none, so that only a new id and a name tell them apart.

@@ -50,8 +50,22 @@ fn thinking_that_the_template_opened_is_kept_out_of_the_answer() {
         decoder.push(frame(Ollama, json!({ "message": { "content": text }, "done": true })).as_bytes()).unwrap();
         outline(&decoder.finish(&mut drop).unwrap())
     };
-    assert_eq!(read("hm\n</think>\n\nok"), ["(hm)", "ok"]);
-    assert_eq!(read("It ends so:\n```\n</think>\n```").len(), 1);
+    for text in ["Hm.\n</think>\n\nok", "Hm.</think>ok", "Hm.\n</think>ok", "Hm.</think>\n\nok"] {
+        assert_eq!(read(text), ["(Hm.)", "ok"]);
+    }
+    for text in ["It ends so:\n```\n</think>\n```", "It ends at </think>.", "Match `.*?</think>` there."] {
+        assert_eq!(read(text), [text]);
+    }
+}
+
+#[test]
+fn a_whole_reply_may_have_a_blank_delta_and_a_call_a_negative_index() {
+    for delta in [json!({}), json!({ "role": "assistant", "content": "" })] {
+        let whole = json!({ "choices": [{ "delta": delta, "message": { "content": "ok" }, "finish_reason": "stop" }] });
+        assert_eq!(outline(&events(OpenAi, &[whole]).unwrap()), ["ok"]);
+    }
+    let called = |id| json!({ "tool_calls": [{ "index": -1, "id": id, "function": { "name": "list" } }] });
+    assert_eq!(outline(&chat(&["a", "b"].map(called))), ["list {}", "list {}"]);
 }
 
 #[test]
