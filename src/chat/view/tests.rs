@@ -169,9 +169,12 @@ fn control_c_clears_then_interrupts_then_quits() {
     assert_eq!(view.typed("draft").pressed(&[Key::Ctrl('c')]).actions(), []);
     assert_eq!(view.pressed(&[Key::Ctrl('c')]).actions(), [Action::Interrupt]);
     view.event(Event::ActivityChanged(Activity::Idle));
-    assert_eq!(view.pressed(&[Key::Ctrl('c')]).actions(), [], "a draft that was just cleared gets a warning first");
     assert_eq!(view.pressed(&[Key::Ctrl('c')]).actions(), [Action::Close]);
     assert_eq!(view.pressed(&[Key::Up, Key::Enter]).actions(), [submitted("draft")]);
+
+    let mut idle = View::sized(80, 24);
+    assert_eq!(idle.typed("draft").pressed(&[Key::Ctrl('c'); 2]).actions(), [], "a cleared draft gets a warning first");
+    assert_eq!(idle.pressed(&[Key::Ctrl('c')]).actions(), [Action::Close]);
 }
 
 #[test]
