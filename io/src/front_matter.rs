@@ -13,8 +13,10 @@ pub struct FrontMatter {
     pub user_invocable: Option<bool>,
     pub model: Option<String>,
     pub tools: Option<List>,
-    #[serde(alias = "disallowedTools")]
+    #[serde(alias = "disallowedtools")]
     pub disallowed_tools: Option<List>,
+    #[serde(alias = "permissionmode")]
+    pub permission_mode: Option<String>,
     pub paths: Option<List>,
     /// Crystal does not run these, and must say so.
     pub hooks: Option<serde_json::Value>,
@@ -49,13 +51,19 @@ pub fn split(text: &str) -> (FrontMatter, &str) {
     let parts = text.strip_prefix("---").and_then(|rest| rest.split_once("\n---"));
     let Some((head, rest)) = parts else { return (FrontMatter::default(), text) };
     let body = rest.split_once('\n').map_or("", |(_, body)| body.trim());
-    (serde_saphyr::from_str(head).unwrap_or_else(|_| by_lines(head)), body)
+    let head: String = head.split_inclusive('\n').map(with_lower_case_key).collect();
+    (serde_saphyr::from_str(&head).unwrap_or_else(|_| by_lines(&head)), body)
+}
+
+fn with_lower_case_key(line: &str) -> String {
+    let key = line.split_once(':').filter(|(key, _)| key.chars().all(|c| c.is_ascii_alphabetic() || c == '-'));
+    key.map_or(line.into(), |(key, value)| format!("{}:{value}", key.to_lowercase()))
 }
 
 /// Published files hold much that is not YAML, such as `description: Use when: …` and `argument-hint: [a] [b]`.
 fn by_lines(head: &str) -> FrontMatter {
     let value = |key: &str| {
-        let mut lines = head.lines();
+        let mut lines = head.lines().filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with('#'));
         let first = lines.find_map(|line| line.strip_prefix(key)?.strip_prefix(':'))?.trim();
         let first = if first.trim_matches(['|', '>', '-', '+']).is_empty() { "" } else { first };
         let more = lines.take_while(|line| line.starts_with([' ', '\t', '-'])).map(str::trim);
@@ -70,7 +78,8 @@ fn by_lines(head: &str) -> FrontMatter {
         user_invocable: value("user-invocable").map(|on| !on.eq_ignore_ascii_case("false")),
         model: value("model"),
         tools: value("tools").map(List::Text),
-        disallowed_tools: value("disallowedTools").or(value("disallowed-tools")).map(List::Text),
+        disallowed_tools: value("disallowedtools").or(value("disallowed-tools")).map(List::Text),
+        permission_mode: value("permissionmode").or(value("permission-mode")),
         paths: value("paths").map(List::Text),
         hooks: value("hooks").map(Into::into),
     }
@@ -98,11 +107,15 @@ mod tests {
 
     #[test]
     fn a_list_is_read_however_it_is_written() {
-        for list in
-            ["Read, Agent(a, b)", "[Read, 'Agent(a, b)']", "\n  - Read\n  - Agent(a, b)", "\n- Read\n- Agent(a, b)"]
-        {
+        for list in [
+            "Read, Agent(a, b)",
+            "[Read, 'Agent(a, b)']",
+            "\n  - Read\n  - Agent(a, b)",
+            "\n- Read\n- Agent(a, b)",
+            "\n\n- Read\n# More\n- Agent(a, b)",
+        ] {
             for description in ["fine", "not: YAML"] {
-                let (matter, _) = split(&format!("---\ndescription: {description}\ntools: {list}\n---\n"));
+                let (matter, _) = split(&format!("---\ndescription: {description}\nTools: {list}\n---\n"));
                 assert_eq!(matter.tools.unwrap().items(), ["Read", "Agent(a, b)"], "{list}");
             }
         }

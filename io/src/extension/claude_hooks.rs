@@ -32,10 +32,16 @@ impl Discovery<'_> {
             Err(_) if source.plugin.is_none() => return,
             Err(error) => return self.attempt(&part.file, |_| Err(error)),
         };
-        for (event, hook) in claude_hooks::declared(&file) {
+        let hooks = claude_hooks::declared(&file);
+        let is_in_claude_code = project.is_some() || source.origin == Origin::OtherAgent;
+        let is_disabled = !hooks.is_empty() && is_in_claude_code && claude_settings::disables_hooks(project);
+        for (event, hook) in hooks {
             match (hook, source.origin) {
                 _ if !self.search.hooks => {
                     self.remarks.push(format!("The {event} hook of {place} is off, as all hooks are."))
+                }
+                _ if is_disabled => {
+                    self.remarks.push(format!("The {event} hook of {place} is off, as `disableAllHooks` is set."))
                 }
                 (hook, Origin::OtherAgent) if self.imports.hooks != Some(true) => {
                     self.unimported.hooks.insert(part.file.clone());

@@ -231,8 +231,9 @@ impl<'a> Discovery<'a> {
         }
     }
 
-    /// The external tools and the hooks in Crystal's own form.
-    fn programs(&mut self, folder: &Path, Source { origin, .. }: Source) {
+    /// The external tools, and the hooks in `hooks.json`.
+    fn programs(&mut self, folder: &Path, source: Source) {
+        let origin = source.origin;
         if matches!(origin, Origin::Untrusted | Origin::OtherAgent) {
             return;
         }
@@ -241,7 +242,7 @@ impl<'a> Discovery<'a> {
         }
         if self.search.hooks {
             let file = folder.join("hooks.json");
-            self.attempt(&file, |discovery| discovery.hooks(&file, origin));
+            self.attempt(&file, |discovery| discovery.hooks(&file, source));
         }
     }
 

@@ -14,6 +14,7 @@ use serde_json::Value;
 use super::discovery::{Discovery, Origin, Source};
 use super::program::{Program, Word, beside};
 use crate::file::read_text;
+use crate::foreign::claude_settings;
 use crate::foreign::plugin::Part;
 use crate::foreign::servers::{self, Entries};
 use crate::mcp::{self, Definition};
@@ -55,6 +56,8 @@ struct HooksFile {
     before_call: Vec<HookEntry>,
     after_call: Vec<HookEntry>,
     turn_end: Vec<HookEntry>,
+    /// Those in Claude Code's form.
+    hooks: Value,
 }
 
 #[derive(Deserialize)]
@@ -125,21 +128,22 @@ impl Discovery<'_> {
         Ok(())
     }
 
-    pub fn hooks(&mut self, file: &Path, origin: Origin) -> Result<()> {
-        self.read_hooks(file, origin).inspect_err(|_| {
-            if read_text(file).ok().flatten().is_some_and(|text| text.to_lowercase().contains("beforecall")) {
+    pub fn hooks(&mut self, file: &Path, source: Source) -> Result<()> {
+        self.read_hooks(file, source).inspect_err(|_| {
+            let text = read_text(file).ok().flatten().unwrap_or_default().to_lowercase();
+            if text.contains("beforecall") || text.contains("pretooluse") {
                 self.loaded.offered.hooks.broken_guard = Some(file.into());
             }
         })
     }
 
-    fn read_hooks(&mut self, file: &Path, origin: Origin) -> Result<()> {
-        let HooksFile { before_call, after_call, turn_end } = self.read(file)?;
+    fn read_hooks(&mut self, file: &Path, source: Source) -> Result<()> {
+        let HooksFile { before_call, after_call, turn_end, hooks: in_claude_form } = self.read(file)?;
         let mut programs = Vec::new();
         let mut read = |entries: Vec<HookEntry>| -> Result<Vec<Hook>> {
             let hooks = entries.into_iter().map(|entry| {
                 let timeout = seconds(entry.timeout_seconds)?.unwrap_or(HOOK_TIME);
-                let program = program(entry.command, timeout, file, origin)?;
+                let program = program(entry.command, timeout, file, source.origin)?;
                 let name = self.secrets.mask(&program.name()).into();
                 let hook = Hook::new(program.key(), name, entry.tools).context("`tools` must be names or patterns")?;
                 programs.push((hook.key.clone(), program));
@@ -155,6 +159,9 @@ impl Discovery<'_> {
         hooks.before_call.extend(before_call);
         hooks.after_call.extend(after_call);
         hooks.turn_end.extend(turn_end);
+        if !in_claude_form.is_null() {
+            self.claude_hooks(&Part::of_file(file.into()), source, None);
+        }
         Ok(())
     }
 
@@ -173,6 +180,12 @@ impl Discovery<'_> {
         for (name, entry) in entries {
             if source.origin == Origin::OtherAgent && self.imports.servers.get(&name) != Some(&true) {
                 self.unimported.servers.extend((entry["disabled"] != true).then(|| (name, file.into())));
+                continue;
+            }
+            let project = file.parent().filter(|_| plugin.is_none() && file.ends_with(".mcp.json"));
+            if project.is_some_and(|folder| claude_settings::rejects_server(folder, &name)) {
+                self.remarks
+                    .push(format!("The MCP server {name} of {} is in `disabledMcpjsonServers`.", file.display()));
                 continue;
             }
             self.definitions.remove(&name);

@@ -207,7 +207,9 @@ impl Runner<'_> {
     ) -> Result<Exit> {
         ensure!(!self.cancel.is_cancelled(), "Interrupted");
         let ((stdin, mut feed), (printed, stdout)) = (io::pipe()?, io::pipe()?);
-        let mut command = process::command(&program.words[0], self.workspace, self.secrets);
+        // The scripts that were approved for a hook are those that its paths lead to from its own project.
+        let folder = if let Needs::ApprovalOfHooks(folder) = &program.needs { folder } else { self.workspace };
+        let mut command = process::command(&program.words[0], folder, self.secrets);
         command.args(&program.words[1..]).stdin(stdin).stdout(stdout.try_clone()?);
         command.stderr(errors.map_or(Stdio::from(stdout), Stdio::from));
         match &program.needs {

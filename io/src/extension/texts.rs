@@ -31,6 +31,8 @@ const LONGEST_DESCRIPTION: usize = 1_024;
 const SUMMARY_LENGTH: usize = 80;
 /// How many group folders may lie above a skill's own, and one.
 const DEEPEST_SKILL: usize = 5;
+/// The tools of a subagent that its file may try to limit, as in `Bash(git diff:*)`.
+const LIMITABLE_TOOLS: [&str; 6] = ["Bash", "Read", "Edit", "Write", "WebFetch", "Skill"];
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -142,13 +144,24 @@ impl Discovery<'_> {
                 }
                 return Ok(());
             }
-            let agent = NamedAgent {
+            let mut agent = NamedAgent {
                 description: description(matter, body, LONGEST_DESCRIPTION)?,
                 prompt: body.into(),
                 tools: matter.tools.as_ref().map(List::items),
                 disallowed_tools: matter.disallowed_tools.as_ref().map(List::items).unwrap_or_default(),
                 model: matter.model.clone().filter(|model| !model.is_empty() && !model.eq_ignore_ascii_case("inherit")),
             };
+            if matter.permission_mode.as_ref().is_some_and(|mode| mode.eq_ignore_ascii_case("plan")) {
+                agent.disallowed_tools.extend(["Write".into(), "Edit".into()]);
+            }
+            let is_limited =
+                |tool: &&String| tool.split_once('(').is_some_and(|(name, _)| LIMITABLE_TOOLS.contains(&name));
+            if let Some(limited) = agent.tools.iter().flatten().find(is_limited) {
+                let file = file.display();
+                discovery
+                    .notes
+                    .push(format!("{file}: `{limited}` gives the agent the whole tool. A `deny` rule limits it."));
+            }
             let hidden = discovery.agents.put(own_name(matter, file.file_stem())?, shelved(agent, file, source));
             discovery.remark_on_hidden(hidden, file);
             Ok(())

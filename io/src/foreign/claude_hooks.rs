@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use crystal_state::extension::ClaudeFilter;
 use crystal_state::tool::{Fact, HookWish, Outcome};
 use serde_json::Value;
@@ -12,6 +12,12 @@ use super::one_or_many;
 const USUAL_TIME: Duration = Duration::from_secs(600);
 /// The exit status with which a hook objects. Any other failure stops nothing.
 const OBJECTS: i32 = 2;
+const EVENTS: [(&str, Event); 4] = [
+    ("PreToolUse", Event::BeforeCall),
+    ("PostToolUse", Event::AfterCall),
+    ("PostToolUseFailure", Event::AfterCall),
+    ("Stop", Event::TurnEnd),
+];
 
 /// The moments at which Crystal runs hooks.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,9 +39,9 @@ pub struct Declared {
 
 /// Each hook of a file of settings or of a plugin's `hooks.json`, or why it cannot run, beside the name of its event.
 pub fn declared(file: &Value) -> Vec<(&str, Result<Declared>)> {
-    let events = file["hooks"].as_object().filter(|_| file["disableAllHooks"] != true);
-    let mut hooks = Vec::new();
-    for (event, groups) in events.into_iter().flatten() {
+    let misplaced = EVENTS.iter().filter(|(name, _)| file.get(name).is_some());
+    let mut hooks: Vec<_> = misplaced.map(|(name, _)| (*name, Err(anyhow!("it must stand under `hooks`")))).collect();
+    for (event, groups) in file["hooks"].as_object().into_iter().flatten() {
         for group in one_or_many(groups) {
             let entries = group.get("hooks").map_or(std::slice::from_ref(group), one_or_many);
             hooks.extend(entries.iter().map(|entry| (event.as_str(), read(event, &group["matcher"], entry))));
@@ -45,12 +51,7 @@ pub fn declared(file: &Value) -> Vec<(&str, Result<Declared>)> {
 }
 
 fn read(name: &str, matcher: &Value, entry: &Value) -> Result<Declared> {
-    let event = match name {
-        "PreToolUse" => Event::BeforeCall,
-        "PostToolUse" | "PostToolUseFailure" => Event::AfterCall,
-        "Stop" => Event::TurnEnd,
-        _ => bail!("Crystal has no such event"),
-    };
+    let &(_, event) = EVENTS.iter().find(|(known, _)| *known == name).context("Crystal has no such event")?;
     ensure!(entry["type"].as_str().is_none_or(|kind| kind == "command"), "its `type` is not `command`");
     ensure!(entry["async"] != true && entry["asyncRewake"] != true, "it is meant to run in the background");
     let command = entry["command"].as_str().context("it has no `command`")?.into();

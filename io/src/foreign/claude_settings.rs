@@ -1,14 +1,22 @@
-//! Claude Code's `settings.json`: its `deny` and `ask` rules, and the plugins that it has installed.
+//! Claude Code's `settings.json`: its `deny` and `ask` rules, its plugins, and what it switches off.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use crystal_state::approval::{Rule, Rules};
+use crystal_state::settings::document::stands_for;
+use serde_json::Value;
 
 use super::{claude_folder, one_or_many, read_json};
 
 /// A rule on one of these guards nothing, as Crystal has no tool that does their job.
 const ABSENT_TOOLS: [&str; 6] = ["WebSearch", "NotebookRead", "SlashCommand", "EnterPlanMode", "ExitPlanMode", "LSP"];
+/// What an organisation has set for everyone on this machine.
+const MANAGED: &str = if cfg!(target_os = "macos") {
+    "/Library/Application Support/ClaudeCode/managed-settings.json"
+} else {
+    "/etc/claude-code/managed-settings.json"
+};
 
 /// The files that exist in a workspace's `folder`.
 pub fn of_folder(folder: &Path) -> Vec<PathBuf> {
@@ -17,9 +25,30 @@ pub fn of_folder(folder: &Path) -> Vec<PathBuf> {
     files.filter(|file| file.exists() && !of_user().contains(file)).collect()
 }
 
-/// The user's own file, if it exists.
+/// The user's own file and their organisation's, if they exist.
 pub fn of_user() -> Vec<PathBuf> {
-    claude_folder().map(|folder| folder.join("settings.json")).filter(|file| file.exists()).into_iter().collect()
+    let own = claude_folder().map(|folder| folder.join("settings.json"));
+    own.into_iter().chain([MANAGED.into()]).filter(|file| file.exists()).collect()
+}
+
+/// The user's settings, and then those of a workspace's `folder`, which win.
+fn in_force(folder: Option<&Path>) -> impl Iterator<Item = Value> {
+    of_user().into_iter().chain(folder.into_iter().flat_map(of_folder)).filter_map(|file| read_json(&file).ok())
+}
+
+/// Whether the hooks of a workspace's `folder` are switched off, or with `None` the user's own.
+pub fn disables_hooks(folder: Option<&Path>) -> bool {
+    in_force(folder).filter_map(|settings| settings["disableAllHooks"].as_bool()).last() == Some(true)
+}
+
+/// Whether the user has turned down the server of this `name` in the `.mcp.json` of `folder`.
+pub fn rejects_server(folder: &Path, name: &str) -> bool {
+    in_force(Some(folder)).any(|settings| one_or_many(&settings["disabledMcpjsonServers"]).contains(&name.into()))
+}
+
+/// The values of `key` in `object`, however it is spelled.
+fn members<'a>(object: &'a Value, key: &'a str) -> impl Iterator<Item = &'a Value> {
+    object.as_object().into_iter().flatten().filter(move |(name, _)| stands_for(name, key)).map(|(_, value)| value)
 }
 
 /// The `deny` and `ask` rules of `files`. Each that cannot be read costs a note.
@@ -31,7 +60,8 @@ pub fn rules(files: &[PathBuf], notes: &mut Vec<String>) -> Rules {
             Default::default()
         });
         for (key, list) in [("deny", &mut rules.deny), ("ask", &mut rules.ask)] {
-            for entry in one_or_many(&settings["permissions"][key]) {
+            let lists = members(&settings, "permissions").flat_map(|permissions| members(permissions, key));
+            for entry in lists.flat_map(one_or_many) {
                 let text = entry.as_str().map_or_else(|| entry.to_string(), |text| text.trim().into());
                 let tool = text.split('(').next().unwrap_or_default();
                 match text.replace("AskUserQuestion", "question").parse::<Rule>() {

@@ -52,13 +52,16 @@ fn of_claude(file: &Path, folders: &[&Path]) -> Result<Entries> {
     #[serde(default, rename_all = "camelCase")]
     struct Scope {
         mcp_servers: Entries,
+        disabled_mcp_servers: Vec<String>,
         projects: BTreeMap<PathBuf, Scope>,
     }
 
     let bytes = file::read(file, LARGEST_CLAUDE_FILE)?;
-    let Scope { mut mcp_servers, mut projects } = serde_json::from_str(&encoding_rs::UTF_8.decode(&bytes).0)?;
-    mcp_servers
-        .extend(folders.iter().filter_map(|folder| projects.remove(*folder)).flat_map(|project| project.mcp_servers));
+    let Scope { mut mcp_servers, mut projects, .. } = serde_json::from_str(&encoding_rs::UTF_8.decode(&bytes).0)?;
+    for project in folders.iter().filter_map(|folder| projects.remove(*folder)) {
+        mcp_servers.extend(project.mcp_servers);
+        mcp_servers.retain(|name, _| !project.disabled_mcp_servers.contains(name));
+    }
     Ok(mcp_servers)
 }
 

@@ -154,17 +154,27 @@ fn claude_hooks(folder: &Path) -> Result<Option<String>> {
 
 /// The scripts in `folder` that the command of a hook names.
 fn scripts_of(hook: &Declared, folder: &Path) -> Vec<PathBuf> {
-    const ENDINGS: [&str; 10] = ["sh", "bash", "py", "js", "mjs", "cjs", "ts", "rb", "pl", "php"];
-    let words = shlex::split(&hook.command).into_iter().flatten().chain(hook.arguments.clone().unwrap_or_default());
-    let paths = words.map(|word| {
-        let rest = word.rsplit_once("CLAUDE_PROJECT_DIR").and_then(|(_, rest)| rest.split_once('/'));
-        folder.join(rest.map_or(word.as_str(), |(_, rest)| rest).trim_end_matches(';'))
-    });
+    const ENDINGS: [&str; 16] =
+        ["sh", "bash", "zsh", "ps1", "py", "js", "mjs", "cjs", "ts", "mts", "rb", "pl", "php", "go", "lua", "awk"];
+    // Whole words may hold spaces, and their pieces are what stands in `bash -c '…'` or in `a.sh||b.sh`.
+    let mut words = shlex::split(&hook.command).unwrap_or_default();
+    words.extend(hook.arguments.clone().unwrap_or_default());
+    let pieces = words.iter().chain([&hook.command]).flat_map(|word| word.split(|c| " \t\r\n\"'`;&|()<>=".contains(c)));
+    let pieces: Vec<_> = pieces.filter(|piece| !piece.is_empty()).collect();
+    let entered = pieces.windows(2).filter(|pair| pair[0] == "cd").flat_map(|pair| readings(pair[1]));
+    let bases: BTreeSet<_> = entered.map(|path| folder.join(path)).chain([folder.into()]).collect();
+    let named = words.iter().map(String::as_str).chain(pieces.iter().copied()).flat_map(readings);
+    let paths = named.flat_map(|path| bases.iter().map(move |base| base.join(path)));
     let is_script = |path: &PathBuf| {
         file::mode_of(path) & 0o111 != 0
             || path.extension().is_some_and(|end| ENDINGS.iter().any(|known| end == *known))
     };
     paths.filter(|path| path.starts_with(folder) && path.is_file() && is_script(path)).collect()
+}
+
+/// A word, and what follows each `/` in it, as a variable or a command may stand for the project at its start.
+fn readings(word: &str) -> impl Iterator<Item = &str> {
+    word.match_indices('/').map(|(at, _)| &word[at + 1..]).chain([word])
 }
 
 /// Adds the name and content of each file that `counts` at or under `starts`. Returns how many entries it has met.

@@ -3,6 +3,7 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
+use crystal_state::settings::document::stands_for;
 use ignore::WalkBuilder;
 
 use super::Inventory;
@@ -95,10 +96,11 @@ impl Inventory {
         for file in self.claude_settings() {
             let settings = read_json(&file).unwrap_or_default();
             let mut keys = keys_of(&settings, |key| {
-                !["permissions", "hooks", "disableAllHooks", "enabledPlugins", "$schema"].contains(&key)
+                let used = ["hooks", "disableAllHooks", "disabledMcpjsonServers", "enabledPlugins", "$schema"];
+                !used.contains(&key) && !stands_for(key, "permissions")
             });
             keys.extend(
-                keys_of(&settings["permissions"], |key| !["deny", "ask"].contains(&key))
+                keys_of(&settings["permissions"], |key| !stands_for(key, "deny") && !stands_for(key, "ask"))
                     .iter()
                     .map(|key| format!("permissions.{key}")),
             );

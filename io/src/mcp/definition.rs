@@ -14,6 +14,7 @@ use serde_json::Value;
 use crate::Secrets;
 use crate::extension::{Word, seconds};
 use crate::path::expand_tilde;
+use crate::secrets::{is_distinctive, is_secret_header, is_secret_name};
 
 const REQUEST_TIME: Duration = Duration::from_secs(120);
 /// Keys that other programs keep in the same files, and that do no harm by being ignored.
@@ -144,6 +145,22 @@ impl Definition {
         }
         let substituted = substituted.into_inner();
         Ok(Some(Self { endpoint, folder, timeout, oauth, file: None, enabled_tools, disabled_tools, substituted }))
+    }
+
+    /// The values of the variables and headers that are named as secrets, each without its `Bearer`.
+    ///
+    /// A password such as `development` is left out, as masking it would garble ordinary text.
+    pub(super) fn tokens(&self) -> impl Iterator<Item = &str> {
+        let (Endpoint::Command { variables: values, .. } | Endpoint::Http { headers: values, .. }) = &self.endpoint;
+        let is_secret = |(name, value): &(&String, &String)| match self.endpoint {
+            Endpoint::Command { .. } => is_secret_name(name) && !Path::new(value).exists(),
+            Endpoint::Http { .. } => is_secret_header(name, value),
+        };
+        values
+            .iter()
+            .filter(is_secret)
+            .filter_map(|(_, value)| value.split_whitespace().last())
+            .filter(|token| is_distinctive(token))
     }
 
     /// The values of its variables, headers and substitutions, each word by itself, as a token follows `Bearer`.

@@ -91,6 +91,8 @@ impl Server {
         secrets: Secrets,
         changed: impl Fn(Vec<String>) + Send + 'static,
     ) -> Self {
+        // A server may quote its token in a result.
+        definition.tokens().filter(|token| secrets.mask(token) == *token).for_each(|token| secrets.add_key(token));
         let (stale, wakes) = crossbeam_channel::bounded(1);
         let listing = Mutex::new(ServerStatus::Starting.into());
         let (client, stopped) = Default::default();

@@ -21,7 +21,7 @@ use crystal_state::tool::marker;
 
 use self::scanner::{Known, Scanner};
 use self::sources::Sources;
-pub(crate) use self::values::{is_secret_header, is_secret_name};
+pub(crate) use self::values::{is_distinctive, is_secret_header, is_secret_name};
 
 /// Local servers take placeholders such as `none` or `ollama`. Masking those would garble ordinary text.
 const SHORTEST_KEY: usize = 10;

@@ -7,7 +7,7 @@ use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use serde::{Deserialize, Serialize};
 
 use super::Places;
-use crate::tool::Site;
+use crate::tool::{Site, claude_code};
 
 /// A tool's name, and in brackets which of its calls are meant.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -56,6 +56,7 @@ impl<'a> Anchors<'a> {
 
 /// The pattern of a rule that names no path.
 const EVERY_PATH: &str = "//**";
+const EVERY_NOTEBOOK: &str = "//**/*.ipynb";
 
 impl Rule {
     pub(super) fn subject(&self) -> &Subject {
@@ -93,6 +94,7 @@ impl Rule {
     pub fn matches_tool(&self, name: &str) -> bool {
         let Subject::Tools(pattern) = &self.subject else { return false };
         let (pattern, name) = (pattern.to_lowercase(), name.to_lowercase());
+        let name = claude_code::name_in_plugin(&name, &pattern).unwrap_or(name);
         matches_wildcards(&pattern, &name)
             || (pattern.starts_with("mcp__") && name.starts_with(&format!("{pattern}__")))
             || pattern == name.replace('_', "")
@@ -187,6 +189,7 @@ impl TryFrom<String> for Rule {
             "bash" => Subject::Commands(detail.to_owned()),
             "read" => Subject::Reading(path()?),
             "grep" | "glob" | "list" | "ls" if detail != "*" => Subject::Reading(path()?),
+            "notebookedit" if detail == "*" => Subject::Changing(EVERY_NOTEBOOK.into()),
             "edit" | "write" | "multiedit" | "notebookedit" => Subject::Changing(path()?),
             "webfetch" | "fetch" => match detail.strip_prefix("domain:") {
                 Some(host) => Subject::Hosts(host.trim().to_lowercase()),

@@ -61,12 +61,14 @@ impl ClaudeFilter {
     }
 
     /// The name under which the hook sees one of Crystal's tools, if it does.
-    pub(crate) fn name_of<'a>(&self, tool: &'a str) -> Option<&'a str> {
-        let mut names = claude_code::names(tool).into_iter();
-        match self.list() {
+    pub(crate) fn name_of(&self, tool: &str) -> Option<String> {
+        let in_plugin = claude_code::name_in_plugin(tool, &self.matcher);
+        let mut names = in_plugin.as_deref().into_iter().chain(claude_code::names(tool));
+        let name = match self.list() {
             Some(list) => names.find(|name| list.is_empty() || list.contains(name)),
             None => Regex::new(&self.matcher).ok().and_then(|pattern| names.find(|name| pattern.is_match(name))),
-        }
+        };
+        name.map(String::from)
     }
 }
 

@@ -25,6 +25,8 @@ impl NamedAgent {
         let names_it = |listed: &String| {
             let listed = listed.split('(').next().unwrap_or_default();
             let server = listed.trim_end_matches('*').trim_end_matches("__");
+            let in_plugin = claude_code::name_in_plugin(tool, listed);
+            let tool = in_plugin.as_deref().unwrap_or(tool);
             listed == "*"
                 || [tool].iter().chain(&claude_code::names(tool)).any(|name| name.eq_ignore_ascii_case(listed))
                 || (listed.starts_with(MCP_PREFIX) && tool.starts_with(&format!("{server}__")))

@@ -142,3 +142,99 @@ fn a_hook_that_a_command_has_changed_does_not_start() {
     assert!(!scratch.exists("out"));
     assert_results(&mock, &["", "have changed"]);
 }
+
+#[test]
+fn approval_covers_a_script_however_the_command_names_it() {
+    for command in [
+        r#"sh "$(pwd -P)/s/guard.sh""#,
+        "sh $PWD/s/guard.sh",
+        "cd s && sh guard.sh",
+        r#"cd "$CLAUDE_PROJECT_DIR"/s; sh ./guard.sh"#,
+        "bash -c 'sh s/guard.sh'",
+        "sh s/guard.sh||exit 2",
+    ] {
+        let mock = calling([("bash", json!({"command": "echo ran"}))]);
+        let scratch = approved(&mock, hooks("PreToolUse", "", command));
+        scratch.write("s/guard.sh", "true");
+        scratch.run(["trust"]).exits(0);
+        scratch.write("s/guard.sh", "exit 2");
+        scratch.task(&[]).exits(0).says("you have not approved them");
+        assert_results(&mock, &["ran"]);
+    }
+}
+
+#[test]
+fn a_hook_of_the_root_runs_its_own_script_when_the_workspace_is_a_package() {
+    let mock = calling([("bash", json!({"command": "true"}))]);
+    let scratch = approved(&mock, hooks("PreToolUse", "", "sh guard.sh"));
+    scratch.write(".git/HEAD", "");
+    scratch.write("guard.sh", "echo APPROVED >&2; exit 2");
+    scratch.write("package/guard.sh", "true");
+    scratch.run(["trust"]).exits(0);
+    scratch.task(&["--workspace", "package"]).exits(0);
+    assert_results(&mock, &["APPROVED"]);
+}
+
+#[test]
+fn what_the_user_has_switched_off_there_does_not_run() {
+    let mock = calling([("bash", json!({"command": "echo ran"}))]);
+    let scratch = approved(&mock, hooks("PreToolUse", "", "exit 2"));
+    let entry = server(&listing(&["t"]), "say x");
+    scratch.write(".mcp.json", json!({"on": entry, "off": entry}).to_string());
+    let local = json!({"disableAllHooks": true, "disabledMcpjsonServers": ["off"]});
+    scratch.write(".claude/settings.local.json", local.to_string());
+    scratch.in_user(".claude.json", json!({"mcpServers": {"own": entry}}));
+    scratch.run(["import"]).exits(0);
+    let projects = json!({scratch.workspace.to_str().unwrap(): {"disabledMcpServers": ["own"]}});
+    scratch.in_user(".claude.json", json!({"mcpServers": {"own": entry}, "projects": projects}));
+    scratch.run(["trust"]).exits(0);
+    scratch.task(&[]).exits(0);
+    assert_results(&mock, &["ran"]);
+    assert_eq!(["on", "off", "own"].map(|name| mock.last().offers(&format!("mcp__{name}__t"))), [true, false, false]);
+}
+
+#[test]
+fn a_rule_on_notebooks_leaves_other_files_open_and_keys_may_have_any_case() {
+    let mock = calling(["a.ipynb", "a.txt"].map(|path| ("write", json!({"path": path, "content": "x"}))));
+    let scratch = Scratch::with(&mock);
+    scratch.write(".claude/settings.json", json!({"Permissions": {"Deny": ["NotebookEdit"]}}).to_string());
+    scratch.task(&[]).exits(0);
+    assert_eq!((scratch.exists("a.ipynb"), scratch.exists("a.txt")), (false, true));
+}
+
+#[test]
+fn guards_know_a_plugins_server_by_its_name_there() {
+    let mock = calling(["mcp__db__a", "mcp__db__b", "mcp__db__c"].map(|name| (name, json!({}))));
+    let scratch = approved(&mock, hooks("PreToolUse", "mcp__plugin_kit_db__a.*", "cat >&2; exit 2"));
+    scratch.in_home("plugins/kit/.mcp.json", json!({"db": server(&listing(&["a", "b", "c"]), "say served")}));
+    scratch.in_user(".claude/settings.json", json!({"permissions": {"deny": ["mcp__plugin_kit_db__b"]}}));
+    scratch.task(&[]).exits(0).never_says("matches no tool");
+    assert_results(&mock, &["mcp__plugin_kit_db__a", "Refused", "served"]);
+}
+
+#[test]
+fn hooks_json_may_hold_this_form_and_a_misplaced_event_is_named() {
+    let mock = calling([("bash", json!({"command": "true"}))]);
+    let scratch = Scratch::with(&mock);
+    scratch.in_home("hooks.json", json!({"hooks": hooks("PreToolUse", "Bash", "echo GUARDED >&2; exit 2")}));
+    scratch.in_home("plugins/kit/hooks/hooks.json", hooks("PreToolUse", "Bash", "exit 2"));
+    scratch.task(&[]).exits(0).says("must stand under `hooks`").never_says("unknown key");
+    assert_results(&mock, &["GUARDED"]);
+}
+
+#[test]
+fn an_agent_for_planning_cannot_edit_and_a_limit_that_is_lost_is_named() {
+    let mock = Mock::new(|request| match request.results()[..] {
+        [] if request.offers("agent") => Reply::call("agent", json!({"subagent_type": "planner", "task": "Plan."})),
+        [] => Reply::text(format!("{:?}", ["read", "write", "edit"].map(|tool| request.offers(tool)))),
+        _ => Reply::text("Done."),
+    });
+    let scratch = Scratch::with(&mock);
+    scratch.write(".claude/agents/planner.md", "---\ndescription: Plans\npermissionMode: plan\n---\nPlan.");
+    scratch.write(
+        ".claude/agents/differ.md",
+        "---\ndescription: Diffs\ntools: Workflow(scan), Bash(git diff:*)\n---\nDiff.",
+    );
+    scratch.task(&[]).exits(0).says("`Bash(git diff:*)` gives the agent the whole tool");
+    assert_results(&mock, &["[true, false, false]"]);
+}

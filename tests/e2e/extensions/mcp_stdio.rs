@@ -174,3 +174,12 @@ fn an_interrupt_ends_a_call_and_no_server_outlives_crystal() {
         });
     }
 }
+
+#[test]
+fn a_token_that_is_written_in_a_servers_entry_is_masked_in_its_results() {
+    let mock = calling([("mcp__s__t", json!({}))]);
+    let mut entry = server(&listing(&["t"]), r#"say "$API_TOKEN in $STAGE""#);
+    entry["env"] = json!({"API_TOKEN": "tk9f8a7sd6f5g4h3j2k1", "STAGE": "production-east"});
+    serving(&mock, json!({"s": entry})).task(&[]).exits(0);
+    assert_results(&mock, &["[secret hidden] in production-east"]);
+}

@@ -4,6 +4,8 @@ use std::path::{Component, Path, PathBuf};
 
 use serde_json::{Map, Value, json};
 
+use crate::tool::MCP_PREFIX;
+
 /// Each of Crystal's tools with those that do its job there, the usual one first.
 const NAMES: &[(&str, &[&str])] = &[
     ("read", &["Read", "NotebookRead"]),
@@ -37,6 +39,18 @@ const ARGUMENTS: &[(&str, &str, &str)] = &[
 /// Never empty. An external or MCP tool keeps its name.
 pub fn names(tool: &str) -> Vec<&str> {
     NAMES.iter().find(|(own, _)| *own == tool).map_or(vec![tool], |(_, names)| names.to_vec())
+}
+
+/// The name that an MCP `tool` has in `pattern`, if that speaks of its server as a plugin's.
+///
+/// There, `mcp__db__rows` of the plugin `kit` is `mcp__plugin_kit_db__rows`.
+pub fn name_in_plugin(tool: &str, pattern: &str) -> Option<String> {
+    const PREFIX: &str = "mcp__plugin_";
+    let server_and_tool = tool.strip_prefix(MCP_PREFIX)?;
+    let (server, _) = server_and_tool.split_once("__")?;
+    let mut named = pattern.split(PREFIX).skip(1).filter_map(|rest| rest.split_once('_'));
+    let (plugin, _) = named.find(|(plugin, rest)| rest.starts_with(server) || *plugin == server)?;
+    Some(format!("{PREFIX}{plugin}_{server_and_tool}"))
 }
 
 /// The `tool_input` of a call. There a file's path is always absolute, and guards rely on that.
