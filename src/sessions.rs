@@ -46,6 +46,8 @@ pub fn sessions(flags: Flags) -> Result<()> {
         let path = expand_tilde(flags.workspace.as_deref().unwrap_or(".".as_ref()));
         path.canonicalize().with_context(|| format!("Cannot find {}", path.display()))
     };
+    // Several sessions may have one name, so deleting takes only an id.
+    let find_by_name_too = |word: &str| find(word).or_else(|error| store.named(word, &workspace()?).ok_or(error));
     match flags.words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         [] => list(&store.list(Some(&workspace()?)), flags.json, false),
         ["search", ref words @ ..] if !words.is_empty() => {
@@ -57,14 +59,14 @@ pub fn sessions(flags: Flags) -> Result<()> {
         ["all"] => list(&store.list(None), flags.json, true),
         ["export", id] => {
             let format = if flags.json { ExportFormat::Json } else { ExportFormat::Markdown };
-            let id = find(id)?;
+            let id = find_by_name_too(id)?;
             match io::stdout().is_terminal() {
                 true => show(|to| store.export(&id, format, to)),
                 false => store.export(&id, format, io::stdout().lock()),
             }
         }
-        ["undo", id] => undo::undo(&home, find(id)?, flags.json),
-        ["redo", id] => undo::redo(&home, find(id)?, flags.json),
+        ["undo", id] => undo::undo(&home, find_by_name_too(id)?, flags.json),
+        ["redo", id] => undo::redo(&home, find_by_name_too(id)?, flags.json),
         ["delete", id] => {
             let id = find(id)?;
             store.delete(&id)?;

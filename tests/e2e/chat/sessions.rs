@@ -21,9 +21,11 @@ fn a_name_titles_the_window_is_listed_and_resumes() {
         let mut screen = Screen::chat(&scratch, columns);
         screen.enters("/name Docs").shows("named Docs");
         screen.enters("First").shows("Answer 0.").shows(IDLE);
-        let bytes = screen.enters("/quit").exits(0).bytes();
-        assert!(bytes.contains("\x1b]2;Docs · Crystal\x07") && bytes.contains("\x1b[23;2t"));
+        screen.enters("/quit").exits(0).until("the title is put back", |screen| screen.bytes().contains("\x1b[23;2t"));
+        assert!(screen.bytes().contains("\x1b]2;Docs · Crystal\x07"));
         scratch.run(["sessions"]).says("Docs: First");
+        scratch.run(["sessions", "export", "docs"]).exits(0).says("Answer 0.");
+        scratch.run(["sessions", "delete", "docs"]).exits(1);
         scratch.task(&["--resume", "docs"]).exits(0);
         assert_eq!(mock.last().texts(Kind::User)[0], "First");
     }
