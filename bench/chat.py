@@ -85,8 +85,8 @@ def large_diff() -> None:
         screen.watch(1.2)
         screen.send("\x1b[A\r", until="THE END", seconds=30)
         screen.send("/diff\r", until="value1 ")
-        figures = echoes(screen, lambda count: count > 20 and b"value9999" in screen.drawn[-200_000:])
-        print(f"key echo, /diff of 10,000 lines: {figures}")
+        figures = echoes(screen, lambda count: count > 20 and b"lines not shown" in screen.drawn[-200_000:])
+        print(f"key echo, /diff of that change: {figures}")
 
 
 def pager() -> None:
