@@ -94,6 +94,7 @@ def main() -> None:
     with stage(REPLIES, approval="edit") as on, chat(on, size=size) as screen:
         (on.workspace / "retry.py").write_text(SOURCE)
         (on.workspace / "test_retry.py").write_text(TEST)
+        (on.workspace / ".gitignore").write_text("__pycache__\n")
         DARK.tell(screen)
         screen.send("Retries end up waiting for weeks. Find out why and fix it.\r", until="Enter chooses")
         screen.send("\r", until="Ask anything")

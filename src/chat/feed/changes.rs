@@ -57,7 +57,9 @@ fn files_line(files: &[Change], workspace: &Path, width: usize) -> Line {
         let counts = [('+', added), ('-', removed)].into_iter().filter(|(_, lines)| *lines > 0);
         counts.map(|(sign, lines)| format!(" {sign}{lines}")).collect::<String>()
     };
-    let each = files.iter().take(width).map(|file| {
+    // Compiled files and the like have no lines, and must not crowd out the source.
+    let (with_lines, without): (Vec<_>, Vec<_>) = files.iter().partition(|it| it.diff.added + it.diff.removed > 0);
+    let each = with_lines.into_iter().chain(without).take(width).map(|file| {
         let deleted = if file.after.is_none() { " deleted" } else { "" };
         format!("{}{deleted}{}", name(&file.path, workspace), counts(file.diff.added, file.diff.removed))
     });
@@ -92,4 +94,21 @@ pub fn listing(files: &[Change], workspace: &Path) -> impl Iterator<Item = Parag
 
 fn name(path: &Path, workspace: &Path) -> String {
     revealed(&path.strip_prefix(workspace).unwrap_or(path).to_string_lossy()).into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_receipt_names_changed_lines_before_binary_files() {
+        let deleted = |path: &str, removed: usize| {
+            let diff = json!({ "hunks": "", "added": 0, "removed": removed });
+            serde_json::from_value(json!({ "path": path, "before": null, "after": null, "diff": diff })).unwrap()
+        };
+        let line = files_line(&[deleted("/a.pyc", 0), deleted("/b.py", 2)], "/".as_ref(), 80);
+        assert_eq!(line, dim("b.py deleted -2, a.pyc deleted"));
+    }
 }
