@@ -101,19 +101,21 @@ fn what_the_user_has_in_other_agents_runs_only_once_it_is_imported() {
 }
 
 #[test]
-fn only_a_trusted_project_switches_off_a_plugin_of_the_user() {
-    let mock = Mock::new(|_| Reply::text("Done."));
-    let scratch = Scratch::with(&mock);
-    let plugin = scratch.user.join(".claude/plugins/cache/kit");
-    scratch.write(plugin.join("skills/polish/SKILL.md"), SKILL);
-    scratch.in_user(".claude/settings.json", json!({"enabledPlugins": {"kit@market": true}}));
-    let installed = json!({"plugins": {"kit@market": [{"installPath": plugin}]}});
-    scratch.in_user(".claude/plugins/installed_plugins.json", installed);
-    scratch.write(".claude/settings.json", json!({"enabledPlugins": {"kit@market": false}}).to_string());
-    scratch.task(&[]).exits(0);
-    assert!(mock.last().system().contains("- polish"));
-    scratch.trusted().task(&[]).exits(0);
-    assert!(!mock.last().system().contains("- polish"));
+fn only_a_trusted_project_switches_a_plugin_of_the_user_on_or_off() {
+    for is_on in [true, false] {
+        let mock = Mock::new(|_| Reply::text("Done."));
+        let scratch = Scratch::with(&mock);
+        let plugin = scratch.user.join(".claude/plugins/cache/kit");
+        scratch.write(plugin.join("skills/polish/SKILL.md"), SKILL);
+        scratch.in_user(".claude/settings.json", json!({"enabledPlugins": {"kit@market": is_on}}));
+        let installed = json!({"plugins": {"kit@market": [{"installPath": plugin}]}});
+        scratch.in_user(".claude/plugins/installed_plugins.json", installed);
+        scratch.write(".claude/settings.json", json!({"enabledPlugins": {"kit@market": !is_on}}).to_string());
+        scratch.task(&[]).exits(0);
+        assert_eq!(mock.last().system().contains("- polish"), is_on);
+        scratch.trusted().task(&[]).exits(0);
+        assert_eq!(mock.last().system().contains("- polish"), !is_on);
+    }
 }
 
 #[test]
