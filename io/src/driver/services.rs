@@ -72,10 +72,13 @@ impl Services {
             Query::MatchName(query) => {
                 let directory = query.base.join(expand_tilde(query.word.as_ref())).canonicalize().ok();
                 let directory = directory.filter(|path| path.is_dir() && path.to_str().is_some());
-                query.answered(match (store.find(&query.word), store.named(&query.word, &query.base)) {
-                    // A directory of the same name can still be written as ./NAME.
-                    (None, Some(session)) => NameMatches { directory: None, session: Some(session) },
-                    (session, _) => NameMatches { directory, session },
+                // Finding a name reads the header of every session, so an id is tried first.
+                query.answered(if let Some(session) = store.find(&query.word) {
+                    NameMatches { directory, session: Some(session) }
+                } else {
+                    // A directory that has the name of a session can still be written as ./NAME.
+                    let session = store.named(&query.word, &query.base);
+                    NameMatches { directory: directory.filter(|_| session.is_none()), session }
                 })
             }
             Query::OpenWorkspace(query) => query.answered(self.workspace(&query.path, notes)?.into()),

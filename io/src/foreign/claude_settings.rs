@@ -78,14 +78,16 @@ pub fn rules(files: &[PathBuf], notes: &mut Vec<String>) -> Rules {
 /// The folders of the plugins that Claude Code has installed, and that its settings enable in a workspace's `folders`.
 ///
 /// A plugin may hold guards and programs, so only a trusted workspace can switch one on or off.
-pub fn enabled_plugins(folders: &[&Path], is_trusted: impl Fn() -> bool) -> Vec<PathBuf> {
+pub fn enabled_plugins(folders: &[&Path], is_trusted: impl FnOnce() -> bool) -> Vec<PathBuf> {
     let choices = |file: PathBuf| {
         let settings = read_json(&file).unwrap_or_default();
         settings["enabledPlugins"].as_object().cloned().unwrap_or_default()
     };
     let mut enabled = BTreeMap::from_iter(of_user().into_iter().flat_map(choices));
-    let of_workspace = folders.iter().flat_map(|folder| of_folder(folder)).flat_map(choices);
-    enabled.extend(of_workspace.filter(|_| is_trusted()));
+    let of_workspace = Vec::from_iter(folders.iter().flat_map(|folder| of_folder(folder)).flat_map(choices));
+    if !of_workspace.is_empty() && is_trusted() {
+        enabled.extend(of_workspace);
+    }
     let list =
         claude_folder().filter(|_| !enabled.is_empty()).map(|folder| folder.join("plugins/installed_plugins.json"));
     let installed = list.and_then(|file| read_json(&file).ok()).unwrap_or_default();
