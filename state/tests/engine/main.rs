@@ -5,6 +5,7 @@
 
 mod bench;
 mod golden;
+mod samples;
 mod simulation;
 mod store;
 
