@@ -5,6 +5,9 @@ use crystal_state::catalogue::ProviderEntry;
 use super::keys::{Checked, reference};
 use super::transport::Address;
 
+/// Where Azure has the API that Crystal speaks, below the endpoint of a resource, a project or a gateway.
+const AZURE_ROOT: &str = "/openai/v1";
+
 /// A provider's address, and the variable that gave it, if one did.
 pub struct Located {
     pub address: Address,
@@ -41,14 +44,31 @@ fn completed(given: &str, usual: &str) -> String {
     let (scheme, rest) = given.split_once("://").map_or((None, given), |(scheme, rest)| (Some(scheme), rest));
     let (server, path) = at_path(rest);
     let ((host, port), (usual_host, usual_port)) = (at_port(server), at_port(usual_server));
+    let path = match path.trim_matches('/') {
+        _ if usual_path == AZURE_ROOT => azure_path(path),
+        "" => usual_path.into(),
+        _ => path.into(),
+    };
     [
         scheme.unwrap_or(usual_scheme),
         "://",
         if host.is_empty() && usual_scheme == "http" { usual_host } else { host },
         if port.is_empty() && scheme.is_none() { usual_port } else { port },
-        if path.trim_matches('/').is_empty() { usual_path } else { path },
+        &path,
     ]
     .concat()
+}
+
+/// Azure's portal gives endpoints with the path and version of one deployment, and its SDKs add `/openai` to any other.
+fn azure_path(given: &str) -> String {
+    let (path, query) = given.split_once('?').unwrap_or((given, ""));
+    let path = format!("{}/", path.trim_end_matches('/'));
+    if path.contains("/v1/") {
+        return given.into();
+    }
+    let prefix = path.rsplit_once("/openai/").map_or(path.trim_end_matches('/'), |(prefix, _)| prefix);
+    let kept: Vec<_> = query.split('&').filter(|pair| !pair.is_empty() && !pair.starts_with("api-version=")).collect();
+    [prefix, AZURE_ROOT, if kept.is_empty() { "" } else { "?" }, &kept.join("&")].concat()
 }
 
 fn at_path(address: &str) -> (&str, &str) {
@@ -83,6 +103,20 @@ mod tests {
             ("bedrock", "AWS_REGION", "eu-west-1", "https://bedrock-runtime.eu-west-1.amazonaws.com/anthropic"),
         ] {
             assert_eq!(located(provider, variable, value).as_deref(), Ok(address));
+        }
+    }
+
+    #[test]
+    fn an_endpoint_of_azure_may_have_any_path() {
+        for (path, expected) in [
+            ("/openai/", "/openai/v1"),
+            ("/openai/v1/", "/openai/v1/"),
+            ("/openai/responses?api-version=2025-04-01-preview", "/openai/v1"),
+            ("/team/openai/deployments/d/chat/completions?api-version=1&a=b", "/team/openai/v1?a=b"),
+            ("/api/projects/ours", "/api/projects/ours/openai/v1"),
+        ] {
+            let address = completed(&format!("https://ours.test{path}"), "https://usual.test/openai/v1");
+            assert_eq!(address, format!("https://ours.test{expected}"));
         }
     }
 

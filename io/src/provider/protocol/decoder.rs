@@ -8,17 +8,21 @@ use serde::de::IgnoredAny;
 use sse_core::{SseDecoder, SseEvent};
 
 use super::draft::{Draft, Progress};
+use super::lenient::with_controls_escaped;
 use super::{Framing, Wire};
 use crate::provider::failure::Failure;
 
 const MAX_EVENT_BYTES: NonZeroUsize = NonZeroUsize::new(16 << 20).unwrap();
 const MAX_REPLY_BYTES: usize = 64 << 20;
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 const OPENING_BYTES: usize = 4 << 10;
 
 /// Builds one reply from the bytes of its stream, wherever they are split.
 pub struct Decoder {
     wire: &'static Wire,
     events: SseDecoder,
+    /// What may still come of a byte-order mark at the very start.
+    expected_mark: &'static [u8],
     line: Vec<u8>,
     draft: Draft,
     /// The first bytes, kept until there is an event, to tell what came in place of a stream. Of JSON, all is kept.
@@ -30,7 +34,15 @@ pub struct Decoder {
 impl Decoder {
     pub fn new(wire: &'static Wire, limit: Tokens) -> Self {
         let (events, draft) = (SseDecoder::with_limit(MAX_EVENT_BYTES), Draft { limit, ..Draft::default() });
-        Self { wire, events, line: Vec::new(), draft, opening: Some(Vec::new()), pending: 0 }
+        Self {
+            wire,
+            events,
+            expected_mark: BYTE_ORDER_MARK,
+            line: Vec::new(),
+            draft,
+            opening: Some(Vec::new()),
+            pending: 0,
+        }
     }
 
     /// Says whether the request asked for thinking to hold nothing but the model's notes between calls.
@@ -40,6 +52,7 @@ impl Decoder {
     }
 
     pub fn push(&mut self, mut bytes: &[u8]) -> Result<(), Failure> {
+        self.skip_mark(&mut bytes);
         if let Some(opening) = &mut self.opening {
             let room = if is_json(opening) || is_json(bytes) {
                 bytes.len()
@@ -69,6 +82,12 @@ impl Decoder {
         Ok(())
     }
 
+    fn skip_mark(&mut self, bytes: &mut &[u8]) {
+        let matched = self.expected_mark.iter().zip(*bytes).take_while(|(expected, byte)| expected == byte).count();
+        *bytes = &bytes[matched..];
+        self.expected_mark = if bytes.is_empty() { &self.expected_mark[matched..] } else { &[] };
+    }
+
     fn next_line(&mut self, bytes: &mut &[u8]) -> Option<Vec<u8>> {
         let end = memchr::memchr(b'\n', bytes);
         self.line.extend_from_slice(bytes.split_off(..end.map_or(bytes.len(), |end| end + 1))?);
@@ -80,7 +99,10 @@ impl Decoder {
             return Err(Failure::foreign(&opening));
         }
         self.pending = 0;
-        (self.wire.decode)(event, &mut self.draft)?;
+        if is_keep_alive(event) {
+            return Ok(());
+        }
+        (self.wire.decode)(&with_controls_escaped(event), &mut self.draft)?;
         if self.size() > MAX_REPLY_BYTES {
             Err(Failure::refused("the reply is over the limit of 64 MiB"))
         } else {
@@ -124,6 +146,7 @@ impl Decoder {
 
     /// Reads what came in place of a stream, which is a whole reply if it is one at all.
     fn read_whole(&mut self, document: &[u8]) -> Result<(), Failure> {
+        let document = &*with_controls_escaped(document);
         match serde_json::from_slice::<IgnoredAny>(document) {
             Ok(_) => (self.wire.decode_whole)(document, &mut self.draft)?,
             Err(error) if error.is_eof() => return Err(Failure::cut_short()),
@@ -131,6 +154,11 @@ impl Decoder {
         }
         if self.draft.progress == Progress::Streaming { Err(Failure::foreign(document)) } else { Ok(()) }
     }
+}
+
+/// Whether an event is only a word such as `ping`. Anything with a brace may be a damaged part of the reply.
+fn is_keep_alive(event: &[u8]) -> bool {
+    memchr::memchr2(b'{', b'}', event).is_none() && event.trim_ascii() != b"[DONE]"
 }
 
 fn is_json(opening: &[u8]) -> bool {

@@ -82,10 +82,10 @@ impl Draft {
         self.parts.len() - 1
     }
 
-    pub fn open_call(&mut self, id: Option<&str>, name: &str) -> usize {
+    pub fn open_call(&mut self, id: &str, name: &str) -> usize {
         let place = self.open(Kind::Call);
-        self.parts[place].id = id.unwrap_or_default().into();
-        self.size += self.parts[place].id.len();
+        self.parts[place].id = id.into();
+        self.size += id.len();
         self.name_call(place, name);
         place
     }

@@ -2,10 +2,10 @@
 
 mod anthropic;
 mod chat;
-mod count;
 mod decoder;
 mod draft;
 mod gemini;
+mod lenient;
 mod ollama;
 mod outline;
 mod responses;

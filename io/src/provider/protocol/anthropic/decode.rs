@@ -8,14 +8,15 @@ use serde_json::Value;
 
 use super::{REDACTED, SIGNATURE};
 use crate::provider::failure::Failure;
-use crate::provider::protocol::count::count;
 use crate::provider::protocol::draft::{Draft, Kind, Piece, Progress};
+use crate::provider::protocol::lenient::{self, count};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Event<'a> {
     #[serde(borrow, rename = "type")]
     kind: Cow<'a, str>,
+    #[serde(deserialize_with = "lenient::count_field")]
     index: u64,
     #[serde(borrow)]
     delta: Change<'a>,
@@ -96,7 +97,7 @@ fn open(block: &Value, draft: &mut Draft) -> Option<usize> {
             // The input is `{}` when the arguments follow in pieces, but a gateway may give them all here.
             let given = block["input"].as_object().is_some_and(|input| !input.is_empty());
             (
-                draft.open_call(block["id"].as_str(), text("name")),
+                draft.open_call(&lenient::text(&block["id"]), text("name")),
                 if given { block["input"].to_string() } else { String::new() },
             )
         }

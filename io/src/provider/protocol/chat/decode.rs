@@ -6,8 +6,8 @@ use serde_json::value::RawValue;
 
 use super::{DETAILS, EXTRA, IN_CONTENT};
 use crate::provider::failure::Failure;
-use crate::provider::protocol::count::count;
 use crate::provider::protocol::draft::{Draft, FIELD, Kind, Piece, Progress};
+use crate::provider::protocol::lenient::{self, count};
 
 /// The place of the one reasoning part, among the indexes of calls.
 const REASONING: u64 = u64::MAX;
@@ -52,9 +52,10 @@ impl Change<'_> {
 
 #[derive(Deserialize)]
 struct CallChange<'a> {
-    /// Some servers send -1 for every call.
-    index: Option<i32>,
-    id: Option<String>,
+    #[serde(default, deserialize_with = "lenient::count_field")]
+    index: u64,
+    #[serde(default, deserialize_with = "lenient::text_field")]
+    id: String,
     #[serde(borrow)]
     function: Option<FunctionChange<'a>>,
     extra_content: Option<Box<Value>>,
@@ -90,7 +91,7 @@ pub fn decode(event: &[u8], draft: &mut Draft) -> Result<(), Failure> {
     match (delta, message) {
         // After deltas, a message only repeats them. A whole reply may have a blank delta beside it.
         (delta, Some(mut whole)) if draft.parts.is_empty() && delta.as_ref().is_none_or(is_blank) => {
-            (0..).zip(whole.tool_calls.iter_mut().flatten()).for_each(|(index, call)| call.index = Some(index));
+            (0..).zip(whole.tool_calls.iter_mut().flatten()).for_each(|(index, call)| call.index = index);
             apply(*whole, draft)?;
             draft.progress = Progress::Whole;
         }
@@ -172,13 +173,12 @@ fn add_detail(kept: &mut Vec<Value>, detail: &Value) {
 
 fn call(change: CallChange, draft: &mut Draft) -> Result<(), Failure> {
     draft.end_tags();
-    let (index, id) = (change.index.unwrap_or(0).cast_unsigned().into(), change.id.filter(|id| !id.is_empty()));
+    let (index, id) = (change.index.min(REASONING - 1), change.id);
     let function = change.function.unwrap_or_default();
     let name = function.name.unwrap_or_default();
     // Some servers give every call the same index, or none, so that only a new id and a name tell them apart.
-    let continues = |place: &usize| name.is_empty() || id.as_ref().is_none_or(|id| *id == draft.parts[*place].id);
-    let place =
-        draft.places.get(&index).copied().filter(continues).unwrap_or_else(|| draft.open_call(id.as_deref(), ""));
+    let continues = |place: &usize| name.is_empty() || id.is_empty() || id == draft.parts[*place].id;
+    let place = draft.places.get(&index).copied().filter(continues).unwrap_or_else(|| draft.open_call(&id, ""));
     draft.places.insert(index, place);
     draft.name_call(place, &name);
     match function.arguments.map(RawValue::get) {

@@ -7,8 +7,8 @@ use serde_json::value::RawValue;
 
 use super::SIGNATURE;
 use crate::provider::failure::Failure;
-use crate::provider::protocol::count;
 use crate::provider::protocol::draft::{Draft, Kind, Piece, Progress};
+use crate::provider::protocol::lenient;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -52,7 +52,8 @@ struct Part<'a> {
 
 #[derive(Deserialize)]
 struct WholeCall<'a> {
-    id: Option<String>,
+    #[serde(default, deserialize_with = "lenient::text_field")]
+    id: String,
     name: String,
     #[serde(borrow)]
     args: Option<&'a RawValue>,
@@ -61,13 +62,13 @@ struct WholeCall<'a> {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Counts {
-    #[serde(deserialize_with = "count::or_nothing")]
+    #[serde(deserialize_with = "lenient::count_field")]
     prompt_token_count: Tokens,
-    #[serde(deserialize_with = "count::or_nothing")]
+    #[serde(deserialize_with = "lenient::count_field")]
     cached_content_token_count: Tokens,
-    #[serde(deserialize_with = "count::or_nothing")]
+    #[serde(deserialize_with = "lenient::count_field")]
     candidates_token_count: Tokens,
-    #[serde(deserialize_with = "count::or_nothing")]
+    #[serde(deserialize_with = "lenient::count_field")]
     thoughts_token_count: Tokens,
 }
 
@@ -114,7 +115,7 @@ pub fn decode_whole(bytes: &[u8], draft: &mut Draft) -> Result<(), Failure> {
 fn add(part: Part, draft: &mut Draft) {
     let kind = if part.thought { Kind::Reasoning } else { Kind::Text };
     let (place, bytes) = match &part.function_call {
-        Some(call) => (draft.open_call(call.id.as_deref(), &call.name), call.args.map_or("", RawValue::get).as_bytes()),
+        Some(call) => (draft.open_call(&call.id, &call.name), call.args.map_or("", RawValue::get).as_bytes()),
         None if part.thought_signature.is_some() => (draft.open(kind), &*part.text),
         None => return draft.write(kind, &part.text),
     };

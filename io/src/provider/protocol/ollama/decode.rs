@@ -5,8 +5,8 @@ use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use crate::provider::failure::Failure;
-use crate::provider::protocol::count;
 use crate::provider::protocol::draft::{Draft, Kind, Piece, Progress};
+use crate::provider::protocol::lenient;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -15,11 +15,11 @@ struct Chunk<'a> {
     message: Message<'a>,
     done: bool,
     done_reason: Option<String>,
-    #[serde(deserialize_with = "count::or_nothing")]
+    #[serde(deserialize_with = "lenient::count_field")]
     prompt_eval_count: Tokens,
-    #[serde(deserialize_with = "count::or_nothing")]
+    #[serde(deserialize_with = "lenient::count_field")]
     prompt_eval_cached_count: Tokens,
-    #[serde(deserialize_with = "count::or_nothing")]
+    #[serde(deserialize_with = "lenient::count_field")]
     eval_count: Tokens,
     error: Option<IgnoredAny>,
 }
@@ -34,7 +34,8 @@ struct Message<'a> {
 
 #[derive(Deserialize)]
 struct WholeCall<'a> {
-    id: Option<String>,
+    #[serde(default, deserialize_with = "lenient::text_field")]
+    id: String,
     #[serde(borrow)]
     function: Function<'a>,
 }
@@ -55,7 +56,7 @@ pub fn decode(bytes: &[u8], draft: &mut Draft) -> Result<(), Failure> {
     draft.write_tagged(&line.message.content);
     for WholeCall { id, function } in line.message.tool_calls.into_iter().flatten() {
         draft.end_tags();
-        let place = draft.open_call(id.as_deref(), &function.name);
+        let place = draft.open_call(&id, &function.name);
         draft.append(place, function.arguments.map_or("", RawValue::get).as_bytes());
     }
     if line.done {

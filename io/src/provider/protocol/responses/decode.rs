@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 
 use super::ITEM;
 use crate::provider::failure::Failure;
-use crate::provider::protocol::count::count;
 use crate::provider::protocol::draft::{Draft, Kind, Piece, Progress};
+use crate::provider::protocol::lenient::{self, count};
 use crate::provider::protocol::present;
 
 #[derive(Default, Deserialize)]
@@ -20,7 +20,8 @@ struct Event<'a> {
     kind: Cow<'a, str>,
     #[serde(borrow)]
     delta: Piece<'a>,
-    summary_index: Option<u32>,
+    #[serde(deserialize_with = "lenient::count_field")]
+    summary_index: u64,
     item: Option<Box<Value>>,
     response: Option<Box<Response>>,
     error: Option<IgnoredAny>,
@@ -45,13 +46,13 @@ pub fn decode(bytes: &[u8], draft: &mut Draft) -> Result<(), Failure> {
     match (event.kind.trim_start_matches("response."), event.item) {
         ("output_text.delta" | "refusal.delta", _) => draft.write(Kind::Text, &event.delta),
         ("reasoning_summary_text.delta" | "reasoning_text.delta", _) => draft.write(Kind::Reasoning, &event.delta),
-        ("reasoning_summary_part.added", _) if event.summary_index > Some(0) => draft.write(Kind::Reasoning, b"\n\n"),
+        ("reasoning_summary_part.added", _) if event.summary_index > 0 => draft.write(Kind::Reasoning, b"\n\n"),
         ("function_call_arguments.delta" | "custom_tool_call_input.delta", _) => {
             let place = draft.current(Kind::Call);
             draft.append(place, &event.delta);
         }
         ("output_item.added", Some(item)) if item["type"] == "function_call" || item["type"] == "custom_tool_call" => {
-            draft.open_call(item["call_id"].as_str(), item["name"].as_str().unwrap_or_default());
+            draft.open_call(&lenient::text(&item["call_id"]), item["name"].as_str().unwrap_or_default());
         }
         ("output_item.done", Some(item)) => {
             draft.size += bytes.len();
@@ -100,7 +101,7 @@ fn conclude(response: Response, end: &str, draft: &mut Draft) -> Result<(), Fail
 }
 
 fn part(mut item: Value) -> Option<Part> {
-    let text = |field: &str| item[field].as_str().unwrap_or_default().into();
+    let text = |field: &str| lenient::text(&item[field]).into();
     let texts = |field: &str| {
         let pieces = item[field].as_array().into_iter().flatten();
         pieces.filter_map(|piece| piece["text"].as_str().or(piece["refusal"].as_str())).collect::<Vec<_>>()

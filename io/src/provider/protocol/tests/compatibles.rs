@@ -69,6 +69,46 @@ fn a_whole_reply_may_have_a_blank_delta_and_a_call_a_negative_index() {
 }
 
 #[test]
+fn an_id_may_be_a_number_and_an_index_text() {
+    let piece = |index, id, name, arguments| json!({ "tool_calls": [{ "index": index, "id": id, "function": { "name": name, "arguments": arguments } }] });
+    let pieces = [piece("0", 7, "read", "{"), piece("1", 8, "list", "{}"), piece("0", 7, "", "}")];
+    assert_eq!(outline(&chat(&pieces)), ["read {}", "list {}"]);
+
+    let function = json!({ "name": "list", "arguments": {} });
+    let block = json!({ "type": "tool_use", "id": 7, "name": "list" });
+    let item = json!({ "type": "function_call", "call_id": 7, "name": "list", "arguments": {} });
+    let content = json!({ "parts": [{ "functionCall": { "id": 7, "name": "list" } }] });
+    let started = json!({ "type": "content_block_start", "index": "0", "content_block": block });
+    for (protocol, sent) in [
+        (Anthropic, vec![started, json!({ "type": "message_stop" })]),
+        (Responses, vec![json!({ "type": "response.completed", "response": { "output": [item] } })]),
+        (Gemini, vec![json!({ "candidates": [{ "content": content, "finishReason": "STOP" }] })]),
+        (Ollama, vec![json!({ "message": { "tool_calls": [{ "id": 7, "function": function }] }, "done": true })]),
+    ] {
+        let completion = events(protocol, &sent).unwrap();
+        assert!(matches!(&completion.parts[0].content, Content::Call(call) if &*call.id == "7"), "{protocol:?}");
+        assert_eq!(outline(&completion), ["list {}"]);
+    }
+}
+
+#[test]
+fn a_byte_order_mark_a_keep_alive_and_a_bare_control_character_cost_no_reply() {
+    let reply = "{\"choices\": [{\"message\": {\"content\": \"a\\\"\tb\"}, \"finish_reason\": \"stop\"}]}";
+    for (protocol, sent) in [
+        (OpenAi, format!("\u{feff}{reply}")),
+        (OpenAi, format!("\u{feff}data: {reply}\n\n")),
+        (OpenAi, format!("data: ping\n\ndata: null\n\ndata: {reply}\n\ndata: \"ping\"\n\n")),
+        (Ollama, "\u{feff}ping\n{\"message\": {\"content\": \"a\\\"\tb\"}, \"done\": true}".into()),
+    ] {
+        for size in [1, sent.len()] {
+            assert_eq!(outline(&decode(protocol, 999, sent.as_bytes().chunks(size)).unwrap()), ["a\"\tb"], "{sent}");
+        }
+    }
+    let torn = format!("data: lost\"}}}}]}}\n\ndata: {reply}\n\n");
+    assert!(decode(OpenAi, 999, [torn.as_bytes()]).is_err());
+}
+
+#[test]
 fn content_may_be_a_list_and_arguments_an_object() {
     let thinking = json!({ "type": "thinking", "thinking": [{ "type": "text", "text": "hm" }] });
     let text = json!({ "type": "text", "text": "ok" });
