@@ -42,6 +42,24 @@ fn a_page_becomes_the_markdown_of_its_main_part() {
 }
 
 #[test]
+fn every_cell_of_a_table_stays_in_its_row_and_column() {
+    for (rows, expected) in [
+        ("<tr><td>a<td>1<tr><td>b|c<td><p>2<p>3", "|  |  |\n| - | - |\n| a | 1 |\n| b\\|c | 2<br>3 |"),
+        ("<tr><th>Size<td>1<tr><th>Age<td>2", "|  |  |\n| - | - |\n| Size | 1 |\n| Age | 2 |"),
+        (
+            "<caption>Ports</caption><tr><th colspan=2>Use<th>Port<tr><th rowspan=2>Web<td>a<td>80<tr><td>b<td>443",
+            "Ports\n\n| Use |  | Port |\n| - | - | - |\n| Web | a | 80 |\n|  | b | 443 |",
+        ),
+        ("<tr><td>1<td><pre>a\nb</pre>", "1\n\n```\na\nb\n```"),
+        ("<tr><td>Menu<td><table><tr><td>a<td>1</table>", "Menu\n\n|  |  |\n| - | - |\n| a | 1 |"),
+    ] {
+        let (url, _) =
+            serve(move |_, socket| send(socket, 200, "Content-Type: text/html", format!("<table>{rows}</table>")));
+        assert_eq!(passed(fetch(&Bench::new(), &url)), expected);
+    }
+}
+
+#[test]
 fn the_pages_of_a_long_text_are_all_of_it_from_one_request() {
     let whole: String = (0..9_000).map(|number| format!("行 {number}\n")).collect();
     let body = whole.clone();

@@ -12,6 +12,7 @@ use html5ever::tendril::TendrilSink;
 use markup5ever_rcdom::{Handle, NodeData, RcDom};
 use regex::bytes::Regex;
 
+use super::table::table;
 use crate::Cancel;
 
 /// Parsing takes quadratic time where tags are never closed, so it is done in pieces and given up after a while.
@@ -44,7 +45,6 @@ pub fn to_markdown(html: &str, cancel: &Cancel) -> Result<String> {
         bullet_list_marker: BulletListMarker::Dash,
         ul_bullet_spacing: 1,
         ol_number_spacing: 1,
-        pad_table_cells: false,
         ..Options::default()
     };
     // An image's address tells a model nothing, and may hold the whole image.
@@ -57,6 +57,7 @@ pub fn to_markdown(html: &str, cancel: &Cancel) -> Result<String> {
         .add_handler(vec!["button"], button)
         .add_handler(vec!["pre"], code_block)
         .add_handler(vec!["sup"], superscript)
+        .add_handler(vec!["table"], table)
         .build();
     let main = main_part(&document).map(|main| converter.convert(main)).transpose()?;
     match main.filter(|main| !main.trim().is_empty()) {

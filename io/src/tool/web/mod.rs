@@ -1,6 +1,7 @@
 //! Getting a document from the web as text. No key, cookie or referrer is ever sent.
 
 mod html;
+mod table;
 
 use std::io::Read;
 use std::sync::{Arc, Mutex};
