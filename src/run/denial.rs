@@ -3,6 +3,7 @@
 use crystal_state::approval::Grant;
 use crystal_state::front_end::{ApprovalAsk, Sandboxing};
 use crystal_state::text::preview;
+use crystal_state::tool::Detail;
 
 /// Names the call, and the narrowest flags that would let it run.
 pub fn note(ApprovalAsk { call, concern, sandboxing, .. }: &ApprovalAsk) -> String {
@@ -10,9 +11,15 @@ pub fn note(ApprovalAsk { call, concern, sandboxing, .. }: &ApprovalAsk) -> Stri
     flags.dedup();
     // A change outside the sandbox's folders is privileged only until its folder is added.
     let adds_a_folder = concern.grants.iter().any(|grant| matches!(grant, Grant::Folder(_)));
+    let is_command = matches!(call.heading.detail, Some(Detail::Command { .. }));
     let advice = match (concern.is_privileged && !adds_a_folder, sandboxing) {
         (true, Sandboxing::Outside) => "To allow it, add --sandbox off --approval full".into(),
         (true, _) => "No approval mode allows it unasked, so do it in the chat".into(),
+        (false, _) if flags.is_empty() && is_command && concern.warning.is_none() => {
+            "Its text does not show what it will run, as with a variable or a shell, so no rule for its program \
+             covers it. To allow it, add --approval full"
+                .into()
+        }
         (false, _) if flags.is_empty() => "To allow it, add --approval full".into(),
         (false, _) => format!("To allow it, add {}", flags.join(" ")),
     };

@@ -70,7 +70,7 @@ impl Discovery<'_> {
         let name = script.and_then(|script| script.trim_matches(['"', '\'']).rsplit('/').next()).unwrap_or(&command);
         let name = preview(&self.secrets.mask(name), LONGEST_NAME);
         let words = match arguments {
-            None => vec!["bash".into(), "-c".into(), command],
+            None => vec!["bash".into(), "-c".into(), claude_hooks::with_folders_quoted(&command)],
             Some(arguments) => {
                 let words = [command].into_iter().chain(arguments);
                 let words = words.map(|word| word.replace("${CLAUDE_PROJECT_DIR}", &folder.to_string_lossy()));

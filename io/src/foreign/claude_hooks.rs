@@ -12,6 +12,8 @@ use super::one_or_many;
 const USUAL_TIME: Duration = Duration::from_secs(600);
 /// The exit status with which a hook objects. Any other failure stops nothing.
 const OBJECTS: i32 = 2;
+/// How many lines of a hook's output are tried as the start of its JSON.
+const MOST_FALSE_STARTS: usize = 20;
 const EVENTS: [(&str, Event); 4] = [
     ("PreToolUse", Event::BeforeCall),
     ("PostToolUse", Event::AfterCall),
@@ -69,9 +71,42 @@ fn read(name: &str, matcher: &Value, entry: &Value) -> Result<Declared> {
     })
 }
 
+/// `script` with quotes around each variable for a folder that has none, so that the folder's name may hold a space.
+pub fn with_folders_quoted(script: &str) -> String {
+    const FOLDERS: [&str; 4] =
+        ["$CLAUDE_PROJECT_DIR/", "${CLAUDE_PROJECT_DIR}/", "$CLAUDE_PLUGIN_ROOT/", "${CLAUDE_PLUGIN_ROOT}/"];
+    // In a here-document or a substitution, quotes may be text, or may start afresh.
+    if ["<<", "$(", "`"].iter().any(|opening| script.contains(opening)) {
+        return script.into();
+    }
+    let (mut quoted, mut rest, mut open_quote) = (String::new(), script.chars(), None);
+    loop {
+        if let Some(folder) = FOLDERS.iter().find(|folder| open_quote.is_none() && rest.as_str().starts_with(**folder))
+        {
+            quoted += &format!("\"{folder}\"");
+            rest = rest.as_str()[folder.len()..].chars();
+        }
+        let Some(character) = rest.next() else { return quoted };
+        quoted.push(character);
+        match (character, open_quote) {
+            ('\\', None | Some('"')) => quoted.extend(rest.next()),
+            ('"' | '\'', None) => open_quote = Some(character),
+            _ if open_quote == Some(character) => open_quote = None,
+            _ => {}
+        }
+    }
+}
+
+/// The JSON object that a hook printed, or null. Other lines may stand around it, such as a shell's greeting.
+fn answer_in(stdout: &str) -> Value {
+    let starts = stdout.match_indices('{').map(|(at, _)| at).filter(|at| *at == 0 || stdout[..*at].ends_with('\n'));
+    let first_value = |at: usize| serde_json::Deserializer::from_str(&stdout[at..]).into_iter().next()?.ok();
+    starts.take(MOST_FALSE_STARTS).find_map(first_value).unwrap_or_default()
+}
+
 /// What comes of the hook of this `name`, which exited with `status`.
 pub fn outcome(name: &str, event: Event, status: i32, stdout: &str, stderr: &str) -> Outcome {
-    let said: Value = serde_json::from_str(stdout).unwrap_or_default();
+    let said = answer_in(stdout);
     let specific = &said["hookSpecificOutput"];
     let text = |value: &Value| value.as_str().map(str::trim).filter(|text| !text.is_empty()).map(String::from);
     let reason =
@@ -97,7 +132,7 @@ pub fn outcome(name: &str, event: Event, status: i32, stdout: &str, stderr: &str
 
 /// The refusal of a call whose `tool_input` a hook wants changed. What was approved is all that may run.
 pub fn refusal_of_rewritten(stdout: &str, tool_input: &Value) -> Option<Outcome> {
-    let said: Value = serde_json::from_str(stdout).ok()?;
+    let said = answer_in(stdout.trim());
     let wanted = said["hookSpecificOutput"]["updatedInput"].as_object()?;
     let differs = wanted.iter().any(|(key, value)| key != "description" && tool_input[key] != *value);
     differs

@@ -1,4 +1,4 @@
-//! Secrets that are known by their look: vendors' tokens, passwords in URLs and private keys.
+//! Secrets that are known by their look: vendors' tokens, keys after their names, passwords in URLs and private keys.
 
 use std::ops::Range;
 
@@ -9,6 +9,7 @@ use super::values::{is_distinctive, is_placeholder, looks_random};
 const LONGEST_WORD: usize = 2_048;
 /// Shorter passwords in URLs are nearly all examples. The real ones are known from where the user keeps them.
 const SHORTEST_URL_PASSWORD: usize = 12;
+const SHORTEST_ASSIGNED_KEY: usize = 20;
 
 /// A kind of secret that starts with a fixed text.
 pub struct Shape {
@@ -21,6 +22,8 @@ pub struct Shape {
 enum Rest {
     /// At least this many letters, digits, dashes and underscores, some of which look random.
     Token(usize),
+    /// A value that looks random, after the end of a secret's name and an `=`.
+    AssignedKey,
     UrlPassword,
     PrivateKey,
 }
@@ -29,9 +32,19 @@ const fn token(opening: &'static str, shortest: usize) -> Shape {
     Shape { opening, rest: Rest::Token(shortest) }
 }
 
+const fn assigned(opening: &'static str) -> Shape {
+    Shape { opening, rest: Rest::AssignedKey }
+}
+
 pub const SHAPES: &[Shape] = &[
     Shape { opening: "://", rest: Rest::UrlPassword },
     Shape { opening: private_keys::OPENING, rest: Rest::PrivateKey },
+    // Keys of no known shape, as a service file, a Dockerfile or a shell's profile sets them
+    assigned("API_KEY="),
+    assigned("_ACCESS_KEY="),
+    assigned("_SECRET="),
+    assigned("_SECRET_KEY="),
+    assigned("_TOKEN="),
     // AWS
     token("AKIA", 16),
     token("ASIA", 16),
@@ -88,6 +101,14 @@ impl Shape {
                 .filter(|password| password.len() >= SHORTEST_URL_PASSWORD)
                 .filter(|password| is_distinctive(&rest[password.clone()]) && !is_placeholder(&rest[password.clone()]))
                 .map(|password| opening.end + password.start..opening.end + password.end),
+            Rest::AssignedKey => {
+                let value = rest.strip_prefix(['"', '\'']).unwrap_or(rest);
+                let is_in_key = |byte: &u8| is_in_token(byte) || b"+/=.".contains(byte);
+                let key = &value[..value.bytes().take(LONGEST_WORD).take_while(is_in_key).count()];
+                let start = text.len() - value.len();
+                let is_real = key.len() >= SHORTEST_ASSIGNED_KEY && looks_random(key) && !is_placeholder(key);
+                is_real.then(|| start..start + key.len())
+            }
             Rest::Token(_) if continues_a_word(&text[..opening.start]) => None,
             Rest::Token(shortest) => {
                 let token = &rest[..rest.bytes().take(LONGEST_WORD).take_while(is_in_token).count()];
@@ -129,7 +150,9 @@ pub fn open_at_end(shapes: &[Shape], text: &str) -> Option<usize> {
     let word_start = text.len() - word_length;
     let open = |shape: &Shape| match shape.rest {
         Rest::PrivateKey => private_keys::open_at_end(text),
-        Rest::Token(_) | Rest::UrlPassword => Some(word_start + text[word_start..].find(shape.opening)?),
+        Rest::Token(_) | Rest::AssignedKey | Rest::UrlPassword => {
+            Some(word_start + text[word_start..].find(shape.opening)?)
+        }
     };
     shapes.iter().filter_map(open).min()
 }

@@ -147,7 +147,10 @@ fn tokens_and_passwords_in_urls_are_known_by_their_shape() {
     }
     assert_eq!(masked(&secrets, &format!("AKIA{}", RANDOM[..16].to_uppercase())), "█");
     assert_eq!(masked(&secrets, &format!("https://ci:{RANDOM}@git.test/a.git")), "https://ci:█@git.test/a.git");
+    let unit = format!("Environment=\"MISTRAL_API_KEY={RANDOM}\"\nexport CI_TOKEN='{RANDOM}'");
+    assert_eq!(masked(&secrets, &unit), "Environment=\"MISTRAL_API_KEY=█\"\nexport CI_TOKEN='█'");
     for ordinary in [
+        "API_KEY=settings.DEFAULT_SERVICE_API_KEY CI_TOKEN=${{ secrets.CI_TOKEN }} A_SECRET=readSecretFromVault()",
         "AKIAIOSFODNN7EXAMPLE",
         "ghp_xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx",
         "npm_config_registry_and_a_very_long_variable_name_indeed",

@@ -76,6 +76,11 @@ impl Rule {
 
     pub fn matches_command(&self, line: &str) -> bool {
         let Subject::Commands(pattern) = &self.subject else { return false };
+        // `make*` is not meant for `makeflags=1 rm`.
+        let starts_with_variable = |text: &str| text.split(' ').next().is_some_and(|first| first.contains('='));
+        if starts_with_variable(line) && !starts_with_variable(pattern) && !pattern.starts_with('*') {
+            return false;
+        }
         match pattern.strip_suffix(":*").or(pattern.strip_suffix(" *")) {
             // `npm run test:*` is meant for `npm run test:unit` too.
             Some(start) => ["", " *", if pattern.ends_with(":*") { ":*" } else { "" }]

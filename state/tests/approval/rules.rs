@@ -55,6 +55,18 @@ fn an_allowed_command_does_not_bring_others_with_it() {
 }
 
 #[test]
+fn a_rule_may_name_the_variables_before_a_command() {
+    let allow = ["Bash(CFLAGS=\"-m64 -O2\" make:*)", "Bash(CI=1 cargo test:*)", "Bash(just*)"];
+    let scene = ruled(ApprovalMode::Default, json!({ "allow": allow }));
+    for command in ["CFLAGS='-m64 -O2' make all", "CI=1 cargo test -q"] {
+        assert_eq!(scene.judge(&bash(command)), Verdict::Pass, "{command}");
+    }
+    for command in ["make all", "CI='1 cargo test' rm a", "CFLAGS='-m64 -O2\" make \"' rm a", "just=1 rm a"] {
+        assert!(matches!(scene.judge(&bash(command)), Verdict::Ask(_)), "{command}");
+    }
+}
+
+#[test]
 fn a_denied_path_is_closed_to_every_tool() {
     let deny = ["Read(./secrets/**)", "Read(*.pem)", "Read(~/diary)", "Read(//srv/a)", "Edit(/generated/)"];
     let scene = ruled(ApprovalMode::Full, json!({ "deny": deny }));

@@ -72,6 +72,14 @@ fn exit_statuses_and_decisions_mean_what_they_do_there() {
         ("PreToolUse", deciding(json!({"permissionDecision": "ask"})), false, "denied"),
         ("PreToolUse", deciding(json!({"permissionDecision": "allow", "additionalContext": "MIND"})), true, "MIND"),
         ("PreToolUse", deciding(json!({"updatedInput": {"command": "safer"}})), false, r#"{"command":"safer"}"#),
+        ("PreToolUse", r#"printf 'Ready\n{\n"decision": "block", "reason": "AMID"}\nBye'"#.into(), false, "AMID"),
+        (
+            "PreToolUse",
+            r#"CLAUDE_PROJECT_DIR='a b'; printf '<%s>' $CLAUDE_PROJECT_DIR/c "$CLAUDE_PROJECT_DIR/d" >&2; exit 2"#
+                .into(),
+            false,
+            "<a b/c><a b/d>",
+        ),
         ("PostToolUse", "echo LINT >&2; exit 2".into(), true, "LINT"),
         ("PostToolUse", "grep -o stdout...ran >&2; exit 2".into(), true, "stdout"),
     ] {

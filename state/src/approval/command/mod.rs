@@ -42,6 +42,8 @@ pub struct Analysis {
 struct Part {
     /// Its words, which a rule may allow. Variables that change what it runs come first.
     line: String,
+    /// The same with all of its variables, as a rule that names them spells it.
+    line_with_variables: String,
     scope: Scope,
 }
 
@@ -87,7 +89,9 @@ impl Analysis {
         // Where output goes is no more than a detail only beside a command that is granted, and only if it is temporary.
         let mut is_exact = self.outputs.iter().any(|file| parts.is_empty() || !is_temporary(file));
         let mut grants = Vec::new();
-        for part in parts.iter().filter(|part| !(surroundings.is_allowed)(&part.line)) {
+        let is_allowed =
+            |part: &Part| [&part.line, &part.line_with_variables].iter().any(|line| (surroundings.is_allowed)(line));
+        for part in parts.iter().filter(|part| !is_allowed(part)) {
             match &part.scope {
                 Scope::Never => return None,
                 Scope::Exact => is_exact = true,
@@ -144,8 +148,12 @@ impl Walk {
             Scope::Named { overwrites, .. } => self.changed.extend(overwrites.iter().cloned()),
             Scope::Exact | Scope::Never => self.changed.extend(named),
         }
-        let shown = assignments.iter().filter(|_| is_potent).chain(&words);
-        self.parts.push(Part { line: shown.map(|word| word.text.as_str()).collect::<Vec<_>>().join(" "), scope });
+        let line_after = |assignments: &[Word]| {
+            let words = words.iter().map(|word| word.text.clone());
+            assignments.iter().map(spelled_assignment).chain(words).collect::<Vec<_>>().join(" ")
+        };
+        let line = line_after(if is_potent { &assignments } else { &[] });
+        self.parts.push(Part { line, line_with_variables: line_after(&assignments), scope });
     }
 
     /// Notes that the script may touch `paths`, and returns them as spelled from the workspace.
@@ -156,6 +164,14 @@ impl Walk {
         }
         self.paths.extend(spelled.iter().cloned());
         spelled
+    }
+}
+
+/// A value with a space is in quotes, so that no part of it can pass for the program.
+fn spelled_assignment(word: &Word) -> String {
+    match word.text.split_once('=') {
+        Some((name, value)) if value.contains([' ', '"']) => format!("{name}={value:?}"),
+        _ => word.text.clone(),
     }
 }
 
