@@ -23,6 +23,20 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     kept.into()
 }
 
+/// The same JSON value, with an escape for each character in its strings that [`printable`] would drop.
+pub fn printable_json(json: &str) -> String {
+    let mut escaped = String::with_capacity(json.len());
+    // Valid JSON can hold a bare carriage return only between its tokens, and the others only in a string.
+    for character in json.chars().filter(|character| *character != '\r') {
+        if acts_on_terminal(character) {
+            escaped.push_str(&format!("\\u{:04x}", u32::from(character)));
+        } else {
+            escaped.push(character);
+        }
+    }
+    escaped
+}
+
 /// `text` with all that cannot be seen spelled out, for when the user must judge exactly what it says.
 pub fn revealed(text: &str) -> Cow<'_, str> {
     if !text.contains(is_hidden) {

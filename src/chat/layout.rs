@@ -50,8 +50,15 @@ impl Paragraph {
 
     pub fn rows(&self, width: usize) -> Vec<Line> {
         let (mut rows, last) = self.settled_rows(width);
-        rows.push(clip(last.first, width / 2) + trimmed(last.body));
+        let mut row = clip(last.first, width / 2) + trimmed(last.body);
+        row.keeps_tabs = self.is_wrapped_by_terminal();
+        rows.push(row);
         rows
+    }
+
+    /// Whether it is code with no margin, of which a selection should hold exactly the text.
+    fn is_wrapped_by_terminal(&self) -> bool {
+        self.breaks == Breaks::Anywhere && self.rest.text().is_empty()
     }
 
     /// The rows that more text could not change, and the last row as a paragraph that can go on.
@@ -62,7 +69,7 @@ impl Paragraph {
         let (mut lead, mut rows) = (&self.first, Vec::new());
         for range in ranges {
             let mut row = self.body.slice(range);
-            row.goes_on = self.breaks == Breaks::Anywhere && self.rest.text().is_empty();
+            row.goes_on = self.is_wrapped_by_terminal();
             rows.push(if row.goes_on { row } else { clip(lead.clone(), width / 2) + trimmed(row) });
             lead = &self.rest;
         }

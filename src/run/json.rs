@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::trace::TraceItem;
+use crate::printable::printable_json;
 use crate::words;
 
 pub fn line(at: Timestamp, session: &SessionId, line: &TraceItem) -> String {
@@ -42,7 +43,7 @@ pub fn line(at: Timestamp, session: &SessionId, line: &TraceItem) -> String {
     if let (Value::Object(object), Value::Object(fields)) = (&mut object, fields) {
         object.extend(fields);
     }
-    escape_controls(&object.to_string()) + "\n"
+    printable_json(&object.to_string()) + "\n"
 }
 
 fn finished(turn: &TurnReport) -> Value {
@@ -65,16 +66,4 @@ fn finished(turn: &TurnReport) -> Value {
         "lastCommand": command.as_ref().map(|command| json!({ "command": command.script, "exitCode": command.status })),
         "durationMs": duration.as_millis() as u64,
     })
-}
-
-/// JSON leaves the C1 controls as they are, and a terminal would obey them.
-fn escape_controls(json: &str) -> String {
-    let mut escaped = String::with_capacity(json.len());
-    for character in json.chars() {
-        match character {
-            '\u{7f}'..='\u{9f}' => escaped.push_str(&format!("\\u{:04x}", u32::from(character))),
-            _ => escaped.push(character),
-        }
-    }
-    escaped
 }

@@ -16,6 +16,8 @@ pub const PATIENCE: Duration = Duration::from_secs(3);
 
 pub struct Task {
     pub text: String,
+    /// The task without what is piped in beside it, which is data.
+    own_words: String,
     /// That of `--command`, whose arguments the text is.
     command: Option<String>,
     /// Stdin is a pipe that gave nothing in time, and may yet.
@@ -53,15 +55,16 @@ impl Task {
                 "`crystal run` takes a task, not a slash command such as /{name}. For one of your own, use --command."
             );
         }
-        Ok(Self { text, command, has_left_stdin: source == Source::Pipe && !reads_stdin })
+        let own_words = if needs_stdin { text.clone() } else { words.join(" ").replace(MARKER_PREFIX, "") };
+        Ok(Self { text, own_words, command, has_left_stdin: source == Source::Pipe && !reads_stdin })
     }
 
     pub fn into_action(self) -> Action {
         match self.command {
-            Some(name) => Action::Submit(format!("/{name} {}", self.text)),
+            Some(name) => Action::submit(format!("/{name} {}", self.text), &self.own_words),
             // Submitted, it would be taken for a command.
             None if self.text.starts_with(['/', '!']) => Action::Enqueue(self.text),
-            None => Action::Submit(self.text),
+            None => Action::submit(self.text, &self.own_words),
         }
     }
 }

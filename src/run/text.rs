@@ -5,6 +5,7 @@ use crystal_state::conversation::Message;
 use crystal_state::front_end::{Ending, FinishedCall, TurnReport};
 use crystal_state::id::SessionId;
 use crystal_state::text::{count, head_and_end, preview};
+use crystal_state::tool::marker::count_with_cut_lines;
 use crystal_state::tool::{Outcome, ToolKind};
 
 use super::trace::TraceItem;
@@ -63,19 +64,21 @@ fn tool(FinishedCall { call, outcome, .. }: &FinishedCall) -> String {
     let excerpt = |lines: &[&str]| -> Vec<String> {
         lines.iter().map(|line| head_and_end(line, LINE_LENGTH, |_| " … ".into()).into()).collect()
     };
-    let omitted = |lines: usize| (lines > 0).then(|| format!("<{} omitted>", count(lines, "line")));
+    let omitted = |lines: &[&str]| {
+        (!lines.is_empty()).then(|| format!("<{} omitted>", count(count_with_cut_lines(lines), "line")))
+    };
 
     let body: Vec<String> = match status {
         // A command that was stopped has no status, and its output may be just as long.
         _ if status.is_some() || call.heading.kind == ToolKind::Run => {
             let hidden = lines.len().saturating_sub(if outcome.success { END_LINES } else { FAILED_END_LINES });
             let exit = status.map(|status| format!("(exit {status})"));
-            omitted(hidden).into_iter().chain(excerpt(&lines[hidden..])).chain(exit).collect()
+            omitted(&lines[..hidden]).into_iter().chain(excerpt(&lines[hidden..])).chain(exit).collect()
         }
         _ if !outcome.success || call.heading.kind == ToolKind::Edit => lines.into_iter().map(String::from).collect(),
         _ => {
             let (head, rest) = lines.split_at(lines.len().min(HEAD_LINES));
-            excerpt(head).into_iter().chain(omitted(rest.len())).collect()
+            excerpt(head).into_iter().chain(omitted(rest)).collect()
         }
     };
     let failed = if outcome.success || status.is_some() { "" } else { " failed" };

@@ -9,10 +9,11 @@ use crystal_state::front_end::{Ask, Ending, Event, FinishedCall, Report, TurnRep
 use crystal_state::id::SessionId;
 use crystal_state::mode::Mode;
 use jiff::Timestamp;
+use serde::de::IgnoredAny;
 
 use super::{denial, json, text};
 use crate::cli;
-use crate::printable::printable;
+use crate::printable::{printable, printable_json};
 
 /// What `--format` chooses.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -236,7 +237,9 @@ impl Trace {
         }
         let to_stderr = match (self.format, &line) {
             (Format::Answer, TraceItem::Finished(turn)) if !turn.answer.trim().is_empty() => {
-                return writeln!(stdout, "{}", printable(&turn.answer).trim_end());
+                let is_json = serde_json::from_str::<IgnoredAny>(&turn.answer).is_ok();
+                let answer = if is_json { printable_json(&turn.answer).into() } else { printable(&turn.answer) };
+                return writeln!(stdout, "{}", answer.trim_end());
             }
             (Format::Answer, TraceItem::Note(_) | TraceItem::Retry { .. } | TraceItem::Stopped { .. })
             | (_, TraceItem::Error(_)) => true,

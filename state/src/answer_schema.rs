@@ -20,7 +20,9 @@ impl AnswerSchema {
         if let Some(wrapper) = ["schema", "json_schema"].into_iter().find(|key| schema[key].is_object()) {
             return Err(format!("the schema is wrapped in `{wrapper}`. Leave only the schema itself in the file."));
         }
-        let validator = jsonschema::validator_for(&schema).map_err(|error| match error.instance_path().as_str() {
+        // By default `format` is only a remark, but a script that asks for a date relies on getting one.
+        let validator = jsonschema::options().should_validate_formats(true).build(&schema);
+        let validator = validator.map_err(|error| match error.instance_path().as_str() {
             "" => error.to_string(),
             place => format!("at `{place}`, {error}"),
         })?;

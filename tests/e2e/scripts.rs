@@ -26,6 +26,31 @@ fn a_pipe_or_an_unread_file_is_added_to_the_task() {
 }
 
 #[test]
+fn piped_data_attaches_no_file() {
+    let mock = Mock::new(|_| Reply::text("Done."));
+    let scratch = Scratch::with(&mock);
+    scratch.write("asked.txt", "ASKED");
+    scratch.write("other.txt", "OTHER");
+    for flags in [&[][..], &["--command", "review"]] {
+        let data = std::fs::File::open(scratch.write("data", "+ see @other.txt")).unwrap();
+        let mut command = scratch.command([&RUN[..], flags, &["\"@asked.txt\""]].concat());
+        assert!(command.stdin(data).output().unwrap().status.success());
+        let sent = mock.last().texts(Kind::User).concat();
+        assert!(sent.contains("see @other.txt") && sent.contains("ASKED") && !sent.contains("OTHER"), "{sent}");
+    }
+}
+
+#[test]
+fn an_answer_in_json_keeps_its_value_and_obeys_the_formats_of_its_schema() {
+    let answers = [r#"{"day": "Monday"}"#, "{\"day\": \"2024-02-29\",\r\n\"note\": \"a\u{202e}\u{85}\"}"];
+    let mock = Mock::replying(answers.map(Reply::text));
+    let scratch = Scratch::with(&mock);
+    scratch.write("schema.json", r#"{"properties": {"day": {"format": "date"}}}"#);
+    let answer = scratch.task(&["--output-schema", "schema.json", "--format", "answer"]).exits(0).stdout;
+    assert_eq!(answer, "{\"day\": \"2024-02-29\",\n\"note\": \"a\\u202e\\u0085\"}\n");
+}
+
+#[test]
 fn a_silent_pipe_is_passed_over_and_late_input_stops_the_run() {
     for is_late in [false, true] {
         let mock = Mock::replying([Reply::text("Fine.").ending(if is_late { Ending::Stall } else { Ending::Stop })]);

@@ -51,8 +51,11 @@ impl ProcessTree {
     }
 
     /// Once the leader is reaped, keeps what it left running supervised, and its `output` from filling up.
-    pub(super) fn linger(self, mut output: PipeReader) {
-        if self.is_occupied(&output) {
+    ///
+    /// Tells whether it left anything running.
+    pub(super) fn linger(self, mut output: PipeReader) -> bool {
+        let is_occupied = self.is_occupied(&output);
+        if is_occupied {
             thread::spawn(move || {
                 let _ = rustix::io::ioctl_fionbio(&output, false);
                 let _ = io::copy(&mut output, &mut io::sink());
@@ -61,6 +64,7 @@ impl ProcessTree {
                 }
             });
         }
+        is_occupied
     }
 
     /// Linux lets an id own a file only while a process, group or session has that id, which mostly saves a look at

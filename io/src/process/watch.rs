@@ -91,9 +91,9 @@ impl Watch {
         self.wait_for_end(timeout, cancel, receive).inspect_err(|_| self.session.kill())
     }
 
-    /// Call it once the process has ended.
-    pub fn end(self) {
-        self.session.linger(self.output);
+    /// Call it once the process has ended. Tells whether anything that it started is still running.
+    pub fn end(self) -> bool {
+        self.session.linger(self.output)
     }
 
     fn wait_for_end(

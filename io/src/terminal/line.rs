@@ -35,11 +35,21 @@ pub struct Style {
     pub strike: bool,
     /// It stands out from its row, as the changed words of a diff do.
     pub marked: bool,
+    /// It is the spaces that stand for tabs.
+    pub is_tab: bool,
 }
 
 impl Style {
-    pub const PLAIN: Self =
-        Self { color: None, bold: false, dim: false, italic: false, underline: false, strike: false, marked: false };
+    pub const PLAIN: Self = Self {
+        color: None,
+        bold: false,
+        dim: false,
+        italic: false,
+        underline: false,
+        strike: false,
+        marked: false,
+        is_tab: false,
+    };
 
     pub const fn colored(color: Color) -> Self {
         Self { color: Some(color), ..Self::PLAIN }
@@ -63,23 +73,26 @@ pub struct Line {
     pub tint: Option<Tint>,
     /// The next row is the same line, and the terminal is left to wrap it, so that a selection has no break there.
     pub goes_on: bool,
+    /// Once it is finished, its tabs are written as tabs, so that a selection holds them.
+    pub keeps_tabs: bool,
 }
 
 impl Line {
     pub const TAB: &str = "    ";
 
     pub fn new(style: Style, text: &str) -> Self {
-        let mut kept = String::with_capacity(text.len());
-        for character in text.chars() {
-            match character {
-                '\t' => kept.push_str(Self::TAB),
-                '\n' => kept.push(' '),
-                _ if character.is_control() || character == MARKER_PREFIX => {}
-                _ => kept.push(character),
+        let mut line = Self::default();
+        for (index, piece) in text.split('\t').enumerate() {
+            if index > 0 {
+                line.push(Style { is_tab: true, ..style }, Self::TAB);
+            }
+            let characters = piece.chars().map(|character| if character == '\n' { ' ' } else { character });
+            let kept: String = characters.filter(|it| !it.is_control() && *it != MARKER_PREFIX).collect();
+            if !kept.is_empty() {
+                line.push(style, &kept);
             }
         }
-        let runs = if kept.is_empty() { Vec::new() } else { vec![(style, kept.len())] };
-        Self { text: kept, runs, tint: None, goes_on: false }
+        line
     }
 
     pub fn tinted(self, tint: Tint) -> Self {

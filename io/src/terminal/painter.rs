@@ -90,16 +90,20 @@ impl Painter {
         let Frame { finished, mut live, caret, bell, .. } = frame;
         let cut = live.drain(..live.len().saturating_sub(size.rows)).len();
         let caret = caret.and_then(|caret| Some(Caret { row: caret.row.checked_sub(cut)?, ..caret }));
-        let afresh = std::mem::take(&mut self.stale) || size != self.size || finished.iter().any(|line| line.goes_on);
+        // A line that the terminal wraps runs into rows that nothing else would erase.
+        let has_tabs = |line: &Line| line.keeps_tabs && line.spans().any(|(style, _)| style.is_tab);
+        let may_wrap = finished.iter().any(|line| line.goes_on || has_tabs(line));
+        let afresh = std::mem::take(&mut self.stale) || size != self.size || may_wrap;
         if !afresh && !bell && finished.is_empty() && live == self.shown && caret == self.caret {
             return String::new();
         }
         let mut output = format!("{BEGIN_UPDATE}{Hide}");
         output += &if afresh { self.erase(size) } else { format!("\r{}", up(self.caret.unwrap_or_default().row)) };
         for rows in finished.split_inclusive(|row| !row.goes_on) {
+            let with_tabs = rows.last().is_some_and(|row| row.keeps_tabs);
             match rows {
-                [line] => self.palette.draw(line, &mut output),
-                _ => self.palette.draw(&rows.iter().cloned().fold(Line::default(), Line::add), &mut output),
+                [line] => self.palette.draw(line, with_tabs, &mut output),
+                _ => self.palette.draw(&rows.iter().cloned().fold(Line::default(), Line::add), with_tabs, &mut output),
             }
             output += "\r\n";
         }
@@ -110,7 +114,7 @@ impl Painter {
                 output += "\r\n";
             }
             if !finished.is_empty() || self.shown.get(row) != Some(line) {
-                self.palette.draw(line, &mut output);
+                self.palette.draw(line, false, &mut output);
             }
         }
         output += WRAP_ON;
@@ -156,6 +160,16 @@ mod tests {
         let output = painter.paint(frame(&["same", "after"]), WIDE);
         assert!(output.contains("after") && !output.contains("same"), "{output:?}");
         assert_eq!(painter.paint(frame(&["same", "after"]), WIDE), "");
+    }
+
+    #[test]
+    fn a_finished_line_that_keeps_its_tabs_is_written_with_them() {
+        let row = Line::new(Style::PLAIN, "\t\ta    b\tc");
+        for (keeps_tabs, written) in [(true, "\t\ta    b\tc"), (false, "        a    b    c")] {
+            let mut row = row.clone();
+            row.keeps_tabs = keeps_tabs;
+            assert!(Painter::default().paint(Frame { finished: vec![row], ..frame(&[""]) }, WIDE).contains(written));
+        }
     }
 
     #[test]

@@ -28,7 +28,7 @@ impl Palette {
     }
 
     /// Replaces the row that the cursor is at the start of.
-    pub fn draw(&self, line: &Line, output: &mut String) {
+    pub fn draw(&self, line: &Line, with_tabs: bool, output: &mut String) {
         let wash = line.tint.and_then(|tint| self.mix(tint, false));
         let marking = line.tint.and_then(|tint| self.mix(tint, true));
         // Where a row cannot be washed, its plain text tells by its colour what became of it.
@@ -63,12 +63,13 @@ impl Palette {
         output.push_str("\x1b[K");
         let mut current = Style::PLAIN;
         for (style, text) in line.spans() {
-            let style = Style { color: style.color.or(plain_color.filter(|_| !style.dim)), ..style };
+            let tabs = (with_tabs && style.is_tab).then(|| text.replace(Line::TAB, "\t"));
+            let style = Style { color: style.color.or(plain_color.filter(|_| !style.dim)), is_tab: false, ..style };
             if style != current {
                 select(style, output);
                 current = style;
             }
-            output.push_str(text);
+            output.push_str(tabs.as_deref().unwrap_or(text));
         }
         if current != Style::PLAIN || wash.is_some() {
             output.push_str("\x1b[m");

@@ -6,7 +6,7 @@ use std::mem;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use crystal_state::tool::{Allowance, Room};
+use crystal_state::tool::{Allowance, Room, marker};
 use encoding_rs::{Decoder, UTF_8};
 use regex::Regex;
 
@@ -102,7 +102,7 @@ impl Output {
                 Some(Err(error)) => format!("They could not be saved: {error}"),
                 None => String::new(),
             };
-            let note = |first: usize, last: usize| format!("\n[Lines {first} to {last} are cut. {rest}]\n");
+            let note = |first: usize, last: usize| format!("\n{}\n", marker::lines_cut(first, last, &rest));
             let (head, end) = room.less(&note(usize::MAX, usize::MAX)).ends(&self.text);
             let starts_whole = usize::from(self.text[head.len()..].starts_with('\n'));
             let ends_whole = usize::from(self.text[..self.text.len() - end.len()].ends_with('\n'));

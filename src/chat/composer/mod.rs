@@ -30,6 +30,10 @@ pub struct Composer {
     completion: Completion,
     /// The attached images that the draft still holds.
     images: Vec<u32>,
+    /// The last thing entered was a typed backslash, which makes Enter start a new line. A pasted one does not.
+    follows_backslash: bool,
+    /// The `!` at the start of the draft came in a paste of several lines, so it was not meant as a command.
+    has_pasted_bang: bool,
     effects: Vec<ViewEffect>,
 }
 
@@ -59,6 +63,7 @@ impl Composer {
     }
 
     pub fn key(&mut self, key: Key, width: usize) {
+        let follows_backslash = std::mem::replace(&mut self.follows_backslash, key == Key::Char('\\'));
         let step = if key == Key::Up { -1 } else { 1 };
         match (key, self.completion.selected().cloned()) {
             (Key::Escape, _) => return self.completion.close(),
@@ -72,7 +77,7 @@ impl Composer {
                     self.submit();
                 }
             }
-            (Key::Enter, _) if self.draft.before_cursor().ends_with('\\') => {
+            (Key::Enter, _) if follows_backslash && self.draft.before_cursor().ends_with('\\') => {
                 self.draft.edit(Key::Backspace);
                 self.draft.insert("\n");
             }
@@ -87,6 +92,9 @@ impl Composer {
 
     /// `text` must be [`paste::clean`].
     pub fn paste(&mut self, text: String) {
+        self.follows_backslash = false;
+        let looks_like_a_command = text.trim_start().starts_with('!') && text.trim().contains('\n');
+        self.has_pasted_bang |= looks_like_a_command && self.draft.before_cursor().trim().is_empty();
         self.draft.insert(&self.folds.fold(text));
         self.changed();
     }
@@ -136,8 +144,7 @@ impl Composer {
         if self.is_empty() {
             rows[0] = clip(dim(placeholder), width - 2);
         }
-        let edge =
-            styled(if self.draft.text().starts_with('!') { SPECIAL } else { ACCENT }, "┃ ").tinted(Tint::Neutral);
+        let edge = styled(if self.is_shell_command() { SPECIAL } else { ACCENT }, "┃ ").tinted(Tint::Neutral);
         let band = [Line::default()].into_iter().chain(rows).chain([Line::default()]);
         (band.map(|row| edge.clone() + row).collect(), Caret { row: caret.row + 1, column: caret.column + 2 })
     }
@@ -150,17 +157,22 @@ impl Composer {
         }
     }
 
+    fn is_shell_command(&self) -> bool {
+        self.draft.text().trim_start().starts_with('!') && !self.has_pasted_bang
+    }
+
     fn submit(&mut self) {
         let text = self.folds.unfold(self.draft.text()).trim_end().to_owned();
         if text.len() > MESSAGE_LIMIT {
             return self.effects.push(ViewEffect::Complain(too_long("message")));
         }
-        // A `!` or `/` that is hidden in a folded paste was not meant as a command.
-        let is_command = |text: &str| text.trim_start().starts_with(['!', '/']);
-        let hides_a_command = is_command(&text) && !is_command(self.draft.text());
-        self.draft.set(String::new());
+        // A `!` that came in a paste, or a `/` that is hidden in a folded one, was not meant as a command.
+        let is_command = self.is_shell_command() || self.draft.text().trim_start().starts_with('/');
+        let only_looks_like_one = !is_command && text.trim_start().starts_with(['!', '/']);
+        let own_words = self.draft.set(String::new());
         let remembered = text.replace(MARKER_PREFIX, "");
-        self.effects.push(if hides_a_command { Action::Enqueue(text) } else { Action::Submit(text) }.into());
+        self.effects
+            .push(if only_looks_like_one { Action::Enqueue(text) } else { Action::submit(text, &own_words) }.into());
         self.history.add(remembered.clone());
         if !remembered.is_empty() {
             self.effects.push(ViewEffect::Remember(remembered));
@@ -204,6 +216,7 @@ impl Composer {
     }
 
     fn changed(&mut self) {
+        self.has_pasted_bang &= !self.is_empty();
         self.effects.extend(self.completion.follow(self.draft.before_cursor()).map(ViewEffect::FindFiles));
         let before = self.images.len();
         self.images.retain(|&number| self.history.is_browsing() || self.draft.holds(&marker(number)));

@@ -8,6 +8,7 @@ use crystal_state::Time;
 use crystal_state::change::{Change, Changes, Diff};
 use crystal_state::front_end::{Clearance, Event, FinishedCall, IssuedCall};
 use crystal_state::text::{count, push_keeping_end};
+use crystal_state::tool::marker::count_with_cut_lines;
 use crystal_state::tool::{Detail, Fact, Outcome, ToolKind};
 
 use super::diff;
@@ -183,9 +184,12 @@ impl Card {
             let text = if whole { text } else { clip(text, (width - 4) * if outcome.success { 1 } else { LINE_ROWS }) };
             output_rows(text, width)
         };
-        match self.shows() {
-            Shows::End => left_out(hidden, "earlier").into_iter().chain(lines[hidden..].iter().flat_map(row)).collect(),
-            _ => lines[..lines.len() - hidden].iter().flat_map(row).chain(left_out(hidden, "more")).collect(),
+        if self.shows() == Shows::End {
+            let (earlier, shown) = lines.split_at(hidden);
+            left_out(count_with_cut_lines(earlier), "earlier").into_iter().chain(shown.iter().flat_map(row)).collect()
+        } else {
+            let (shown, more) = lines.split_at(lines.len() - hidden);
+            shown.iter().flat_map(row).chain(left_out(count_with_cut_lines(more), "more")).collect()
         }
     }
 }

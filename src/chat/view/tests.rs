@@ -219,6 +219,39 @@ fn a_folded_paste_is_never_a_command() {
 }
 
 #[test]
+fn pasted_text_is_sent_as_it_is() {
+    let (mut view, notebook) = (View::sized(80, 24), "!pip install a\nWhy does this fail?");
+    view.paste(notebook);
+    assert_eq!(view.typed("\r").actions(), [Action::Enqueue(notebook.into())]);
+    view.typed("!").paste("ls\npwd");
+    assert_eq!(view.typed("\r").actions(), [submitted("!ls\npwd")]);
+    view.paste(r"C:\Users\");
+    assert_eq!(view.typed("\r").actions(), [submitted(r"C:\Users\")]);
+
+    let log = "at @b.rs\n".repeat(50);
+    view.typed("@a.rs ").paste(&log);
+    let sent = view.typed("\r").actions();
+    assert!(matches!(&sent[..], [Action::SubmitWithData { own_words, .. }] if !own_words.contains("@b.rs")));
+}
+
+#[test]
+fn a_card_counts_the_lines_that_were_cut_from_its_result() {
+    let text = format!("1\n{}\n996\n997\n998\n999\n1000", crystal_state::tool::marker::lines_cut(2, 995, ""));
+    let call = FinishedCall { call: bash("seq 1000"), outcome: Outcome::success(text), changes: Vec::new() };
+    let mut view = View::sized(80, 24);
+    view.report(Report::Event(Event::HistoryReplayed { earlier: 0, items: vec![Replayed::Call(call)] }));
+    assert!(view.shown().contains("⋮ 996 earlier lines"));
+}
+
+#[test]
+fn only_code_in_a_reply_keeps_its_tabs() {
+    let mut view = View::sized(80, 24);
+    view.report(Report::Event(Event::StreamReceived(Delta::Text("a\tb\n```make\n\tcc\n```\n".into()))));
+    let finished = view.frame().finished;
+    assert_eq!(Vec::from_iter(finished.iter().filter(|row| row.keeps_tabs).map(Line::text)), ["    cc"]);
+}
+
+#[test]
 fn a_digit_that_goes_on_a_draft_answers_nothing() {
     let mut view = View::sized(80, 24);
     assert_eq!(view.typed("wait ").after(5_000).asked(approval("make")).after(5_000).typed("5").actions(), []);

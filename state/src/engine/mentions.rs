@@ -10,12 +10,16 @@ use crate::tool::Operation;
 use crate::tool::builtin::list::List;
 
 /// A paste may be full of words that start with `@`, and few of those are files.
-const MOST_MENTIONS: usize = 40;
+const MOST_MENTIONS: usize = 200;
+/// The marks that may stand around a mention.
+const ENCLOSURES: [(char, char); 9] =
+    [('"', '"'), ('\'', '\''), ('`', '`'), ('(', ')'), ('[', ']'), ('*', '*'), ('“', '”'), ('‘', '’'), ('«', '»')];
 
 /// Has the files read that the newest queued message names. No round takes that message meanwhile.
 pub fn attach_files(engine: &mut Engine) {
     let Some(text) = engine.shared.queue.last().map(|message| message.text.clone()) else { return };
-    let names = mentions(&text);
+    let mut names = mentions(&text);
+    names.retain(|name| !engine.names_in_data.contains(name));
     if names.is_empty() {
         return;
     }
@@ -46,29 +50,42 @@ pub fn attach_files(engine: &mut Engine) {
     });
 }
 
-/// Each `@path` or `@"a path"` once, without the punctuation that follows it in a sentence.
+/// The names that `text` mentions and the user's `own_words` in it do not.
+pub fn only_in_data(text: &str, own_words: &str) -> Vec<String> {
+    let own = mentions(own_words);
+    mentions(text).into_iter().filter(|name| !own.contains(name)).collect()
+}
+
+/// Each `@path`, `@"a path"` or `"@a path"` once, without the punctuation that follows it in a sentence.
 fn mentions(text: &str) -> Vec<String> {
-    let mut names = Vec::new();
+    let closing_mark = |opening| ENCLOSURES.iter().find(|pair| pair.0 == opening).map(|pair| pair.1);
+    let before = |at: usize| text[..at].chars().next_back().unwrap_or(' ');
     let starts_a_word =
-        |at: &usize| text[..*at].chars().next_back().is_none_or(|c| c.is_whitespace() || !c.is_ascii() || c == '(');
-    for at in text.match_indices('@').map(|(at, _)| at).filter(starts_a_word) {
+        |&at: &usize| before(at).is_whitespace() || !before(at).is_ascii() || closing_mark(before(at)).is_some();
+    let mut names = Vec::new();
+    for at in text.match_indices('@').map(|(at, _)| at).filter(starts_a_word).take(MOST_MENTIONS) {
         let rest = &text[at + 1..];
-        let rest = &rest[..rest.floor_char_boundary(1_024)];
-        let name = match rest.strip_prefix('"') {
-            Some(quoted) => quoted.split_once('"').map_or("", |(name, _)| name),
-            None => {
-                let word = rest.split(|c: char| c.is_whitespace() || "，。、；：！？）".contains(c)).next();
-                path_in(word.unwrap_or_default().trim_end_matches(['.', ',', ';', ':', '!', '?', ')', '\'', '"', '`']))
+        let rest = rest[..rest.floor_char_boundary(1_024)].lines().next().unwrap_or_default();
+        let candidates = match rest.split_at_checked(1) {
+            Some((quote @ ("\"" | "'"), quoted)) => [quoted.split_once(quote).map(|(name, _)| name), None],
+            // Quotes may hold a name with spaces, or a sentence that starts with a name. Only one will be a file.
+            _ => {
+                let enclosed = closing_mark(before(at)).and_then(|mark| Some(rest.split_once(mark)?.0));
+                [Some(first_path(rest)), enclosed.map(path_in)]
             }
         };
-        if !name.is_empty() && !names.iter().any(|known| known == name) {
-            names.push(name.to_owned());
-        }
-        if names.len() == MOST_MENTIONS {
-            break;
+        for name in candidates.into_iter().flatten().filter(|name| !name.is_empty()) {
+            if !names.iter().any(|known| known == name) {
+                names.push(name.to_owned());
+            }
         }
     }
     names
+}
+
+fn first_path(text: &str) -> &str {
+    let word = text.split(|c: char| c.is_whitespace() || "，。、；：！？）".contains(c)).next().unwrap_or_default();
+    path_in(word.trim_end_matches(['.', ',', ';', ':', '!', '?', ')', '\'', '"', '`', '*', '”', '’', '»']))
 }
 
 /// `word` without a possessive, or the lines that compilers and editors put after a path: `:12:5` or `#L12-L20`.
@@ -86,6 +103,12 @@ mod tests {
     fn a_mention_starts_a_word_and_ends_before_punctuation() {
         let text = "@a.rs, (@src/b.rs) and @\"my notes.md\" 看@图.png。 Not me@example.test or @ alone. @a.rs?";
         assert_eq!(mentions(text), ["a.rs", "src/b.rs", "my notes.md", "图.png"]);
+    }
+
+    #[test]
+    fn a_mention_may_stand_in_quotes() {
+        let text = "\"@a.rs\", '@b.rs', `@c.rs`, “@d.rs”, **@e.rs**, @'f g' and \"@my notes.md\"";
+        assert_eq!(mentions(text), ["a.rs", "b.rs", "c.rs", "d.rs", "e.rs", "f g", "my", "my notes.md"]);
     }
 
     #[test]

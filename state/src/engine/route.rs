@@ -27,6 +27,7 @@ impl Engine {
             asks: Default::default(),
             held: Default::default(),
             deferred: None,
+            names_in_data: Vec::new(),
             label: Default::default(),
             unmoved: None,
             has_warned_of_jobs: false,
@@ -75,10 +76,16 @@ impl Engine {
     fn act(&mut self, action: Action) {
         match action {
             _ if self.stage == Stage::Closing => {}
-            Action::Submit(_) | Action::Enqueue(_) | Action::Attach(_) if self.stage < Stage::Open => {
+            Action::Submit(_) | Action::SubmitWithData { .. } | Action::Enqueue(_) | Action::Attach(_)
+                if self.stage < Stage::Open =>
+            {
                 self.held.push_back(action);
             }
-            Action::Submit(text) => self.submit(text),
+            Action::Submit(text) => self.submit(text, Vec::new()),
+            Action::SubmitWithData { text, own_words } => {
+                let names = super::mentions::only_in_data(&text, &own_words);
+                self.submit(text, names);
+            }
             Action::Enqueue(text) => message::enqueue(self, &text),
             Action::Attach(source) => message::attach(self, source),
             Action::Interrupt => self.interrupt(),
@@ -99,8 +106,13 @@ impl Engine {
         }
     }
 
-    fn submit(&mut self, text: String) {
+    fn submit(&mut self, text: String, names_in_data: Vec<String>) {
         let line = text.trim();
+        // A command whose message is still to come must find the names that it was submitted with.
+        if !self.is_waiting() && self.deferred.is_none() && !matches!(self.work, Work::Expansion(_)) {
+            self.names_in_data.clear();
+        }
+        self.names_in_data.extend(names_in_data);
         if line.is_empty() {
             // Stopping the turn lets the queued text start the next one.
             if !self.shared.queue.is_empty() {

@@ -61,6 +61,8 @@ pub struct Engine {
     pub(super) held: VecDeque<Action>,
     /// A command that runs once the work that it interrupted has stopped, or the extensions are known.
     pub(super) deferred: Option<String>,
+    /// The names that follow an `@` only in the data of what was last submitted. They attach nothing.
+    pub(super) names_in_data: Vec<String>,
     pub(super) label: Label,
     /// The last item and the workspace of a session as it was resumed. It stays there until something is said.
     pub(super) unmoved: Option<(ItemNumber, PathBuf)>,
@@ -146,7 +148,9 @@ impl Engine {
     /// The text that the user has entered and no model has been sent, oldest first.
     pub(super) fn unsent(&self) -> Vec<Text> {
         let held = self.held.iter().filter_map(|action| match action {
-            Action::Submit(text) | Action::Enqueue(text) => Some(text.as_str().into()),
+            Action::Submit(text) | Action::SubmitWithData { text, .. } | Action::Enqueue(text) => {
+                Some(text.as_str().into())
+            }
             _ => None,
         });
         self.shared.queue.iter().map(|message| message.text.clone()).chain(held).collect()

@@ -1,7 +1,6 @@
 //! What a front end tells the engine.
 
 use std::path::PathBuf;
-use std::slice;
 
 use serde::{Deserialize, Serialize};
 
@@ -20,6 +19,12 @@ pub enum Action {
     /// What the user entered: a `/command`, a `!command`, a message, or nothing, which sends queued text now.
     /// The files that a message names with `@` are attached to it.
     Submit(String),
+    /// As `Submit`, for a `text` that also holds data, such as piped input or a folded paste. An `@` in data is only
+    /// text, so the files attached are those named in `own_words`, which is the text without its data.
+    SubmitWithData {
+        text: String,
+        own_words: String,
+    },
     /// A message, whatever it starts with. It starts a turn, or joins the one that is running.
     Enqueue(String),
     Interrupt,
@@ -48,14 +53,22 @@ pub enum Action {
 }
 
 impl Action {
+    /// Submits `text`, of which all but the user's `own_words` is data.
+    pub fn submit(text: String, own_words: &str) -> Self {
+        if text.matches('@').count() == own_words.matches('@').count() {
+            Self::Submit(text)
+        } else {
+            Self::SubmitWithData { text, own_words: own_words.into() }
+        }
+    }
+
     /// All in it that the user typed or pasted.
-    pub fn typed_text(&mut self) -> &mut [String] {
+    pub fn typed_text(&mut self) -> Vec<&mut String> {
         match self {
-            Self::Submit(text) | Self::Enqueue(text) | Self::Answer(_, Answer::Deny(Some(text))) => {
-                slice::from_mut(text)
-            }
-            Self::Answer(_, Answer::Replies(replies)) => replies,
-            _ => &mut [],
+            Self::Submit(text) | Self::Enqueue(text) | Self::Answer(_, Answer::Deny(Some(text))) => vec![text],
+            Self::SubmitWithData { text, own_words } => vec![text, own_words],
+            Self::Answer(_, Answer::Replies(replies)) => replies.iter_mut().collect(),
+            _ => Vec::new(),
         }
     }
 }

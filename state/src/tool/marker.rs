@@ -17,19 +17,26 @@ pub const SHORTENED: &str = "[… shortened: recall item ";
 /// Stands for a result that compaction has pruned.
 pub const PRUNED: &str = "Tool result omitted after compaction.";
 
+/// In the middle of the note that stands for lines of a command's output.
+const ARE_CUT: &str = " are cut. ";
+
 /// With those above, the parts that never vary of the notes about a long result and a long output.
-const ALL: [&str; 10] = [
-    LINE_CUT,
-    FILE_GOES_ON,
-    PAGE_GOES_ON,
-    ELLIPSIS,
-    MASK,
-    REPLACEMENT,
-    SHORTENED,
-    PRUNED,
-    " bytes left out]",
-    " are cut. ",
-];
+const ALL: [&str; 10] =
+    [LINE_CUT, FILE_GOES_ON, PAGE_GOES_ON, ELLIPSIS, MASK, REPLACEMENT, SHORTENED, PRUNED, " bytes left out]", ARE_CUT];
+
+/// Stands for the lines from `first` to `last` of a command's output. The `advice` says where they are.
+pub fn lines_cut(first: usize, last: usize, advice: &str) -> String {
+    format!("[Lines {first} to {last}{ARE_CUT}{advice}]")
+}
+
+/// How many lines of output these `lines` of a result stand for, as one of them may be the note of [`lines_cut`].
+pub fn count_with_cut_lines(lines: &[&str]) -> usize {
+    let cut = |line: &str| {
+        let (first, last) = line.strip_prefix("[Lines ")?.split_once(ARE_CUT)?.0.split_once(" to ")?;
+        last.parse::<usize>().ok()?.checked_sub(first.parse().ok()?)?.checked_add(1)
+    };
+    lines.iter().map(|line| cut(line).unwrap_or(1)).fold(0, usize::saturating_add)
+}
 
 /// The markers that a file would hold more of if its text changed from `before` to `after`.
 pub fn added(before: &str, after: &str) -> Vec<String> {
