@@ -5,6 +5,7 @@ Each figure is one run, less the server's share. It fails if the last tenfold st
 CPU or memory. Name workloads to run only those.
 """
 
+import json
 import random
 import resource
 import ssl
@@ -38,6 +39,8 @@ HUGE_WINDOW = 100_000_000
 END = "THE END"
 # Seconds: longer than the chat waits before it lets a key answer a prompt.
 PROMPT_PAUSE = 0.4
+# Seconds: a command may show its result before it has ended, and some are refused until then.
+COMMAND_PAUSE = 0.1
 MCP_SERVER = """
 import json, sys
 for request in map(json.loads, sys.stdin):
@@ -194,6 +197,26 @@ def turns(on: Stage, scale: int) -> dict[str, Callable[[], Turn]]:
         on.write(".crystal/mcp.json", {"mcpServers": {"notes": server}})
         return "mcp__notes__echo", {"text": lines(50 * scale)}
 
+    def mention() -> Turn:
+        return Turn([], task=f"Explain @{file(lines(100 * scale))}")
+
+    def nested_instructions() -> Call:
+        on.write("project/inner/AGENTS.md", lines(scale))
+        return "read", {"path": file(lines(5), "inner/a.rs")}
+
+    def named_agents() -> Turn:
+        for number in range(scale):
+            on.write(f".crystal/agents/a{number}.md", f"---\ndescription: Does {number}.\n---\n{lines(50)}")
+        return Turn([Reply(calls=[("agent", {"task": "Look.", "subagent_type": "a0"})]), Reply("Seen.")], proof="Seen.")
+
+    def rules() -> Turn:
+        on.settle(deny=[f"Read(./private_{number}/**)" for number in range(scale)])
+        return calling("value_4", ("read", {"path": file(lines(5))}))
+
+    def secrets() -> Turn:
+        file("".join(f"API_KEY_{number}=s3cr3t-{number:08}-value\n" for number in range(scale)), ".env")
+        return calling("API_KEY_0", ("bash", {"command": "cat .env | head -20"}))
+
     todos = [{"content": f"Step {number}", "status": "pending"} for number in range(scale)]
     missing = lines(3).replace("compute", "computed")
     return {
@@ -241,6 +264,12 @@ def turns(on: Stage, scale: int) -> dict[str, Callable[[], Turn]]:
         "skill, among 1": lambda: calling("value_49", ("skill", {"name": skills()})),
         "external tool, 50 lines": lambda: calling("counted", external()),
         "MCP tool, 50 lines each way": lambda: calling("value_0", served()),
+        "@ mention, 100 lines": mention,
+        "a subfolder's instructions, 1 line": lambda: calling("value_4", nested_instructions()),
+        "named agent, among 1": named_agents,
+        "read under 1 deny rule": rules,
+        "masking, 1 secret": secrets,
+        "bash that removes 20 files": lambda: calling("gone", ("bash", {"command": f"rm -r {tree()} && echo gone"})),
         "agent, an answer of 100 lines": lambda: Turn(
             [Reply(calls=[("agent", {"task": "Look."})]), Reply(lines(100 * scale), piece=4096)], proof="value_0"
         ),
@@ -295,7 +324,9 @@ def history(scale: int) -> Iterator[tuple[Stage, str]]:
 
 def subcommands() -> None:
     commands = ["--version", "--help", "completions bash", "models", "trust", "sessions", "sessions all --format json"]
-    commands += ["sessions export ID", "sessions export ID --format json", "replay recording", "sessions delete ID"]
+    commands += ["sessions export ID", "sessions export ID --format json", "replay recording"]
+    commands += ["sessions search them", "why 0.rs:7", "why 0.rs", "usage", "doctor", "mcp add notes -- cat"]
+    commands += ["mcp remove notes", "sessions undo ID", "sessions redo ID", "sessions delete ID"]
     costs: dict[str, list[Cost]] = {command: [] for command in commands}
     for scale in SCALES:
         with history(scale) as (on, session):
@@ -315,6 +346,13 @@ SLASH_COMMANDS = {
     "/skills": "kills",
     "/mcp": "MCP",
     "/plugins": "lugins",
+    "/agents": "gent",
+    "/diff": "0.rs",
+    "/diff turn": "0.rs",
+    "/jobs": "No job",
+    "/name tuning": "tuning",
+    "/economy off": "conomy",
+    "/add-dir ~/.crystal/promptsets": "promptsets",
     "/permissions": "allowed nothing",
     "/trust grant": "is trusted",
     "/approval edit": "Approval: edit",
@@ -329,12 +367,15 @@ SLASH_COMMANDS = {
     "/btw What for?": END,
     "/export markdown": "Exported",
     "/export json": "Exported",
+    "/review": END,
+    "/init": END,
     "/fork": "Forked",
     "/cd .": "Now working",
     "/compact": "Earlier context",
 }
 ONLY_IN_THE_CHAT = {
     "!echo $((6 * 7))th": "42th",
+    "/copy": "Copied",
     "/plan on": "Plan",
     "/clear": "is closed",
     "/resume ID": END,
@@ -352,6 +393,7 @@ def slash_commands() -> None:
                 say = opened.enter_context(FRONT_ENDS[label](on, session))
                 costs.setdefault("resume", []).append(Cost((time.perf_counter() - began) * 1000, footprint(on.process)))
                 for command, shown in commands.items():
+                    time.sleep(COMMAND_PAUSE)
                     cost = cost_of_saying(on, say, command.replace("ID", session), shown)
                     costs.setdefault(command, []).append(cost)
         for command, figures in costs.items():
@@ -382,6 +424,31 @@ def going_back() -> None:
                 costs["acp"].append(cost_of_saying(on, say, command, restored))
         for label, figures in costs.items():
             report(f"{command} ({label})", figures)
+
+
+def going_forward() -> None:
+    """/redo, after an undo that removed `scale` files."""
+    costs: dict[str, list[Cost]] = {"chat": [], "acp": []}
+    for scale in SCALES:
+        with history(scale) as (on, session), chat(on, "--resume", session) as screen:
+            cost_of_keys(on, screen, [("/undo\r", "Yes, restore"), ("\r", "Removed 0.rs")])
+            costs["chat"].append(cost_of_keys(on, screen, [("\x15/redo\r", "Restored 0.rs")]))
+        with history(scale) as (on, session), FRONT_ENDS["acp"](on, session) as say:
+            say("/undo", "Removed 0.rs")
+            costs["acp"].append(cost_of_saying(on, say, "/redo", "Restored 0.rs"))
+    for label, figures in costs.items():
+        report(f"/redo ({label})", figures)
+
+
+def answer_schema() -> None:
+    costs = []
+    for scale in SCALES:
+        answer = json.dumps([{"line": number, "text": "value"} for number in range(100 * scale)])
+        with stage([Reply(answer, piece=4096)], HUGE_WINDOW) as on:
+            row = {"type": "object", "properties": {"line": {"type": "integer"}}, "required": ["line", "text"]}
+            on.write("project/schema.json", {"type": "array", "items": row})
+            costs.append(cost_of_running(on, *RUN, "--output-schema", "schema.json", "Go."))
+    report("--output-schema, 100 rows (run)", costs)
 
 
 def question() -> None:
@@ -444,5 +511,7 @@ def leaving() -> None:
 
 if __name__ == "__main__":
     print(f"{'at a scale of':52}" + "".join(f"{scale:9,}" for scale in SCALES))
-    run_chosen(tools, subcommands, slash_commands, going_back, question, plan, leaving, https)
+    run_chosen(
+        tools, subcommands, slash_commands, going_back, going_forward, answer_schema, question, plan, leaving, https
+    )
     raise SystemExit(f"These grow too fast: {'; '.join(too_steep)}" if too_steep else 0)

@@ -21,7 +21,7 @@ use std::process::ExitCode;
 
 use crate::cli::{Command, Flags};
 
-/// The first is what plain `crystal` does. Help and completions are made from this table too.
+/// Every command, starting with what plain `crystal` does. Help and completions are made from this table too.
 fn commands() -> Vec<Command> {
     vec![
         Command::new("", "chat in this directory", |flags: Flags| chat::run(flags.for_chat(false)?)).used_as(
@@ -40,7 +40,7 @@ fn commands() -> Vec<Command> {
         Command::new("acp", "serve an editor over the Agent Client Protocol", |flags: Flags| {
             acp::serve(flags.for_editor()?)
         }),
-        Command::new("sessions", "list, search, export and delete saved sessions", sessions::sessions)
+        Command::new("sessions", "list, search, export, undo and delete saved sessions", sessions::sessions)
             .used_as("[all | [all] search WORDS | export ID | undo ID | redo ID | delete ID] [FLAGS]", &[]),
         Command::new("why", "show the session and the request behind a line of a file", why::why)
             .used_as("FILE[:LINE] [FLAGS]", &[]),

@@ -1,11 +1,11 @@
 //! `crystal mcp` and `crystal import`: adding, listing, removing and signing in to MCP servers.
 
-use std::env;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode, Stdio};
+use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
 use argh::{ArgsInfo, FromArgs};
+use crystal_io::browser;
 use crystal_io::home::Home;
 use crystal_io::inventory::Inventory;
 use serde_json::{Map, Value, json};
@@ -99,15 +99,17 @@ fn entry(flags: &Flags, target: &str, arguments: &[&str]) -> Result<Value> {
         return Ok(json!({"url": target, "headers": pairs(&flags.header, ':', "--header")?}));
     }
     ensure!(flags.header.is_empty(), "A server that is a program takes no --header.");
-    // The entry holds in every workspace, so a file that is named from this one needs its whole path.
-    let placed = |word: &&str| match Path::new(word).canonicalize() {
-        Ok(path) if word.contains(['/', '.']) && path.is_file() => {
-            std::path::absolute(word).unwrap_or(path).display().to_string()
-        }
-        _ => word.to_string(),
-    };
-    let arguments: Vec<_> = arguments.iter().map(placed).collect();
-    Ok(json!({"command": placed(&target), "args": arguments, "env": pairs(&flags.env, '=', "--env")?}))
+    let arguments: Vec<_> = arguments.iter().map(|argument| absolute_if_file(argument)).collect();
+    Ok(json!({"command": absolute_if_file(target), "args": arguments, "env": pairs(&flags.env, '=', "--env")?}))
+}
+
+/// A server's entry holds in every workspace, so a file that is named from this one needs its whole path.
+fn absolute_if_file(word: &str) -> String {
+    let names_a_file = word.contains(['/', '.']) && Path::new(word).is_file();
+    match std::path::absolute(word) {
+        Ok(path) if names_a_file => path.display().to_string(),
+        _ => word.into(),
+    }
 }
 
 fn pairs(texts: &[String], between: char, flag: &str) -> Result<Map<String, Value>> {
@@ -115,22 +117,7 @@ fn pairs(texts: &[String], between: char, flag: &str) -> Result<Map<String, Valu
     texts.iter().map(|text| pair(text).with_context(|| format!("{flag} takes NAME{between}VALUE."))).collect()
 }
 
-/// Shows the address, and opens it in `$BROWSER` or else in the system's browser.
 fn visit(url: &str) {
     cli::warn(&format!("Sign in with your browser. If it does not open, go to this address:\n{}", printable(url)));
-    let usual = if cfg!(target_os = "macos") { "open" } else { "xdg-open" };
-    let named = env::var("BROWSER").ok().filter(|named| !named.is_empty()).unwrap_or(usual.into());
-    // By convention the variable lists commands, in which `%s` stands for the address.
-    named.split(':').any(|command| {
-        let mut words = shlex::split(command).filter(|_| !Path::new(command).is_file()).unwrap_or(vec![command.into()]);
-        words.extend((!command.contains("%s")).then(|| "%s".into()));
-        let arguments = words[1..].iter().map(|word| word.replace("%s", url));
-        Command::new(&words[0])
-            .args(arguments)
-            .stdin(Stdio::null())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()
-            .is_ok()
-    });
+    browser::open(url);
 }

@@ -18,8 +18,18 @@ use serde_json::{Value, json};
 use crate::printable::printable;
 use crate::{cli, undo, words};
 
-/// List this workspace's sessions or `all`, newest first; `search WORDS` finds those of this repository, or `all`, in which the words were said; `export ID` prints one; `undo ID` takes back its last turn and restores the files, and `redo ID` reverses that; `delete ID` removes one.
+/// List, search, export, undo and delete saved sessions.
 #[derive(ArgsInfo, FromArgs)]
+#[argh(
+    example = "crystal sessions                   # list this workspace's sessions, newest first",
+    example = "crystal sessions all               # list those of every workspace",
+    example = "crystal sessions search WORDS      # find those of this repository in which the words were said",
+    example = "crystal sessions all search WORDS  # find them in every workspace",
+    example = "crystal sessions export ID         # print a session",
+    example = "crystal sessions undo ID           # take back its last turn, and restore the files",
+    example = "crystal sessions redo ID           # reverse that",
+    example = "crystal sessions delete ID         # remove it"
+)]
 pub struct Flags {
     #[argh(positional)]
     words: Vec<String>,
@@ -107,7 +117,7 @@ fn list(sessions: &[Header], json: bool, with_workspace: bool) -> Result<()> {
     Ok(cli::print(&printable(&table))?)
 }
 
-/// Like `grep`, it fails if nothing matches.
+/// Prints the `sessions` that match. Like `grep`, it fails if none does.
 fn search(store: &Store, sessions: &[Header], query: &str, json: bool, everywhere: bool) -> Result<()> {
     let headers: BTreeMap<_, _> = sessions.iter().map(|header| (&header.id, header)).collect();
     let ids: Vec<_> = sessions.iter().map(|header| header.id.clone()).collect();
@@ -136,6 +146,14 @@ fn row(header: &Header, with_workspace: bool) -> String {
 }
 
 fn json_row(Header { id, workspace, updated, preview, latest, turns, label }: &Header) -> Value {
-    let updated = words::timestamp(*updated);
-    json!({ "id": id, "workspace": workspace, "updated": updated, "turns": turns, "preview": preview, "latest": latest, "name": label.name, "source": label.source })
+    json!({
+        "id": id,
+        "workspace": workspace,
+        "updated": words::timestamp(*updated),
+        "turns": turns,
+        "preview": preview,
+        "latest": latest,
+        "name": label.name,
+        "source": label.source,
+    })
 }

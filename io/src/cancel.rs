@@ -1,3 +1,5 @@
+//! How the driver stops a worker's thread.
+
 use std::sync::{Arc, Mutex};
 
 /// Tells a worker to stop, and frees it from whatever it is blocked on.

@@ -2,6 +2,7 @@
 //!
 //! It carries out what the engine decides, and decides nothing about the conversation itself.
 
+pub mod browser;
 mod cancel;
 mod checkpoint;
 pub mod driver;

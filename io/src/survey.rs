@@ -31,8 +31,10 @@ pub fn survey(Survey { workspace, root, denied }: &Survey) -> Overview {
     // A long list is cut at its end, where the dotfiles are.
     names.sort_by_cached_key(|name| (name.starts_with('.'), !name.ends_with('/'), name.clone()));
 
-    let date = jiff::ZonedDateTime::now().strftime("%A %Y-%m-%d").to_string();
-    Overview { date, branch: git::branch(root), uncommitted: uncommitted(workspace, root, &denied), names }
+    // Finding the time zone lists the system's database of them, which takes about as long as git does.
+    let date = thread::spawn(|| jiff::ZonedDateTime::now().strftime("%A %Y-%m-%d").to_string());
+    let (branch, uncommitted) = (git::branch(root), uncommitted(workspace, root, &denied));
+    Overview { date: date.join().expect("reading the clock does not panic"), branch, uncommitted, names }
 }
 
 /// Each file with its two letters of status, by its path from the workspace where it lies in there.
@@ -43,24 +45,15 @@ fn uncommitted(workspace: &Path, root: &Path, denied: &PathSet) -> Option<Vec<St
         return None;
     }
     let mut command = git::command(root);
-    command.args([
-        "-c",
-        "core.fsmonitor=false",
-        "status",
-        "--porcelain",
-        "-z",
-        "--no-renames",
-        "--ignore-submodules=all",
-    ]);
+    command.args(["-c", "core.fsmonitor=false"]);
+    command.args(["status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=all"]);
     let status = output_in_time(command)?;
 
     let line = |entry: &str| {
         let (letters, name) = entry.split_at_checked(3)?;
         let path = Some(root.join(name)).filter(|path| !denied.contains(path))?;
-        Some(format!(
-            "{letters}{}",
-            path.strip_prefix(workspace).ok().filter(|path| path.iter().count() > 0).unwrap_or(&path).display()
-        ))
+        let shown = path.strip_prefix(workspace).ok().filter(|_| path != workspace).unwrap_or(&path);
+        Some(format!("{letters}{}", shown.display()))
     };
     Some(String::from_utf8_lossy(&status).split('\0').filter_map(line).collect())
 }

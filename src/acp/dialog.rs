@@ -19,19 +19,20 @@ const ALLOW: &str = "allow_once";
 const ALLOW_ALWAYS: &str = "allow_always";
 const REJECT: &str = "reject_once";
 
+/// A request to the editor, and how to read the user's answer from its response.
 pub struct Dialog {
     pub method: &'static str,
     pub params: Value,
     /// The tool call that was made up to carry it, if any.
     pub stand_in: Option<String>,
-    /// Gives nothing if the editor has cancelled the prompt.
+    /// This gives `None` if the editor has cancelled the prompt.
     pub read: Box<dyn FnOnce(Value) -> Option<Answer> + Send>,
 }
 
 /// The kind of a permission option, its name, and the answer that it gives.
 type Button = (&'static str, String, Answer);
 
-/// Gives nothing for an ask that this editor cannot put, which is then shown as text.
+/// The dialog for `ask`. An ask that this editor cannot put is shown as text instead, and gives `None`.
 pub fn pose(ask: &Ask, shows_forms: bool, updates: &mut Updates) -> Option<Dialog> {
     let (title, labels): (&str, Vec<String>) = match ask {
         Ask::Approval(ask) => return Some(approval(ask, updates)),
@@ -118,8 +119,11 @@ fn permission(mut call: Value, buttons: Vec<Button>, updates: &mut Updates) -> D
     if let Some(id) = &stand_in {
         call["toolCallId"] = id.clone().into();
     }
-    let option = |(index, (kind, name, _)): (usize, &Button)| json!({ "optionId": index.to_string(), "name": name, "kind": kind });
-    let params = json!({ "toolCall": call, "options": Value::from_iter(buttons.iter().enumerate().map(option)) });
+    let options = (0..).zip(&buttons).map(|(index, (kind, name, _))| {
+        let id = format!("{index}");
+        json!({ "optionId": id, "name": name, "kind": kind })
+    });
+    let params = json!({ "toolCall": call, "options": Value::from_iter(options) });
     let read = move |response: Value| {
         let outcome = &response["outcome"];
         let chosen = index(&outcome["optionId"]).filter(|_| outcome["outcome"] == "selected");

@@ -39,7 +39,7 @@ const NOT_FOUND: i64 = -32002;
 /// After a signal, how long the sessions get to stop their tools and save, however stuck the output is.
 const GRACE: Duration = Duration::from_secs(3);
 
-/// The other side, as every session sees it.
+/// The editor at the other end of stdio, which all sessions share.
 #[derive(Clone)]
 struct Editor {
     peer: Arc<Peer>,
@@ -64,6 +64,7 @@ enum Incoming {
     End,
 }
 
+/// The sessions that one editor has open, and what it takes to open more.
 struct Connection {
     editor: Editor,
     launcher: Launcher,
@@ -71,6 +72,7 @@ struct Connection {
     sessions: Vec<Running>,
 }
 
+/// A session's thread. It has no `id` until its engine has started.
 struct Running {
     id: Option<SessionId>,
     mail: Sender<Mail>,
@@ -119,7 +121,7 @@ impl Connection {
         }
     }
 
-    /// Gives nothing if a session will answer.
+    /// The result of `call`, or `None` if it was passed to a session, which will answer it.
     fn dispatch(&mut self, call: Call) -> Result<Option<Value>, Error> {
         match call.method.as_str() {
             "initialize" => return Ok(Some(self.initialize(&call.params))),
@@ -167,19 +169,31 @@ impl Connection {
     /// The chat asks for a key when it has none, and an editor that knows `terminal-auth` opens it in a terminal.
     fn auth_method(&self) -> Value {
         let program = std::env::current_exe().ok().and_then(|path| path.to_str().map(String::from));
-        let arguments = json!(["--home", self.launcher.home.path()]);
+        let terminal = json!({
+            "command": program.unwrap_or("crystal".into()),
+            "args": ["--home", self.launcher.home.path()],
+            "label": "Crystal",
+        });
         json!({
             "id": "set-up",
             "name": "Set up a model",
-            "description": "Run `crystal` in a terminal and enter an API key, or set the provider's variable. Then try again.",
-            "_meta": { "terminal-auth": { "command": program.unwrap_or("crystal".into()), "args": arguments, "label": "Crystal" } },
+            "description": "Run `crystal` in a terminal and enter an API key, or set the provider's variable. \
+                            Then try again.",
+            "_meta": { "terminal-auth": terminal },
         })
     }
 
     fn list(&self, params: &Value) -> Value {
         let workspace = params["cwd"].as_str().map(|cwd| std::fs::canonicalize(cwd).unwrap_or_else(|_| cwd.into()));
-        let info = |Header { id, workspace, preview, updated, .. }| json!({ "sessionId": id, "cwd": workspace, "title": preview, "updatedAt": words::timestamp(updated) });
-        json!({ "sessions": Value::from_iter(self.store().list(workspace.as_deref()).into_iter().map(info)) })
+        let info = |header: &Header| {
+            json!({
+                "sessionId": header.id,
+                "cwd": header.workspace,
+                "title": words::session_title(header, markdown::TITLE_LENGTH),
+                "updatedAt": words::timestamp(header.updated),
+            })
+        };
+        json!({ "sessions": Value::from_iter(self.store().list(workspace.as_deref()).iter().map(info)) })
     }
 
     fn open(&mut self, call: Call, saved: Option<SessionId>) -> Result<(), Error> {
@@ -195,7 +209,7 @@ impl Connection {
         let (mail, mailbox) = crossbeam_channel::unbounded();
         let own = mail.clone();
         let thread = thread::spawn(move || {
-            // It must let go of the session's lock first.
+            // A session that is loaded again must be closed first, as it holds the lock on its files.
             if let Some(earlier) = earlier {
                 earlier.close();
                 earlier.join();

@@ -17,7 +17,7 @@ pub const MODES: [(Mode, &str, &str); 2] = [
 
 pub struct Pickers {
     models: Vec<Model>,
-    /// As the editor is to show them.
+    /// The pickers with their current values, as the editor is sent them.
     pub options: Vec<Value>,
 }
 
@@ -67,5 +67,12 @@ impl Pickers {
 }
 
 fn select(id: &str, name: &str, category: &str, current: Value, choices: Vec<Value>) -> Value {
-    json!({ "id": id, "name": name, "category": category, "type": "select", "currentValue": current, "options": choices })
+    json!({
+        "id": id,
+        "name": name,
+        "category": category,
+        "type": "select",
+        "currentValue": current,
+        "options": choices,
+    })
 }

@@ -12,6 +12,7 @@ use super::calls::{self, Calls};
 use super::markdown;
 use crate::words;
 
+/// Turns one session's events into updates, and holds them until they are sent.
 #[derive(Default)]
 pub struct Updates {
     pub mode: Mode,
@@ -69,8 +70,7 @@ impl Updates {
                 self.push("available_commands_update", json!({ "availableCommands": commands }));
             }
             Event::TodosChanged(todos) => {
-                let entry = |Todo { content, status }: &Todo| json!({ "content": content, "status": status, "priority": "medium" });
-                self.push("plan", json!({ "entries": Value::from_iter(todos.iter().map(entry)) }));
+                self.push("plan", json!({ "entries": Value::from_iter(todos.iter().map(plan_entry)) }));
             }
             Event::UsageChanged(report) => self.push("usage_update", usage(report)),
             Event::HistoryReplayed { earlier, items } => self.replay(*earlier, items),
@@ -96,12 +96,12 @@ impl Updates {
             Event::JobsListed(jobs) => {
                 self.remark(&markdown::list(jobs.iter().map(|job| format!("Job {}: {}", job.id, job.command))));
             }
-            // An editor shows the session by its own lights, and has its own way to copy.
+            // An editor has its own title, status line and way to copy.
             Event::NameChanged(_) | Event::JobCountChanged(_) | Event::CopyRequested(_) => {}
             Event::ChangesListed(files) => self.remark(&markdown::changes(files)),
             Event::TodosListed(todos) => self.remark(&markdown::todos(todos)),
             Event::SessionsListed { sessions, .. } => self.remark(&markdown::sessions(sessions)),
-            // The session and the prompt in hand take these.
+            // `EditorSession` and `PromptRequest` handle these.
             Event::ImageAttached { .. } | Event::Settled | Event::LaunchFailed(_) | Event::Closed { .. } => {}
             // An editor keeps its own input box and thread, and the protocol has no word for the rest.
             Event::PreferencesChanged { .. }
@@ -205,6 +205,10 @@ impl Updates {
 fn command(CommandInfo { name, arguments, summary, .. }: &CommandInfo) -> Value {
     let input = (!arguments.is_empty()).then(|| json!({ "hint": arguments }));
     json!({ "name": name, "description": summary, "input": input })
+}
+
+fn plan_entry(Todo { content, status }: &Todo) -> Value {
+    json!({ "content": content, "status": status, "priority": "medium" })
 }
 
 fn usage(report: &UsageReport) -> Value {

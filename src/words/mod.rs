@@ -88,13 +88,13 @@ pub fn purpose(tool: &ToolInfo) -> String {
     preview(tool.description.split_inclusive(". ").next().unwrap_or_default(), 160)
 }
 
-/// A branch that an undo made is marked as standing under its source.
+/// A session in a list: its name or first message, then its latest. An arrow marks a branch that an undo made.
 pub fn session_title(header: &Header, length: usize) -> String {
     let title = match (&header.label.name, &header.latest) {
-        (Some(name), latest) => format!(
-            "{name}: {}",
-            preview(latest.as_ref().unwrap_or(&header.preview), length.saturating_sub(name.width() + 2).max(12))
-        ),
+        (Some(name), latest) => {
+            let room = length.saturating_sub(name.width() + 2).max(12);
+            format!("{name}: {}", preview(latest.as_ref().unwrap_or(&header.preview), room))
+        }
         (None, Some(latest)) => [&header.preview, latest].map(|text| preview(text, length / 2)).join(" → "),
         (None, None) => preview(&header.preview, length),
     };

@@ -24,6 +24,10 @@ fn a_session_is_listed_and_loads_with_its_history_and_mode() {
     }
     assert_eq!(editor.prompt("Sure?"), "end_turn");
     assert!(mock.last().text().contains("What is here?"));
+
+    editor.prompt("/name survey");
+    editor.call("session/close", json!({}));
+    assert_eq!(editor.call("session/list", json!({}))["result"]["sessions"][0]["title"], "survey: Sure?");
 }
 
 #[test]
