@@ -32,7 +32,7 @@ const FRAME: Duration = Duration::from_millis(16);
 /// Nothing is drawn until the size has held this long: while a pane is dragged, tmux reports it up to 250 ms late.
 const RESIZE_PAUSE: Duration = Duration::from_millis(300);
 /// How long the engine is given to close once the chat can no longer be shown.
-const PATIENCE: Duration = Duration::from_secs(5);
+const CLOSING_TIME: Duration = Duration::from_secs(5);
 
 pub fn run(launcher: Launcher) -> anyhow::Result<ExitCode> {
     ensure!(Terminal::is_present(), "the chat needs a terminal. Without one, use `crystal run \"TASK\"`.");
@@ -196,7 +196,7 @@ impl App {
         let mut saved = self.saved;
         if !self.is_closed {
             self.session.send(Action::Close);
-            let deadline = Instant::now() + PATIENCE;
+            let deadline = Instant::now() + CLOSING_TIME;
             let closed = std::iter::from_fn(|| self.inbox.recv_deadline(deadline).ok()).find_map(|mail| match mail {
                 Mail::Report(Report::Event(Event::Closed { saved })) => Some(saved),
                 _ => None,

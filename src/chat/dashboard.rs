@@ -20,14 +20,14 @@ const SPINNER: [&str; 10] = ["⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "�
 const SPINNER_STEP_MS: u64 = 100;
 /// Loading that is over sooner is never shown.
 const NOTICEABLE: Duration = Duration::from_millis(200);
-/// Of the folder, and of the branch.
+/// The most characters that are shown of the folder's name, and of the branch's.
 const LONGEST_NAME: usize = 24;
 const TODO_ROWS: usize = 5;
 const QUEUE_ROWS: usize = 3;
 
 #[derive(Default)]
 pub struct Dashboard {
-    pub chrome: Option<StatusBar>,
+    pub bar: Option<StatusBar>,
     pub branch: Option<String>,
     pub job_count: usize,
     activity: Activity,
@@ -49,7 +49,7 @@ struct Retry {
 impl Dashboard {
     pub fn update(&mut self, event: &Event, now: Time) {
         match event {
-            Event::ChromeChanged(chrome) => self.chrome = Some(chrome.clone()),
+            Event::ChromeChanged(bar) => self.bar = Some(bar.clone()),
             Event::ActivityChanged(activity) => {
                 if !self.is_busy() {
                     self.busy_since = now;
@@ -140,16 +140,16 @@ impl Dashboard {
 
     /// On a narrow screen, the parts that matter least give way.
     pub fn status_bar(&self, width: usize) -> Line {
-        let Some(chrome) = &self.chrome else { return Line::default() };
+        let Some(bar) = &self.bar else { return Line::default() };
         let UsageReport { percent, session, .. } = self.usage;
-        let model = [Some(&*chrome.model.name), chrome.thinking.level().filter(|level| *level != "default")];
-        let model = model.into_iter().chain([chrome.tier.as_deref(), chrome.speed.as_deref()]).flatten();
-        let is_unchecked = chrome.approval == ApprovalMode::Full;
-        let approval = styled(if is_unchecked { BAD } else { DIM }, &format!("{} approval", chrome.approval));
+        let model = [Some(&*bar.model.name), bar.thinking.level().filter(|level| *level != "default")];
+        let model = model.into_iter().chain([bar.tier.as_deref(), bar.speed.as_deref()]).flatten();
+        let is_unchecked = bar.approval == ApprovalMode::Full;
+        let approval = styled(if is_unchecked { BAD } else { DIM }, &format!("{} approval", bar.approval));
         let session = session.filter(|usage| usage.total() > 0);
         let tokens = session.map(|usage| format!("↑{} ↓{}", words::tokens(usage.input), words::tokens(usage.output)));
         let mut parts = vec![
-            (0, if chrome.mode == Mode::Plan { styled(SPECIAL.bold(), "Plan") } else { accent("Work") }),
+            (0, if bar.mode == Mode::Plan { styled(SPECIAL.bold(), "Plan") } else { accent("Work") }),
             (2, dim(&model.collect::<Vec<_>>().join(" "))),
             (if is_unchecked { 1 } else { 5 }, approval),
             (0, styled(if percent >= 70 { WARNING } else { DIM }, &format!("CTX {percent}%"))),
@@ -157,7 +157,7 @@ impl Dashboard {
         parts.extend(tokens.map(|tokens| (6, dim(&tokens))));
         parts.extend(session.and_then(|usage| usage.cost).map(|cost| (3, dim(&words::cost(cost)))));
         parts.extend((self.job_count > 0).then(|| (1, accent(&count(self.job_count, "job")))));
-        let folder = preview(&chrome.workspace.file_name().unwrap_or("/".as_ref()).to_string_lossy(), LONGEST_NAME);
+        let folder = preview(&bar.workspace.file_name().unwrap_or("/".as_ref()).to_string_lossy(), LONGEST_NAME);
         let branch = self.branch.as_ref().map(|branch| format!(" ({})", preview(branch, LONGEST_NAME)));
         parts.push((4, dim(&(folder + branch.as_deref().unwrap_or_default()))));
         let joined = |rank: usize| {

@@ -69,8 +69,8 @@ impl Paragraph {
         let (mut lead, mut rows) = (&self.first, Vec::new());
         for range in ranges {
             let mut row = self.body.slice(range);
-            row.goes_on = self.is_wrapped_by_terminal();
-            rows.push(if row.goes_on { row } else { clip(lead.clone(), width / 2) + trimmed(row) });
+            row.is_wrapped = self.is_wrapped_by_terminal();
+            rows.push(if row.is_wrapped { row } else { clip(lead.clone(), width / 2) + trimmed(row) });
             lead = &self.rest;
         }
         (rows, Self { first: lead.clone(), rest: self.rest.clone(), body: self.body.slice(last), breaks: self.breaks })

@@ -12,8 +12,8 @@ mod pager;
 mod plan;
 mod post;
 mod prompt;
-mod rehearsal;
 mod syntax;
+mod syntax_warmer;
 mod theme;
 mod view;
 
@@ -35,7 +35,7 @@ const NARROWEST: usize = 16;
 struct Viewport {
     now: Time,
     size: Size,
-    /// The user's own, not Crystal's.
+    /// The user's home folder, and not Crystal's.
     home: Option<PathBuf>,
 }
 

@@ -10,7 +10,7 @@ use crystal_state::front_end::{Event, Report};
 use crystal_state::request::Delta;
 
 use super::pager;
-use super::rehearsal::Rehearsal;
+use super::syntax_warmer::SyntaxWarmer;
 
 /// Text streams in pieces no larger, so that no one report keeps the loop from the keyboard for long.
 const LONGEST_DELTA: usize = 128;
@@ -35,13 +35,13 @@ impl Post {
         }
     }
 
-    /// An observer for the engine. Its reports reach the loop in small pieces, each after its [`Rehearsal`].
+    /// An observer for the engine. Its reports reach the loop in small pieces, each after the [`SyntaxWarmer`] has seen it.
     pub fn observer(&self) -> impl FnMut(Report) + Send + use<> {
         let ((sender, reports), post) = (crossbeam_channel::unbounded(), self.clone());
         thread::spawn(move || {
-            let mut rehearsal = Rehearsal::default();
+            let mut warmer = SyntaxWarmer::default();
             for report in reports.into_iter().flat_map(pieces) {
-                rehearsal.rehearse(&report);
+                warmer.warm_for(&report);
                 post.send(Mail::Report(report));
             }
         });

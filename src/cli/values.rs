@@ -20,7 +20,7 @@ pub fn positive(word: &str) -> Result<u64, String> {
     word.parse().ok().filter(|&number| number > 0).ok_or_else(|| "expected a whole number above 0".into())
 }
 
-/// A budget. Nothing stands for `unlimited`.
+/// A budget. `None` means `unlimited`.
 #[derive(Clone, Copy)]
 pub struct Limit<T = u64>(pub Option<T>);
 

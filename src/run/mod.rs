@@ -77,7 +77,7 @@ pub fn run(mut flags: Flags) -> Result<ExitCode> {
         bail!(
             "Input came on stdin after {} seconds, when the task had begun without it, so the run was stopped. \
              End the arguments with `-` to wait for stdin, or add </dev/null to ignore it.",
-            task::PATIENCE.as_secs()
+            task::STDIN_WAIT.as_secs()
         );
     }
     Ok(trace.exit().into())

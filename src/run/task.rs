@@ -12,13 +12,13 @@ use crystal_state::image::MARKER_PREFIX;
 
 const NO_TASK: &str = "There is no task. Give one as an argument or on stdin: crystal run \"Fix the failing test\"";
 /// Many programs leave the stdin of what they start open and never write to it.
-pub const PATIENCE: Duration = Duration::from_secs(3);
+pub const STDIN_WAIT: Duration = Duration::from_secs(3);
 
 pub struct Task {
     pub text: String,
     /// The task without what is piped in beside it, which is data.
     own_words: String,
-    /// That of `--command`, whose arguments the text is.
+    /// The name that `--command` gives. The text is then that command's arguments.
     command: Option<String>,
     /// Stdin is a pipe that gave nothing in time, and may yet.
     pub has_left_stdin: bool,
@@ -43,7 +43,7 @@ impl Task {
         let reads_stdin = asked_for_stdin
             || needs_stdin
             || source == Source::UnreadFile
-            || (source == Source::Pipe && standard_input::wait(Some(PATIENCE)));
+            || (source == Source::Pipe && standard_input::wait(Some(STDIN_WAIT)));
 
         let text = format!("{}\n\n{}", words.join(" "), if reads_stdin { stdin()? } else { String::new() });
         let text = text.replace(MARKER_PREFIX, "").trim().to_owned();
@@ -62,7 +62,7 @@ impl Task {
     pub fn into_action(self) -> Action {
         match self.command {
             Some(name) => Action::submit(format!("/{name} {}", self.text), &self.own_words),
-            // Submitted, it would be taken for a command.
+            // `Submit` would take it for a command.
             None if self.text.starts_with(['/', '!']) => Action::Enqueue(self.text),
             None => Action::submit(self.text, &self.own_words),
         }

@@ -135,13 +135,15 @@ impl Trace {
         match event {
             Event::SessionStarted(id) => self.session = id,
             Event::HistoryReplayed { .. } => self.resumed = true,
-            Event::ChromeChanged(chrome) if self.resumed && chrome.mode == Mode::Plan => {
+            Event::ChromeChanged(bar) if self.resumed && bar.mode == Mode::Plan => {
                 self.print(
                     at,
                     TraceItem::Note("This session is in Plan mode, so nothing will be changed. --work leaves it."),
                 )?;
             }
-            Event::UserMessageSent(message) if self.is_for_an_onlooker() => self.tell(&text::message(&message))?,
+            Event::UserMessageSent(message) if self.is_readable_replay() => {
+                self.print_block(&text::message(&message))?
+            }
             Event::TurnStarted => self.print(at, TraceItem::Started)?,
             Event::ModelRoundClosed(reply) => {
                 let (reasoning, text) = (reply.reasoning(), reply.text());
@@ -173,8 +175,8 @@ impl Trace {
                     self.print(at, TraceItem::Error(reason))?;
                 }
                 self.print(at, TraceItem::Finished(&turn))?;
-                if self.is_for_an_onlooker() {
-                    self.tell(&text::receipt(&turn))?;
+                if self.is_readable_replay() {
+                    self.print_block(&text::receipt(&turn))?;
                 }
                 self.turn = Some(*turn);
             }
@@ -222,11 +224,12 @@ impl Trace {
         Ok(())
     }
 
-    fn is_for_an_onlooker(&self) -> bool {
+    /// The reader of a replay did not give the task, so they are also shown what the user said, and each receipt.
+    fn is_readable_replay(&self) -> bool {
         self.source == Source::Recording && self.format == Format::Default
     }
 
-    fn tell(&self, block: &str) -> io::Result<()> {
+    fn print_block(&self, block: &str) -> io::Result<()> {
         writeln!(io::stdout(), "{}\n", printable(block))
     }
 

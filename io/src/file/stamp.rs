@@ -13,13 +13,13 @@ pub struct Stamp {
 }
 
 impl Stamp {
-    /// That of `path` itself, even if it is a link. `None` if it does not exist.
+    /// The stamp of `path` itself, even if it is a link. `None` if it does not exist.
     #[cfg(target_os = "linux")]
     pub fn of(path: &Path) -> Option<Self> {
         path.symlink_metadata().ok().map(Self::from)
     }
 
-    /// That of what `path` leads to.
+    /// The stamp of what `path` leads to.
     pub fn of_target(path: &Path) -> Option<Self> {
         path.metadata().ok().map(Self::from)
     }

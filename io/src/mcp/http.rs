@@ -17,7 +17,7 @@ use super::client::{CANCELLED, INITIALIZED, Link, Listener, REVISION_KEY};
 use super::oauth::{Challenge, Tokens};
 use crate::Cancel;
 use crate::jsonrpc::{Error, LONGEST_MESSAGE, Message, Peer};
-use crate::provider::{Address, Connection, Failure, HttpRequest, Patience, Remedy, Transport, successful};
+use crate::provider::{Address, Connection, Failure, HttpRequest, Remedy, Timeout, Transport, successful};
 
 /// The code of a request that was turned away, as the server no longer knows its session.
 pub const EXPIRED: i64 = -2;
@@ -119,14 +119,14 @@ impl Remote {
         method: Method,
         headers: HeaderMap,
         body: Option<&str>,
-        patience: Duration,
+        timeout: Duration,
     ) -> Result<Response<Body>, Error> {
         let send = |token: Option<&String>| {
             let mut headers = headers.clone();
             let bearer = token.and_then(|token| HeaderValue::try_from(format!("Bearer {token}")).ok());
             headers.extend(bearer.map(|bearer| (AUTHORIZATION, bearer)));
-            let (body, patience) = (body.map(str::as_bytes), Patience::EachRead(patience));
-            connection.exchange(method.clone(), HttpRequest { url: &self.url, headers, body, patience })
+            let (body, timeout) = (body.map(str::as_bytes), Timeout::EachRead(timeout));
+            connection.exchange(method.clone(), HttpRequest { url: &self.url, headers, body, timeout })
         };
         if headers.contains_key(AUTHORIZATION) {
             return Ok(send(None)?);
@@ -290,7 +290,7 @@ impl Remote {
         if headers.contains_key(SESSION)
             && let Ok(connection) = self.transport.connection(&self.address)
         {
-            let call = HttpRequest { url: &self.url, headers, body: None, patience: Patience::InAll(FAREWELL_TIME) };
+            let call = HttpRequest { url: &self.url, headers, body: None, timeout: Timeout::InAll(FAREWELL_TIME) };
             // The server forgets the session by itself in time.
             let _ = connection.exchange(Method::DELETE, call);
         }

@@ -81,23 +81,24 @@ impl Keys {
             notes.push(format!("Other users can read your keys. Run: chmod 600 {}", file.path.display()));
         }
 
-        let mut seen = Seen { home: home.path(), values: Vec::new(), variables: Vec::new(), files: Vec::new() };
+        let mut reader =
+            SecretReader { home: home.path(), values: Vec::new(), variables: Vec::new(), files: Vec::new() };
         let (mut keys, mut headers) = (BTreeMap::new(), BTreeMap::new());
         for (name, entry) in providers {
             // Each is looked up, even when an earlier one wins, so that each is masked.
             let candidates = [
-                entry.api_key_environment.as_ref().and_then(|variable| seen.key_in_environment(variable)),
-                entry.token_environment.as_ref().and_then(|variable| seen.token_in_environment(variable, entry)),
-                seen.key_in_environment(&conventional_variable(name)),
-                seen.key_in_file(entry.api_key.as_deref(), PROVIDERS),
-                seen.key_in_file(saved.remove(name).and_then(|saved| saved.api_key).as_deref(), CREDENTIALS),
+                entry.api_key_environment.as_ref().and_then(|variable| reader.key_in_environment(variable)),
+                entry.token_environment.as_ref().and_then(|variable| reader.token_in_environment(variable, entry)),
+                reader.key_in_environment(&conventional_variable(name)),
+                reader.key_in_file(entry.api_key.as_deref(), PROVIDERS),
+                reader.key_in_file(saved.remove(name).and_then(|saved| saved.api_key).as_deref(), CREDENTIALS),
             ];
             keys.extend(candidates.into_iter().flatten().next().map(|key| (name.clone(), key)));
-            headers.insert(name.clone(), seen.headers(name, &entry.headers));
+            headers.insert(name.clone(), reader.headers(name, &entry.headers));
         }
-        seen.values.extend(saved.into_values().filter_map(|unused| unused.api_key));
-        let launch = seen.key_in_environment(LAUNCH_VARIABLE);
-        Ok(Self { keys, headers, launch, secrets: Secrets::new(seen.values, seen.variables).kept_in(seen.files) })
+        reader.values.extend(saved.into_values().filter_map(|unused| unused.api_key));
+        let launch = reader.key_in_environment(LAUNCH_VARIABLE);
+        Ok(Self { keys, headers, launch, secrets: Secrets::new(reader.values, reader.variables).kept_in(reader.files) })
     }
 
     /// Forgets all that was found for a name which now stands for another address.
@@ -132,14 +133,14 @@ fn conventional_variable(provider: &str) -> String {
 }
 
 /// Reads secrets, and remembers each one and where it was.
-struct Seen<'a> {
+struct SecretReader<'a> {
     home: &'a Path,
     values: Vec<String>,
     variables: Vec<String>,
     files: Vec<PathBuf>,
 }
 
-impl Seen<'_> {
+impl SecretReader<'_> {
     fn environment(&mut self, variable: &str) -> Option<String> {
         self.variables.push(variable.into());
         let value = env::var_os(variable)?.to_string_lossy().trim().to_owned();

@@ -28,7 +28,7 @@ use keys::{Checked, Keys};
 use serde_json::Value;
 use server::ModelServer;
 pub use setup::{Hosted, Local};
-pub(crate) use transport::{Address, Connection, HttpRequest, Patience, Transport, successful};
+pub(crate) use transport::{Address, Connection, HttpRequest, Timeout, Transport, successful};
 
 use crate::Secrets;
 use crate::foreign::crystal_code::{self, Route};

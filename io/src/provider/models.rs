@@ -16,22 +16,22 @@ impl Providers {
     /// The model to start with.
     pub fn select(&self, provider: Option<&str>, model: Option<&str>) -> Result<Model> {
         let start = self.chooser().start(provider, model)?;
-        self.model(self.settle(start), start.model)
+        self.model(self.remember_start(start), start.model)
     }
 
     /// The model to start with, named without a provider. It may belong to another than the `usual` one.
     pub fn select_near(&self, usual: Option<&str>, model: &str) -> Result<Model> {
         let start = self.chooser().start_near(usual, model)?;
-        self.model(self.settle(start), start.model)
+        self.model(self.remember_start(start), start.model)
     }
 
     /// The provider to start with, when no model is needed.
     pub fn launch(&self, provider: Option<&str>) -> Result<&str> {
-        Ok(self.settle(self.chooser().start(provider, None)?))
+        Ok(self.remember_start(self.chooser().start(provider, None)?))
     }
 
     /// Remembers where the process started, and returns that provider.
-    fn settle<'a>(&self, start: Start<'a>) -> &'a str {
+    fn remember_start<'a>(&self, start: Start<'a>) -> &'a str {
         if let Some(like) = start.like {
             self.given_is_like.get_or_init(|| like.into());
         }
@@ -62,7 +62,7 @@ impl Providers {
 
     /// A provider's models in the catalogue, and those that its server lists.
     pub fn served(&self, provider: &str) -> Result<Vec<Model>> {
-        let (server, listing) = self.ask(self.server(provider)?);
+        let (server, listing) = self.list_models(self.server(provider)?);
         let mut models = self.catalogue.models(server.kind);
         for (name, listed) in listing? {
             models.entry(name).or_default().add_listed(listed);
@@ -89,7 +89,7 @@ impl Providers {
             return Ok(layers.over(server.assumed(name)));
         }
 
-        let (server, listing) = self.ask(server);
+        let (server, listing) = self.list_models(server);
         // A server that cannot list its models may still serve one that is named.
         let listing = if name.is_some() { listing.unwrap_or_default() } else { listing? };
         let name = name.or_else(|| Some(listing.first()?.0.clone()));
@@ -101,12 +101,12 @@ impl Providers {
 
     /// Ollama's Chat Completions cuts a long prompt without a word, so a `--base-url` that turns out to be Ollama
     /// changes to its own protocol.
-    fn ask<'a>(&'a self, server: ModelServer<'a>) -> (ModelServer<'a>, Result<Listing, ModelError>) {
+    fn list_models<'a>(&'a self, server: ModelServer<'a>) -> (ModelServer<'a>, Result<Listing, ModelError>) {
         let listing = server.list();
         if self.given.as_deref() == Some(server.kind) && listing.as_ref().is_ok_and(|listing| server.is_ollama(listing))
         {
             let kind = self.given_is_like.get_or_init(|| "ollama".into());
-            return self.ask(ModelServer { kind, protocol: Protocol::Ollama, ..server });
+            return self.list_models(ModelServer { kind, protocol: Protocol::Ollama, ..server });
         }
         (server, listing)
     }

@@ -13,7 +13,7 @@ use ureq::http::{HeaderMap, HeaderName, HeaderValue};
 use super::failure::{Failure, Remedy};
 use super::keys::{Key, KeySource};
 use super::protocol::{self, BEARER, Wire};
-use super::transport::{Address, HttpRequest, Patience, Transport};
+use super::transport::{Address, HttpRequest, Timeout, Transport};
 use crate::{Cancel, Secrets};
 
 const LOOKUP_TIME: Duration = Duration::from_secs(10);
@@ -103,10 +103,10 @@ impl ModelServer<'_> {
     pub fn fetch(&self, url: &str, body: Option<&Value>) -> Result<Value, Failure> {
         self.with_key(&Cancel::default(), |key| {
             let body = body.map(Value::to_string);
-            let (headers, patience) = (self.all_headers(key, &[]), Patience::InAll(LOOKUP_TIME));
+            let (headers, timeout) = (self.all_headers(key, &[]), Timeout::InAll(LOOKUP_TIME));
             let connection = self.transport.connection(self.address)?;
             let reply =
-                connection.send(HttpRequest { url, headers, body: body.as_ref().map(String::as_bytes), patience })?;
+                connection.send(HttpRequest { url, headers, body: body.as_ref().map(String::as_bytes), timeout })?;
             let mut bytes = Vec::new();
             reply.take(MAX_LOOKUP_BYTES).read_to_end(&mut bytes).map_err(ureq::Error::from)?;
             connection.release();

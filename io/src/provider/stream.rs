@@ -11,9 +11,9 @@ use super::Providers;
 use super::concession::Concession;
 use super::failure::Failure;
 use super::keys::Key;
-use super::protocol::{Decoder, Encoded, Listener, Outline};
+use super::protocol::{Decoder, Encoded, Outline, Recipient};
 use super::server::{ModelServer, unusable};
-use super::transport::{HttpRequest, Patience};
+use super::transport::{HttpRequest, Timeout};
 use crate::Cancel;
 use crate::store::Blobs;
 
@@ -55,7 +55,7 @@ impl Providers {
             };
             let failure =
                 match server.with_key(cancel, |key| server.stream(&request, encode(), key, cancel, &mut on_delta)) {
-                    Ok(completion) => return Ok(self.keep(model, concessions, completion)),
+                    Ok(completion) => return Ok(self.remember_concessions(model, concessions, completion)),
                     Err(failure) => failure,
                 };
             let may_resend = !has_begun && !cancel.is_cancelled() && concessions.len() < most;
@@ -68,7 +68,12 @@ impl Providers {
     }
 
     /// Remembers the concessions with which a server has `accepted` a request, and has its reply tell of the new ones.
-    fn keep(&self, model: &ModelId, accepted: Vec<Concession>, mut completion: Completion) -> Completion {
+    fn remember_concessions(
+        &self,
+        model: &ModelId,
+        accepted: Vec<Concession>,
+        mut completion: Completion,
+    ) -> Completion {
         // A tier or a speed that was not sent is not paid for.
         if ["service_tier", "serviceTier", "speed"].iter().any(|field| accepted.contains(&Concession::Field(field))) {
             completion.served_as.get_or_insert_with(|| "standard".into());
@@ -87,8 +92,8 @@ impl Providers {
 
 impl ModelServer<'_> {
     fn encode(&self, request: &Request, blobs: &Blobs) -> Encoded {
-        let listener = Listener { wire: self.wire(), dialect: &self.dialect, is_local: self.address.is_plain() };
-        (self.wire().encode)(&Outline::new(request, listener, &|image| blobs.get(image).ok()))
+        let recipient = Recipient { wire: self.wire(), dialect: &self.dialect, is_local: self.address.is_plain() };
+        (self.wire().encode)(&Outline::new(request, recipient, &|image| blobs.get(image).ok()))
     }
 
     fn stream(
@@ -107,7 +112,7 @@ impl ModelServer<'_> {
             let session = self.dialect.session_header.as_deref().map(|name| (name, &*request.session.0));
             let extra = headers.iter().map(|(name, value)| (*name, value.as_str())).chain(session);
             let (url, headers) = (&self.url(&path), self.all_headers(key, &Vec::from_iter(extra)));
-            connection.send(HttpRequest { url, headers, body: Some(&body), patience: Patience::EachRead(idle) })?
+            connection.send(HttpRequest { url, headers, body: Some(&body), timeout: Timeout::EachRead(idle) })?
         };
 
         let mut buffer = vec![0; READ_BYTES];

@@ -75,7 +75,7 @@ impl Decoder {
                     bytes.push(byte);
                     if bytes.ends_with(PASTE_END) {
                         bytes.truncate(bytes.len() - PASTE_END.len());
-                        self.settle();
+                        self.flush();
                     } else if bytes.len() > MESSAGE_LIMIT + 2 * PASTE_END.len() {
                         bytes.remove(bytes.len() - PASTE_END.len());
                     }
@@ -86,7 +86,7 @@ impl Decoder {
     }
 
     /// How long to wait for the rest of an unfinished sequence or paste before taking it as it is.
-    pub fn patience(&self) -> Option<Duration> {
+    pub fn time_to_wait(&self) -> Option<Duration> {
         let milliseconds = match (&self.paste, self.sequence.as_slice()) {
             (Some(Paste { bracketed: true, .. }), _) => 2_000,
             (Some(_), _) | (None, [ESCAPE]) => 25,
@@ -96,7 +96,7 @@ impl Decoder {
         Some(Duration::from_millis(milliseconds))
     }
 
-    pub fn settle(&mut self) {
+    pub fn flush(&mut self) {
         if let Some(paste) = self.paste.take() {
             self.decoded
                 .push(Decoded::Input(Input::Paste(without_numbered_keys(&String::from_utf8_lossy(&paste.bytes)))));
@@ -113,11 +113,11 @@ impl Decoder {
 
     fn parse(&mut self, byte: u8) {
         if byte == ESCAPE && self.sequence == [ESCAPE] {
-            self.settle();
+            self.flush();
         }
         self.sequence.push(byte);
         if let Some(key) = matches!(byte, b'u' | b'~').then(|| NumberedKey::parse(&self.sequence)).flatten() {
-            self.settle();
+            self.flush();
             let mut parser = Parser::default();
             parser.parse(key.plain_sequence().as_bytes(), false);
             return self.decoded.extend(parser.pop().and_then(decode));
@@ -127,7 +127,7 @@ impl Decoder {
             self.sequence.clear();
             self.decoded.extend(decode(event));
         } else if self.sequence.ends_with(PASTE_START) {
-            self.settle();
+            self.flush();
             self.paste = Some(Paste { bytes: Vec::new(), bracketed: true });
         }
     }
@@ -199,7 +199,7 @@ mod tests {
     fn decoded(reads: &[&[u8]]) -> Vec<Decoded> {
         let mut decoder = Decoder::default();
         for read in reads {
-            if read.is_empty() { decoder.settle() } else { decoder.feed(read) }
+            if read.is_empty() { decoder.flush() } else { decoder.feed(read) }
         }
         decoder.take()
     }

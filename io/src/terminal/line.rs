@@ -72,7 +72,7 @@ pub struct Line {
     runs: Vec<(Style, usize)>,
     pub tint: Option<Tint>,
     /// The next row is the same line, and the terminal is left to wrap it, so that a selection has no break there.
-    pub goes_on: bool,
+    pub is_wrapped: bool,
     /// Once it is finished, its tabs are written as tabs, so that a selection holds them.
     pub keeps_tabs: bool,
 }
@@ -103,7 +103,10 @@ impl Line {
     pub fn restyled(&self, range: Range<usize>, change: fn(Style) -> Style) -> Self {
         let mut middle = self.slice(range.clone());
         middle.runs.iter_mut().for_each(|(style, _)| *style = change(*style));
-        Self { goes_on: self.goes_on, ..self.slice(0..range.start) + middle + self.slice(range.end..self.text.len()) }
+        Self {
+            is_wrapped: self.is_wrapped,
+            ..self.slice(0..range.start) + middle + self.slice(range.end..self.text.len())
+        }
     }
 
     pub fn text(&self) -> &str {

@@ -105,8 +105,9 @@ impl Terminal {
 
     /// Sleeps until there is input, a resize, a wake or the timeout.
     pub fn wait(&mut self, timeout: Option<Duration>) -> io::Result<Vec<Input>> {
-        let patience = self.decoder.patience().map(|patience| patience.saturating_sub(self.last_read.elapsed()));
-        let timeout = [timeout, patience, self.ended.then_some(Duration::ZERO)].into_iter().flatten().min();
+        let time_to_wait =
+            self.decoder.time_to_wait().map(|time_to_wait| time_to_wait.saturating_sub(self.last_read.elapsed()));
+        let timeout = [timeout, time_to_wait, self.ended.then_some(Duration::ZERO)].into_iter().flatten().min();
         let mut events = Events::with_capacity(4);
         match self.poll.poll(&mut events, timeout) {
             Err(error) if error.kind() != io::ErrorKind::Interrupted => return Err(error),
@@ -121,8 +122,8 @@ impl Terminal {
         }
         self.ended |= events.iter().any(|event| event.token() == KEYBOARD && event.is_read_closed());
         self.ended |= self.read_keyboard().is_err();
-        if self.decoder.patience().is_some_and(|patience| self.last_read.elapsed() >= patience) {
-            self.decoder.settle();
+        if self.decoder.time_to_wait().is_some_and(|time_to_wait| self.last_read.elapsed() >= time_to_wait) {
+            self.decoder.flush();
         }
         let mut inputs = Vec::new();
         for decoded in self.decoder.take() {
@@ -173,7 +174,7 @@ impl Terminal {
 
     /// Stops as a shell's job does on Ctrl+Z, and returns once it is in the foreground again.
     pub fn suspend(&mut self) -> io::Result<()> {
-        Ok(self.lend(|| kill_current_process_group(Signal::TSTP))??)
+        Ok(self.hand_over(|| kill_current_process_group(Signal::TSTP))??)
     }
 
     /// `text` as the user leaves it in their own editor.
@@ -184,7 +185,7 @@ impl Terminal {
         file.write_all(text.as_bytes())?;
         let mut command = Command::new("sh");
         command.arg("-c").arg(format!("{editor} \"$1\"")).arg("sh").arg(file.path());
-        let status = self.lend(|| command.status())?.context("cannot start a shell for the editor")?;
+        let status = self.hand_over(|| command.status())?.context("cannot start a shell for the editor")?;
         // A Ctrl+C typed meanwhile was meant for the editor.
         self.ended |= self.signals.pending().any(|signal| matches!(signal, SIGTERM | SIGHUP));
         ensure!(
@@ -194,7 +195,7 @@ impl Terminal {
         Ok(encoding_rs::UTF_8.decode(&fs::read(file.path())?).0.into_owned())
     }
 
-    fn lend<T>(&mut self, borrower: impl FnOnce() -> T) -> io::Result<T> {
+    fn hand_over<T>(&mut self, borrower: impl FnOnce() -> T) -> io::Result<T> {
         write(&self.painter.erase(self.size()))?;
         self.modes.iter().for_each(Modes::leave);
         let result = borrower();

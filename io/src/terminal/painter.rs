@@ -92,14 +92,14 @@ impl Painter {
         let caret = caret.and_then(|caret| Some(Caret { row: caret.row.checked_sub(cut)?, ..caret }));
         // A line that the terminal wraps runs into rows that nothing else would erase.
         let has_tabs = |line: &Line| line.keeps_tabs && line.spans().any(|(style, _)| style.is_tab);
-        let may_wrap = finished.iter().any(|line| line.goes_on || has_tabs(line));
-        let afresh = std::mem::take(&mut self.stale) || size != self.size || may_wrap;
-        if !afresh && !bell && finished.is_empty() && live == self.shown && caret == self.caret {
+        let may_wrap = finished.iter().any(|line| line.is_wrapped || has_tabs(line));
+        let redraws_all = std::mem::take(&mut self.stale) || size != self.size || may_wrap;
+        if !redraws_all && !bell && finished.is_empty() && live == self.shown && caret == self.caret {
             return String::new();
         }
         let mut output = format!("{BEGIN_UPDATE}{Hide}");
-        output += &if afresh { self.erase(size) } else { format!("\r{}", up(self.caret.unwrap_or_default().row)) };
-        for rows in finished.split_inclusive(|row| !row.goes_on) {
+        output += &if redraws_all { self.erase(size) } else { format!("\r{}", up(self.caret.unwrap_or_default().row)) };
+        for rows in finished.split_inclusive(|row| !row.is_wrapped) {
             let with_tabs = rows.last().is_some_and(|row| row.keeps_tabs);
             match rows {
                 [line] => self.palette.draw(line, with_tabs, &mut output),

@@ -28,7 +28,7 @@ const UNATTENDED: [(&str, &str); 6] = [
 
 /// The most that the result of a command holds. All of it stays within reach in a file.
 const RESULT_BYTES: usize = 16 * 1024;
-/// That of a failure, whose details the model is more likely to need.
+/// The same limit for a failure, whose details the model is more likely to need.
 const FAILURE_BYTES: usize = 2 * RESULT_BYTES;
 
 /// Where a command's stdout and stderr go. They go to one place, so that they keep their order.

@@ -9,7 +9,7 @@ use crystal_state::change::Changes;
 use crystal_state::tool::{Encodings, Execution, Outcome, Question};
 
 use super::Toolbox;
-use super::proposal::Proposal;
+use super::editing::proposal::Proposal;
 use crate::Cancel;
 
 /// Carries out the calls of one tool. It is implemented for the tool's arguments.

@@ -19,7 +19,8 @@ use crate::home::expiry::{OUTPUT_BYTES, expire};
 static COLOURS: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\x1b\[[0-9;:]*[mK]").expect("it is a regex"));
 
 const LARGEST_KEPT: usize = 16 << 20;
-/// This stays of a middle that is dropped. It is too far in to be shown, but tells that the sandbox may have refused.
+/// When the middle of long output is dropped, these words stay if it had them. They are too far in to be shown, but the
+/// sandbox's hint looks for them.
 const DENIAL: &str = " Permission denied ";
 
 /// The output of one program, from its first byte until the model has been told the last.

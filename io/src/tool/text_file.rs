@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
 /// The largest file that `write` and `edit` work on.
-pub const LARGEST: u64 = 64 << 20;
+pub const LARGEST_FILE: u64 = 64 << 20;
 /// What to do about a file that is not UTF-8.
 pub const ASK_FOR_ENCODING: &str = "Read it with its `encoding`, such as windows-1252, gbk or shift_jis";
 

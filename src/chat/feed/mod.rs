@@ -44,7 +44,7 @@ impl Feed {
     pub fn show(&mut self, event: &Event, viewport: &Viewport) {
         let width = viewport.width();
         match event {
-            Event::ChromeChanged(chrome) => self.workspace.clone_from(&chrome.workspace),
+            Event::ChromeChanged(bar) => self.workspace.clone_from(&bar.workspace),
             Event::TurnStarted => self.in_turn = true,
             Event::UserMessageSent(message) => self.message(message, width),
             Event::StreamReceived(Delta::Reasoning(text)) => self.reply.think(text, viewport.now),
@@ -203,7 +203,7 @@ pub fn message_rows(text: &str, is_start: bool, width: usize) -> Vec<Line> {
     rows.into_iter().map(|row| row.tinted(Tint::Neutral)).collect()
 }
 
-/// Loses its middle: whole lines if it has many, and characters if it is still too long.
+/// `text` without its middle: whole lines go if it has many, and characters if it is still too long.
 fn shortened(text: &str) -> String {
     let lines: Vec<&str> = text.lines().collect();
     let (head, rest) = lines.split_at(lines.len().min(MESSAGE_LINES / 2));

@@ -76,7 +76,7 @@ impl Page {
                 None => break,
             }
         }
-        let held = self.lines.iter().rev().take_while(|row| row.goes_on).count();
+        let held = self.lines.iter().rev().take_while(|row| row.is_wrapped).count();
         let held = self.lines.split_off(self.lines.len() - if held > MOST_HELD_ROWS { 0 } else { held });
         std::mem::replace(&mut self.lines, held)
     }

@@ -19,13 +19,13 @@ pub struct Streaming {
     /// Reasoning that no text has followed yet, and when it began.
     thought: Option<(Time, String)>,
     markdown: Markdown,
-    bytes_heard: usize,
+    bytes_streamed: usize,
     is_on_page: bool,
 }
 
 impl Streaming {
     pub fn has_text(&self) -> bool {
-        self.bytes_heard > 0
+        self.bytes_streamed > 0
     }
 
     pub fn think(&mut self, text: &str, now: Time) {
@@ -43,7 +43,7 @@ impl Streaming {
     }
 
     pub fn say(&mut self, text: &str, page: &mut Page, width: usize) {
-        self.bytes_heard += text.len();
+        self.bytes_streamed += text.len();
         let rows = self.markdown.push(text, width);
         self.draw(rows, page);
     }
@@ -51,7 +51,7 @@ impl Streaming {
     /// Adds what of the `kept` reply did not come as a stream.
     pub fn end(mut self, kept: Option<&Reply>, page: &mut Page, width: usize) {
         let text = kept.map(Reply::text).unwrap_or_default();
-        self.say(text.get(self.bytes_heard..).unwrap_or_default(), page, width);
+        self.say(text.get(self.bytes_streamed..).unwrap_or_default(), page, width);
         let rows = std::mem::take(&mut self.markdown).finish(width);
         self.draw(rows, page);
     }

@@ -59,7 +59,7 @@ struct Grid {
 }
 
 impl Grid {
-    /// Nothing unless all of `lines` make one table.
+    /// `None` unless all of `lines` make one table.
     fn parse(lines: &[String]) -> Option<Self> {
         let source = lines.iter().map(|line| line.trim_start()).collect::<Vec<_>>().join("\n");
         let mut events = prose::parser(&source);

@@ -41,7 +41,7 @@ enum Kind {
     Note,
 }
 
-/// There is always one at least, which keeps the stretch's place.
+/// The parts of a stretch. There is always at least one, which keeps the stretch's place.
 pub fn of(stretch: &Stretch) -> Vec<Part> {
     let mut parts = Vec::new();
     for item in &stretch.items {
@@ -115,7 +115,7 @@ fn pieces(mut text: &str) -> impl Iterator<Item = String> {
 }
 
 impl Part {
-    /// There is always one at least.
+    /// Its rows, of which there is always at least one.
     pub fn rows(&self, width: usize) -> Vec<Line> {
         let text = &*self.text;
         let rows = match &self.kind {

@@ -9,7 +9,7 @@ use crystal_state::id::SessionId;
 
 use super::parts::{self, Part};
 use super::search::Needle;
-use crate::chat::rehearsal::Rehearsal;
+use crate::chat::syntax_warmer::SyntaxWarmer;
 
 /// Asks for the stretch at an edge, or with a needle, for the nearest from there that holds it.
 #[derive(Clone, Debug, PartialEq)]
@@ -39,7 +39,7 @@ impl Reader {
             let stretch = Store::new(home).stretch(&request.session, request.edge, is_wanted, &cancel);
             let found = stretch.map_err(|error| format!("{error:#}")).map(|stretch| {
                 let stretch = stretch?;
-                Rehearsal::default().history(&stretch.items);
+                SyntaxWarmer::default().history(&stretch.items);
                 Some((parts::of(&stretch), stretch.ends_archive))
             });
             if !cancel.is_cancelled() {

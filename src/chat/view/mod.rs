@@ -60,7 +60,7 @@ impl View {
     }
 
     pub fn status_bar(&self) -> Option<&StatusBar> {
-        self.dashboard.chrome.as_ref()
+        self.dashboard.bar.as_ref()
     }
 
     pub fn next_effect(&mut self) -> Option<ViewEffect> {
@@ -110,10 +110,10 @@ impl View {
     }
 
     fn event(&mut self, event: Event) {
-        if let Event::ChromeChanged(chrome) = &event
+        if let Event::ChromeChanged(bar) = &event
             && self.workspace().is_none()
         {
-            self.feed.page.add(listing::banner(&chrome.workspace, &self.viewport));
+            self.feed.page.add(listing::banner(&bar.workspace, &self.viewport));
         }
         self.feed.show(&event, &self.viewport);
         self.dashboard.update(&event, self.viewport.now);

@@ -54,16 +54,7 @@ impl Flags {
     }
 
     fn refuse_flags_of_run(&self, front_end: &str) -> Result<()> {
-        let run_only = [
-            ("--format", self.format.is_some()),
-            ("--output-schema", self.output_schema.is_some()),
-            ("--command", self.command.is_some()),
-            ("--show-thinking", self.show_thinking),
-            ("--image", !self.image.is_empty()),
-            ("--space", self.space),
-            ("--workspace-trust", self.workspace_trust.is_some()),
-        ];
-        if let Some((flag, _)) = run_only.iter().find(|(_, given)| *given) {
+        if let Some((flag, _)) = super::ONLY_FOR_RUN.iter().find(|(_, is_given)| is_given(self)) {
             bail!("{flag} is a flag of `crystal run`, not of {front_end}.");
         }
         Ok(())

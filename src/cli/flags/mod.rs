@@ -22,16 +22,29 @@ pub const GROUPS: [(&str, &str); 8] = [
     ("Scripts", "--format"),
 ];
 
-/// The flags that the command of this name refuses.
+/// Whether a flag was given.
+type IsGiven = fn(&Flags) -> bool;
+
+/// The flags that only `crystal run` takes.
+const ONLY_FOR_RUN: [(&str, IsGiven); 7] = [
+    ("--format", |flags| flags.format.is_some()),
+    ("--output-schema", |flags| flags.output_schema.is_some()),
+    ("--command", |flags| flags.command.is_some()),
+    ("--show-thinking", |flags| flags.show_thinking),
+    ("--image", |flags| !flags.image.is_empty()),
+    ("--space", |flags| flags.space),
+    ("--workspace-trust", |flags| flags.workspace_trust.is_some()),
+];
+
+/// The flags that the command of this name refuses, which its help leaves out.
 pub fn refused_by(command: &str) -> Vec<&'static str> {
-    let of_run =
-        ["--format", "--output-schema", "--command", "--show-thinking", "--image", "--space", "--workspace-trust"];
-    match command {
-        "" => of_run.into(),
-        "space" => [&of_run[..], &["--workspace"]].concat(),
-        "acp" => [&of_run[..], &["--workspace", "--continue", "--resume", "--fork"]].concat(),
-        _ => Vec::new(),
-    }
+    let others: &[&str] = match command {
+        "" => &[],
+        "space" => &["--workspace"],
+        "acp" => &["--workspace", "--continue", "--resume", "--fork"],
+        _ => return Vec::new(),
+    };
+    ONLY_FOR_RUN.iter().map(|(flag, _)| flag).chain(others).copied().collect()
 }
 
 /// A terminal coding agent whose conversations outlast any context window and any crash.

@@ -38,8 +38,8 @@ impl Layers {
 
     /// `base`, with all that the sources say of it.
     pub fn over(&self, base: Model) -> Model {
-        let lent = self.lent();
-        let entries = [&lent, &self.listed, &self.built_in, &self.configured].map(Option::as_ref);
+        let borrowed = self.facts_of_namesake();
+        let entries = [&borrowed, &self.listed, &self.built_in, &self.configured].map(Option::as_ref);
         let entries = entries.into_iter().flatten();
         let mut model = entries.clone().fold(base, |model, entry| entry.over(model));
         model.discovered = !self.has_window();
@@ -50,18 +50,18 @@ impl Layers {
     }
 
     /// The part of the namesake's entry that holds wherever the model is served.
-    fn lent(&self) -> Option<ModelEntry> {
-        let mut lent = self.namesake.clone()?;
+    fn facts_of_namesake(&self) -> Option<ModelEntry> {
+        let mut borrowed = self.namesake.clone()?;
         if self.has_window() || gives_window(&self.listed) {
-            lent.context_windows = None;
+            borrowed.context_windows = None;
         }
-        if lent.proprietary == Some(true) {
-            lent.max_tokens = lent.max_tokens.map(|most| most.min(GATEWAY_REPLY));
+        if borrowed.proprietary == Some(true) {
+            borrowed.max_tokens = borrowed.max_tokens.map(|most| most.min(GATEWAY_REPLY));
         } else {
             // Anyone may run open weights, with limits and prices of their own.
-            (lent.max_tokens, lent.price) = (None, None);
+            (borrowed.max_tokens, borrowed.price) = (None, None);
         }
-        Some(lent)
+        Some(borrowed)
     }
 }
 

@@ -1,4 +1,4 @@
-//! Knows a model by its id, however a gateway or a cloud has dressed that up.
+//! Recognises a model by its id, whatever prefix, region or date a gateway or a cloud has added to that.
 
 /// What the ids of one model have in common: no maker, region, date or version, in lower case, with `-` for `.`.
 pub(super) fn bare_id(id: &str) -> String {

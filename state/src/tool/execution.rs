@@ -45,7 +45,7 @@ pub struct Findings {
     pub previews: Vec<Preview>,
     /// Why the call cannot work. It may quote a file.
     pub problem: Option<String>,
-    /// Those of the folders between the workspace and the paths.
+    /// The instructions of the folders between the workspace and the paths.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub instructions: Vec<Instructions>,
 }
@@ -66,7 +66,7 @@ pub struct Preview {
 /// A call that has been allowed to run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Execution {
-    /// That of the conversation which made the call.
+    /// The archive of the conversation which made the call.
     pub archive: ArchiveId,
     pub workspace: PathBuf,
     /// The folder whose store keeps the earlier contents of files.

@@ -20,7 +20,7 @@ pub const PRUNED: &str = "Tool result omitted after compaction.";
 /// In the middle of the note that stands for lines of a command's output.
 const ARE_CUT: &str = " are cut. ";
 
-/// With those above, the parts that never vary of the notes about a long result and a long output.
+/// Every marker. Of a note that holds numbers, only a part that never varies is listed.
 const ALL: [&str; 10] =
     [LINE_CUT, FILE_GOES_ON, PAGE_GOES_ON, ELLIPSIS, MASK, REPLACEMENT, SHORTENED, PRUNED, " bytes left out]", ARE_CUT];
 

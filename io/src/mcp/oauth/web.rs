@@ -9,7 +9,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 use ureq::http::{HeaderMap, HeaderName, HeaderValue, Method};
 
-use crate::provider::{Address, HttpRequest, Patience, Transport};
+use crate::provider::{Address, HttpRequest, Timeout, Transport};
 
 const PATIENCE: Duration = Duration::from_secs(15);
 const LONGEST_ANSWER: u64 = 1 << 20;
@@ -32,7 +32,7 @@ pub fn request(url: &str, server: &str, headers: &[(&'static str, &str)], body: 
         all.insert(HeaderName::from_static(name), HeaderValue::try_from(*value)?);
     }
     let method = if body.is_some() { Method::POST } else { Method::GET };
-    let call = HttpRequest { url, headers: all, body: body.map(str::as_bytes), patience: Patience::InAll(PATIENCE) };
+    let call = HttpRequest { url, headers: all, body: body.map(str::as_bytes), timeout: Timeout::InAll(PATIENCE) };
     let response = transport.connection(&address).and_then(|connection| connection.exchange(method, call));
     let (head, body) =
         response.map_err(|failure| anyhow!("{address} cannot be reached: {}", failure.message))?.into_parts();

@@ -41,7 +41,6 @@ impl Concession {
     /// What may get past the `failure` of a `request` that was sent as `body`.
     pub fn after(failure: &Failure, server: &ModelServer, request: &Request, body: &[u8]) -> Option<Self> {
         let text = &*failure.text;
-        let mentions = |phrases: &[&str]| phrases.iter().any(|phrase| text.contains(phrase));
         match (failure.kind, failure.remedy) {
             // What OPENAI_BASE_URL names is often a server that has only Chat Completions.
             (_, Remedy::Model | Remedy::Address) if server.protocol == Protocol::Responses => {
@@ -49,16 +48,20 @@ impl Concession {
             }
             (ErrorKind::Refused, Remedy::Billing) | (ErrorKind::TooLarge, _) => affordable(text, request.max_tokens),
             (ErrorKind::StaleReasoning, _) if server.protocol == Protocol::OpenAi => {
-                mentions(&["missing a thought_signature"]).then_some(Self::SignatureOnEveryRound)
+                failure.mentions(&["missing a thought_signature"]).then_some(Self::SignatureOnEveryRound)
             }
             // llama.cpp reports what a template or a model refuses as a fault of its own, with a 500.
             (ErrorKind::Refused | ErrorKind::Transient { .. }, Remedy::None) => {
-                if text.contains("call id") && mentions(&["length 9", "length of 9"]) {
+                if text.contains("call id") && failure.mentions(&["length 9", "length of 9"]) {
                     Some(Self::ShortCallIds)
-                } else if mentions(&["image input is not supported", "not support image", "not a multimodal model"]) {
+                } else if failure.mentions(&[
+                    "image input is not supported",
+                    "not support image",
+                    "not a multimodal model",
+                ]) {
                     Some(Self::Images)
                 } else if failure.kind == ErrorKind::Refused {
-                    Self::for_bad_request(text, server.protocol, request, body)
+                    Self::for_bad_request(failure, server.protocol, request, body)
                 } else {
                     None
                 }
@@ -67,9 +70,9 @@ impl Concession {
         }
     }
 
-    fn for_bad_request(text: &str, protocol: Protocol, request: &Request, body: &[u8]) -> Option<Self> {
-        let mentions = |phrases: &[&str]| phrases.iter().any(|phrase| text.contains(phrase));
-        if mentions(&["schema", "parameters", "properties"])
+    fn for_bad_request(failure: &Failure, protocol: Protocol, request: &Request, body: &[u8]) -> Option<Self> {
+        let text = &*failure.text;
+        if failure.mentions(&["schema", "parameters", "properties"])
             && let Some(tool) = named_tool(text, request)
         {
             return Some(Self::Tool(tool));
@@ -77,11 +80,11 @@ impl Concession {
         if protocol == Protocol::OpenAi && text.contains("use /v1/responses") {
             return Some(Self::Protocol(Protocol::Responses));
         }
-        if text.contains("reasoning_content") && mentions(&["must be passed back", "is missing"]) {
+        if text.contains("reasoning_content") && failure.mentions(&["must be passed back", "is missing"]) {
             return Some(Self::ReasoningOnEveryReply);
         }
         let body: Value = serde_json::from_slice(body).ok()?;
-        if !mentions(&LIMIT_FIELDS) {
+        if !failure.mentions(&LIMIT_FIELDS) {
             return fields::named_in(text, body).map(Self::Field);
         }
         let other = if body.get("max_tokens").is_some() { "max_completion_tokens" } else { "max_tokens" };

@@ -129,6 +129,11 @@ impl Failure {
         Self { kind: ErrorKind::Refused, ..Self::transient(message) }
     }
 
+    /// Whether the server's error holds any of these `phrases`, which are in lower case.
+    pub fn mentions(&self, phrases: &[&str]) -> bool {
+        phrases.iter().any(|phrase| self.text.contains(phrase))
+    }
+
     pub fn cut_short() -> Self {
         Self::transient("the stream ended before the reply was complete")
     }

@@ -41,7 +41,7 @@ pub enum Kind {
 }
 
 /// A part of a reply that may still grow.
-pub struct Open {
+pub struct OpenPart {
     pub kind: Kind,
     pub id: String,
     pub name: String,
@@ -65,10 +65,10 @@ pub struct Draft {
     /// The request's output limit.
     pub limit: Tokens,
     /// Parts that the server has sent again in their final form. If there are any, they are the reply.
-    pub settled: Vec<Part>,
+    pub final_parts: Vec<Part>,
     /// Which part each of the server's own indexes stands for.
     pub places: BTreeMap<u64, usize>,
-    pub parts: Vec<Open>,
+    pub parts: Vec<OpenPart>,
     pub deltas: Vec<Delta>,
     /// Roughly how many bytes it holds.
     pub size: usize,
@@ -78,7 +78,7 @@ impl Draft {
     /// Starts a part, and gives its place.
     pub fn open(&mut self, kind: Kind) -> usize {
         self.size += PART_BYTES;
-        self.parts.push(Open { kind, id: String::new(), name: String::new(), opaque: None, bytes: Vec::new() });
+        self.parts.push(OpenPart { kind, id: String::new(), name: String::new(), opaque: None, bytes: Vec::new() });
         self.parts.len() - 1
     }
 
@@ -132,7 +132,7 @@ impl Draft {
 
     fn write_split(&mut self, Split { thinking, answer }: Split) {
         if !thinking.is_empty() {
-            let is_tagged = |part: &Open| part.opaque.as_ref().is_some_and(|opaque| opaque.state[FIELD] == IN_TAGS);
+            let is_tagged = |part: &OpenPart| part.opaque.as_ref().is_some_and(|opaque| opaque.state[FIELD] == IN_TAGS);
             let place = self.parts.iter().rposition(is_tagged).unwrap_or_else(|| self.open(Kind::Reasoning));
             self.state(place, false, 0)[FIELD] = IN_TAGS.into();
             self.append(place, &thinking);
@@ -143,7 +143,7 @@ impl Draft {
     /// Makes text of the thinking that comes just before a call, if that can only be a note for the user.
     pub fn show_update(&mut self) {
         let is_update =
-            |last: &&mut Open| self.shows_only_updates && last.kind == Kind::Reasoning && !last.bytes.is_empty();
+            |last: &&mut OpenPart| self.shows_only_updates && last.kind == Kind::Reasoning && !last.bytes.is_empty();
         if let Some(update) = self.parts.last_mut().filter(is_update) {
             update.kind = Kind::Text;
             self.deltas.push(Delta::Text(String::from_utf8_lossy(&update.bytes).into()));
@@ -194,7 +194,7 @@ impl Draft {
     }
 
     pub fn into_completion(self) -> Completion {
-        let part = |Open { kind, id, name, opaque, bytes }| {
+        let part = |OpenPart { kind, id, name, opaque, bytes }| {
             let text = String::from_utf8_lossy(&bytes);
             let content = match kind {
                 Kind::Text | Kind::Reasoning if text.is_empty() && opaque.is_none() => return None,
@@ -204,8 +204,11 @@ impl Draft {
             };
             Some(Part { content, opaque })
         };
-        let mut parts: Vec<_> =
-            if self.settled.is_empty() { self.parts.into_iter().filter_map(part).collect() } else { self.settled };
+        let mut parts: Vec<_> = if self.final_parts.is_empty() {
+            self.parts.into_iter().filter_map(part).collect()
+        } else {
+            self.final_parts
+        };
         if let Some(Part { content: Content::Text(text), opaque: None }) = parts.first().cloned()
             && let Some((thinking, answer)) = think_tags::split_unopened(&text)
         {

@@ -14,7 +14,7 @@ mod think_tags;
 use crystal_state::catalogue::Protocol;
 pub use decoder::Decoder;
 use draft::Draft;
-pub use outline::{Listener, Outline};
+pub use outline::{Outline, Recipient};
 use serde::Serialize;
 use serde_json::{Map, Value};
 

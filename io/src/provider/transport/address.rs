@@ -8,7 +8,7 @@ use ureq::http::Uri;
 /// Ends of an endpoint's address, which people paste in place of the base.
 const ENDPOINTS: [&str; 4] = ["/chat/completions", "/responses", "/messages", "/chat"];
 
-/// How a protocol's paths hang from a base address.
+/// Where a protocol's paths start, below a base address.
 #[derive(Clone, Copy)]
 pub enum Root {
     /// Under the base; under this path if the base has none.

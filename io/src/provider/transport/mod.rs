@@ -71,11 +71,11 @@ pub struct HttpRequest<'a> {
     pub headers: HeaderMap,
     /// A request with a body is a POST, and any other is a GET.
     pub body: Option<&'a [u8]>,
-    pub patience: Patience,
+    pub timeout: Timeout,
 }
 
 /// How long to wait for an answer: between two reads of a stream, or for the whole of it.
-pub enum Patience {
+pub enum Timeout {
     EachRead(Duration),
     InAll(Duration),
 }
@@ -106,9 +106,9 @@ impl Connection<'_> {
         let mut request = http::Request::builder().method(method).uri(call.url).body(()).map_err(ureq::Error::from)?;
         *request.headers_mut() = call.headers;
         let config = self.agent.configure_request(request);
-        let request = match call.patience {
-            Patience::EachRead(time) => config.timeout_per_read(Some(time)).timeout_per_write(Some(time)).build(),
-            Patience::InAll(time) => config.timeout_global(Some(time)).build(),
+        let request = match call.timeout {
+            Timeout::EachRead(time) => config.timeout_per_read(Some(time)).timeout_per_write(Some(time)).build(),
+            Timeout::InAll(time) => config.timeout_global(Some(time)).build(),
         };
         Ok(match call.body {
             Some(body) => self.agent.run(request.map(|()| body)),

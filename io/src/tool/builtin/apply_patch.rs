@@ -8,8 +8,8 @@ use crystal_state::tool::builtin::write::Write;
 use crystal_state::tool::patch::{Action, Hunk, Section};
 
 use crate::tool::context::{Context, Executor, Paths};
-use crate::tool::hunks;
-use crate::tool::proposal::{self, Proposal};
+use crate::tool::editing::hunks;
+use crate::tool::editing::proposal::{self, Proposal};
 use crate::tool::text_file::ASK_FOR_ENCODING;
 
 impl Executor for ApplyPatch {

@@ -6,8 +6,8 @@ use crystal_state::tool::Outcome;
 use crystal_state::tool::builtin::edit::{Edit, Replacement};
 
 use crate::tool::context::{Context, Executor, Paths};
-use crate::tool::proposal::{self, Proposal};
-use crate::tool::replacement::replace;
+use crate::tool::editing::proposal::{self, Proposal};
+use crate::tool::editing::replacement::replace;
 
 impl Executor for Edit {
     fn run(&self, context: &Context) -> Result<Outcome> {

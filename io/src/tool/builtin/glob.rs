@@ -6,7 +6,7 @@ use crystal_state::tool::builtin::glob::Glob;
 use ignore::DirEntry;
 
 use crate::tool::context::{Context, Executor};
-use crate::tool::walk::Walk;
+use crate::tool::search::walk::Walk;
 
 impl Executor for Glob {
     fn run(&self, context: &Context) -> Result<Outcome> {

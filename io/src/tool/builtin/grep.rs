@@ -8,7 +8,7 @@ use std::path::Path;
 use anyhow::{Result, anyhow};
 use crystal_state::text::count;
 use crystal_state::tool::builtin::grep::Grep;
-use crystal_state::tool::{Allowance, Fact, Outcome, Room};
+use crystal_state::tool::{Allowance, Fact, Outcome, Room, marker};
 use grep_matcher::Matcher;
 use grep_regex::{ErrorKind, RegexMatcher, RegexMatcherBuilder};
 use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, Sink, SinkContext, SinkMatch};
@@ -17,9 +17,9 @@ use ignore::DirEntry;
 use crate::Cancel;
 use crate::secrets::LineMask;
 use crate::tool::context::{Context, Executor};
-use crate::tool::matches::Matches;
-use crate::tool::text_file::LARGEST;
-use crate::tool::walk::Walk;
+use crate::tool::search::matches::Matches;
+use crate::tool::search::walk::Walk;
+use crate::tool::text_file::LARGEST_FILE;
 
 /// How many bytes of a long line are shown, around its first match.
 const WIDEST_LINE: usize = 400;
@@ -40,7 +40,7 @@ impl Executor for Grep {
         // Source files hold a NUL at times, so a file that is asked for by name is searched whatever is in it.
         let is_one_file = walk.root.is_file();
         let binary = if is_one_file { BinaryDetection::none() } else { BinaryDetection::quit(0) };
-        searchers.binary_detection(binary).heap_limit(Some(LARGEST as usize));
+        searchers.binary_detection(binary).heap_limit(Some(LARGEST_FILE as usize));
         searchers.before_context(around).after_context(around);
 
         walk.run(None, || {
@@ -202,7 +202,7 @@ fn excerpt(line: &str, matcher: &RegexMatcher) -> String {
     let found = matcher.find(line.as_bytes()).ok().flatten().map_or(0, |found| found.start());
     let start = line.floor_char_boundary(found.saturating_sub(WIDEST_LINE / 4));
     let end = line.floor_char_boundary(start + WIDEST_LINE);
-    let mark = |is_cut| if is_cut { "[…]" } else { "" };
+    let mark = |is_cut| if is_cut { marker::ELLIPSIS } else { "" };
     [mark(start > 0), &line[start..end], mark(end < line.len())].concat()
 }
 

@@ -14,7 +14,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::store::Fingerprinting;
 use crate::tool::context::{Context, Executor};
-use crate::tool::text_file::{ASK_FOR_ENCODING, LARGEST, encoding_named, is_binary};
+use crate::tool::text_file::{ASK_FOR_ENCODING, LARGEST_FILE, encoding_named, is_binary};
 use crate::{file, image};
 
 const WIDEST_LINE: usize = 2_000;
@@ -41,10 +41,10 @@ impl Executor for read::Read {
 
         let lines = (offset.unwrap_or(1).max(1), limit.filter(|&limit| limit > 0).unwrap_or(u64::MAX));
         // A file that is too large to change has no use for a fingerprint.
-        if file.get_ref().metadata().with_context(cannot)?.len() > LARGEST {
+        if file.get_ref().metadata().with_context(cannot)?.len() > LARGEST_FILE {
             return Ok(page(context, &path, file, encoding, lines).with_context(cannot)?.0);
         }
-        let mut file = Fingerprinting::new(file.take(LARGEST));
+        let mut file = Fingerprinting::new(file.take(LARGEST_FILE));
         let (outcome, seen) = page(context, &path, &mut file, encoding, lines).with_context(cannot)?;
         let (content, encoding) = (file.finish().with_context(cannot)?, label.map(String::from));
         Ok(outcome.with(Fact::Read(Reading { path, content, encoding, seen })))
@@ -137,7 +137,7 @@ fn page(
 
 /// How long a file is that has `passed` lines before the `rest`. A huge one is not counted to its end.
 fn length(rest: impl BufRead, passed: u64) -> io::Result<String> {
-    let (mut rest, mut lines, mut ends_with_break) = (rest.take(LARGEST), passed as usize, true);
+    let (mut rest, mut lines, mut ends_with_break) = (rest.take(LARGEST_FILE), passed as usize, true);
     while let chunk @ [.., last] = rest.fill_buf()? {
         lines += memchr::memchr_iter(b'\n', chunk).count();
         ends_with_break = *last == b'\n';

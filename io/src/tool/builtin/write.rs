@@ -6,7 +6,7 @@ use crystal_state::tool::Outcome;
 use crystal_state::tool::builtin::write::Write;
 
 use crate::tool::context::{Context, Executor, Paths};
-use crate::tool::proposal::{self, Proposal};
+use crate::tool::editing::proposal::{self, Proposal};
 use crate::tool::text_file::{ASK_FOR_ENCODING, breaks_with_crlf, with_line_breaks};
 
 impl Executor for Write {

@@ -46,7 +46,7 @@ impl Jobs {
             None if call.tty => (Wait::Prompt { limit: None }, timeout),
             None => (Wait::FirstMoments, timeout),
         };
-        let job = Job::start(context, id, call, lifetime, self.teller())?;
+        let job = Job::start(context, id, call, lifetime, self.end_reporter())?;
         all.push(job.clone());
         drop(all);
         Ok(started(context, id, call, job.report(context, &wait)))
@@ -56,7 +56,7 @@ impl Jobs {
     pub fn adopt(&self, context: &Context, call: &Bash, watch: Watch, printed: CommandOutput) -> Outcome {
         let mut all = self.all.lock().unwrap();
         let id = all.len() as u64 + 1;
-        let job = Job::adopt(id, watch, printed, self.teller());
+        let job = Job::adopt(id, watch, printed, self.end_reporter());
         all.push(job.clone());
         drop(all);
         let mut outcome = started(context, id, call, job.report(context, &Wait::Not));
@@ -64,7 +64,7 @@ impl Jobs {
         outcome
     }
 
-    fn teller(&self) -> impl FnOnce(JobEnd) + Send + 'static {
+    fn end_reporter(&self) -> impl FnOnce(JobEnd) + Send + 'static {
         let listener = self.listener.clone();
         move |end| {
             if let Some(tell) = listener.get() {

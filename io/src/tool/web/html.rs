@@ -17,7 +17,7 @@ use crate::Cancel;
 
 /// Parsing takes quadratic time where tags are never closed, so it is done in pieces and given up after a while.
 const PIECE: usize = 4_096;
-const PATIENCE: Duration = Duration::from_secs(10);
+const TIME_LIMIT: Duration = Duration::from_secs(10);
 /// Conversion recurses, and no page that is meant to be read is nested more deeply.
 const DEEPEST: usize = 128;
 const UNREAD: [&str; 7] = ["script", "style", "noscript", "template", "svg", "nav", "iframe"];
@@ -33,7 +33,7 @@ pub fn to_markdown(html: &str, cancel: &Cancel) -> Result<String> {
     let (began, mut parser, mut rest) =
         (Instant::now(), html5ever::parse_document(RcDom::default(), Default::default()), html);
     while !rest.is_empty() {
-        ensure!(began.elapsed() < PATIENCE && !cancel.is_cancelled(), "its HTML is too tangled to be read");
+        ensure!(began.elapsed() < TIME_LIMIT && !cancel.is_cancelled(), "its HTML is too tangled to be read");
         let (piece, later) = rest.split_at(rest.floor_char_boundary(PIECE));
         parser.process(piece.into());
         rest = later;

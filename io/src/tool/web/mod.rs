@@ -18,10 +18,10 @@ use ureq::http::{HeaderMap, HeaderValue, Method, Response};
 
 use super::context::Context;
 use super::text_file::is_binary;
-use crate::provider::{Address, Failure, HttpRequest, Patience, Transport};
+use crate::provider::{Address, Failure, HttpRequest, Timeout, Transport};
 
 const LARGEST: usize = 4 << 20;
-const PATIENCE: Duration = Duration::from_secs(30);
+const TIME_LIMIT: Duration = Duration::from_secs(30);
 const MOST_REDIRECTS: usize = 10;
 /// Many sites with documentation give Markdown to whoever asks for it.
 const ACCEPTED: &str = "text/markdown, text/html;q=0.9, */*;q=0.5";
@@ -76,7 +76,7 @@ impl Web {
                 self.transport.connection(&Address::parse(&url).context("it is no web address")?).map_err(unreached)?;
             let connection = connection.closed_by(context.cancel);
             let headers = HeaderMap::from_iter([(ACCEPT, HeaderValue::from_static(ACCEPTED))]);
-            let request = HttpRequest { url: &url, headers, body: None, patience: Patience::InAll(PATIENCE) };
+            let request = HttpRequest { url: &url, headers, body: None, timeout: Timeout::InAll(TIME_LIMIT) };
             let response = connection.exchange(Method::GET, request).map_err(unreached)?;
             match response.headers().get(LOCATION).filter(|_| response.status().is_redirection()) {
                 Some(location) => call.url = resolve(&url, &String::from_utf8_lossy(location.as_bytes())),

@@ -1,3 +1,5 @@
+//! Reads a reply in the form of Anthropic's Messages.
+
 use std::borrow::Cow;
 
 use crystal_state::request::Finish;
@@ -42,7 +44,7 @@ pub fn decode(bytes: &[u8], draft: &mut Draft) -> Result<(), Failure> {
         "content_block_delta" => {
             if let Some(&place) = draft.places.get(&event.index) {
                 draft.append(place, &event.delta.text);
-                sign(place, event.delta.signature.as_deref(), draft);
+                add_signature(place, event.delta.signature.as_deref(), draft);
             }
         }
         "content_block_start" => {
@@ -50,9 +52,9 @@ pub fn decode(bytes: &[u8], draft: &mut Draft) -> Result<(), Failure> {
             draft.places.remove(&event.index);
             draft.places.extend(place.map(|place| (event.index, place)));
         }
-        "message_start" => add_up(&event.message.unwrap_or_default()["usage"], draft),
+        "message_start" => read_usage(&event.message.unwrap_or_default()["usage"], draft),
         "message_delta" => {
-            add_up(&event.usage.unwrap_or_default(), draft);
+            read_usage(&event.usage.unwrap_or_default(), draft);
             stop(event.delta.stop_reason.as_deref(), &event.delta.stop_details.unwrap_or_default(), draft)?;
         }
         "message_stop" => draft.progress = Progress::Ended,
@@ -66,7 +68,7 @@ pub fn decode_whole(bytes: &[u8], draft: &mut Draft) -> Result<(), Failure> {
     let message: Value = serde_json::from_slice(bytes)?;
     let Some(blocks) = message["content"].as_array() else { return Ok(()) };
     blocks.iter().for_each(|block| _ = open(block, draft));
-    add_up(&message["usage"], draft);
+    read_usage(&message["usage"], draft);
     draft.progress = Progress::Ended;
     stop(message["stop_reason"].as_str(), &message["stop_details"], draft)
 }
@@ -104,11 +106,11 @@ fn open(block: &Value, draft: &mut Draft) -> Option<usize> {
         _ => return None,
     };
     draft.append(place, content.as_bytes());
-    sign(place, block["signature"].as_str(), draft);
+    add_signature(place, block["signature"].as_str(), draft);
     Some(place)
 }
 
-fn sign(place: usize, piece: Option<&str>, draft: &mut Draft) {
+fn add_signature(place: usize, piece: Option<&str>, draft: &mut Draft) {
     if let Some(piece) = piece.filter(|piece| !piece.is_empty()) {
         match &mut draft.state(place, true, piece.len())[SIGNATURE] {
             Value::String(signature) => *signature += piece,
@@ -118,7 +120,7 @@ fn sign(place: usize, piece: Option<&str>, draft: &mut Draft) {
 }
 
 /// Each figure replaces the one before. `input_tokens` leaves out what the cache served or took.
-fn add_up(counts: &Value, draft: &mut Draft) {
+fn read_usage(counts: &Value, draft: &mut Draft) {
     let usage = draft.usage.get_or_insert_default();
     let figure = |name: &str, before: Tokens| count(&counts[name]).unwrap_or(before);
     let fresh = figure("input_tokens", usage.input.saturating_sub(usage.cache_read).saturating_sub(usage.cache_write));

@@ -1,12 +1,12 @@
+//! Writes a request in the form of Anthropic's Messages.
+
 use crystal_state::model::Thinking;
 use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
 use super::{REDACTED, SIGNATURE};
-use crate::provider::protocol::outline::{
-    CacheControl, CallResult, Function, Outline, Passage, Picture, Said, Written,
-};
+use crate::provider::protocol::outline::{CacheControl, CallResult, Function, Outline, Picture, ReplyPart, Said, Step};
 use crate::provider::protocol::{BETA_HEADER, Encoded};
 
 const LEAST_THINKING_BUDGET: u64 = 1024;
@@ -82,15 +82,15 @@ pub fn encode(outline: &Outline) -> Encoded {
     let mut messages = Vec::new();
     for step in &outline.steps {
         match step {
-            Passage::User(said) => {
+            Step::User(said) => {
                 add(&mut messages, "user", blocks(said));
                 if said.is_cache_edge {
                     mark(messages.last_mut().map(|message| &mut message.content), outline);
                 }
             }
-            Passage::Model { parts, answers } => {
-                add(&mut messages, "assistant", parts.iter().filter_map(written));
-                add(&mut messages, "user", answers.iter().map(result));
+            Step::Model { parts, results } => {
+                add(&mut messages, "assistant", parts.iter().filter_map(reply_block));
+                add(&mut messages, "user", results.iter().map(result_block));
             }
         }
     }
@@ -139,10 +139,10 @@ fn thinking(outline: &Outline) -> Value {
 /// The server refuses a thinking budget in a turn that began without thinking, as after a summary or a model switch.
 fn turn_began_without_thinking(outline: &Outline) -> bool {
     let rounds = outline.steps.iter().rev().map_while(|step| match step {
-        Passage::Model { parts, .. } => Some(parts),
-        Passage::User(_) => None,
+        Step::Model { parts, .. } => Some(parts),
+        Step::User(_) => None,
     });
-    let first_block = |parts| <[_]>::iter(parts).find_map(written);
+    let first_block = |parts| <[_]>::iter(parts).find_map(reply_block);
     rounds.last().is_some_and(|parts| {
         !matches!(first_block(parts), Some(Block::Thinking { .. } | Block::RedactedThinking { .. }))
     })
@@ -174,23 +174,23 @@ fn blocks<'a>(said: &'a Said) -> impl Iterator<Item = Block<'a>> {
     [Block::Text { text: &said.text }].into_iter().chain(images)
 }
 
-fn written<'a>(part: &'a Written) -> Option<Block<'a>> {
+fn reply_block<'a>(part: &'a ReplyPart) -> Option<Block<'a>> {
     match part {
         // A note between calls came as thinking, and goes back as that.
-        Written::Text(thinking, state) if let Some(signature) = state[SIGNATURE].as_str() => {
+        ReplyPart::Text(thinking, state) if let Some(signature) = state[SIGNATURE].as_str() => {
             Some(Block::Thinking { thinking, signature })
         }
-        Written::Text(text, _) => (!text.trim().is_empty()).then_some(Block::Text { text }),
-        Written::Reasoning(thinking, state) => match state[REDACTED].as_str() {
+        ReplyPart::Text(text, _) => (!text.trim().is_empty()).then_some(Block::Text { text }),
+        ReplyPart::Reasoning(thinking, state) => match state[REDACTED].as_str() {
             Some(data) => Some(Block::RedactedThinking { data }),
             None => Some(Block::Thinking { thinking, signature: state[SIGNATURE].as_str()? }),
         },
-        Written::Call(call, _) => Some(Block::ToolUse { id: &call.id, name: call.name, input: call.arguments }),
+        ReplyPart::Call(call, _) => Some(Block::ToolUse { id: &call.id, name: call.name, input: call.arguments }),
     }
 }
 
-fn result<'a>(answer: &'a CallResult) -> Block<'a> {
+fn result_block<'a>(result: &'a CallResult) -> Block<'a> {
     // An error may hold only text.
-    let content = blocks(&answer.said).take(if answer.success { usize::MAX } else { 1 }).collect();
-    Block::ToolResult { tool_use_id: &answer.id, is_error: !answer.success, content }
+    let content = blocks(&result.said).take(if result.success { usize::MAX } else { 1 }).collect();
+    Block::ToolResult { tool_use_id: &result.id, is_error: !result.success, content }
 }

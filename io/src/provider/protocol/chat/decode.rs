@@ -1,3 +1,5 @@
+//! Reads a reply in the form of Chat Completions.
+
 use crystal_state::usage::Usage;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -115,14 +117,14 @@ fn apply(change: Change, draft: &mut Draft) -> Result<(), Failure> {
         true => ("reasoning", &change.reasoning),
         false => ("reasoning_content", &change.reasoning_content),
     };
-    reason(field, piece, change.reasoning_details.as_deref().unwrap_or_default(), draft);
+    add_reasoning(field, piece, change.reasoning_details.as_deref().unwrap_or_default(), draft);
     match change.content.map(RawValue::get) {
         Some(text) if text.starts_with('"') => draft.write_tagged(&serde_json::from_str::<Piece>(text)?),
         Some(chunks) => read_chunks(&serde_json::from_str(chunks)?, draft),
         None => {}
     }
     draft.write(Kind::Text, &change.refusal);
-    change.tool_calls.into_iter().flatten().try_for_each(|change| call(change, draft))
+    change.tool_calls.into_iter().flatten().try_for_each(|change| add_to_call(change, draft))
 }
 
 fn read_chunks(content: &Value, draft: &mut Draft) {
@@ -131,14 +133,14 @@ fn read_chunks(content: &Value, draft: &mut Draft) {
     for chunk in each(content) {
         match chunk.get("thinking") {
             Some(thinking) => {
-                reason(IN_CONTENT, each(thinking).iter().map(text_of).collect::<String>().as_bytes(), &[], draft)
+                add_reasoning(IN_CONTENT, each(thinking).iter().map(text_of).collect::<String>().as_bytes(), &[], draft)
             }
             None => draft.write_tagged(text_of(&chunk).as_bytes()),
         }
     }
 }
 
-fn reason(field: &str, piece: &[u8], details: &[Value], draft: &mut Draft) {
+fn add_reasoning(field: &str, piece: &[u8], details: &[Value], draft: &mut Draft) {
     if piece.is_empty() && details.is_empty() {
         return;
     }
@@ -171,7 +173,7 @@ fn add_detail(kept: &mut Vec<Value>, detail: &Value) {
     }
 }
 
-fn call(change: CallChange, draft: &mut Draft) -> Result<(), Failure> {
+fn add_to_call(change: CallChange, draft: &mut Draft) -> Result<(), Failure> {
     draft.end_tags();
     let (index, id) = (change.index.min(REASONING - 1), change.id);
     let function = change.function.unwrap_or_default();

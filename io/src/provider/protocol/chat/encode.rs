@@ -1,3 +1,5 @@
+//! Writes a request in the form of Chat Completions.
+
 use std::borrow::Cow;
 
 use crystal_state::catalogue::ThinkingFields;
@@ -7,7 +9,7 @@ use serde_json::{Map, Value, json};
 
 use super::{DETAILS, EXTRA, IN_CONTENT};
 use crate::provider::protocol::draft::{FIELD, IN_TAGS};
-use crate::provider::protocol::outline::{CacheControl, DataUrl, Function, Outline, Passage, Said, Written};
+use crate::provider::protocol::outline::{CacheControl, DataUrl, Function, Outline, ReplyPart, Said, Step};
 use crate::provider::protocol::think_tags::{CLOSING, OPENING};
 use crate::provider::protocol::{Encoded, UNSIGNED, present};
 
@@ -149,15 +151,15 @@ fn encode(outline: &Outline, usual: &ThinkingFields, demands_reasoning: bool) ->
     let (mut ends, mut edges) = (Vec::new(), Vec::new());
     for step in &outline.steps {
         match step {
-            Passage::User(said) => {
+            Step::User(said) => {
                 edges.extend(said.is_cache_edge.then_some(messages.len()));
                 messages.push(user(said));
             }
-            Passage::Model { parts, answers } => {
+            Step::Model { parts, results } => {
                 ends.extend(messages.len().checked_sub(1));
                 messages.push(Message::Assistant(assistant(parts, demands)));
                 messages.extend(
-                    answers
+                    results
                         .iter()
                         .map(|it| Message::Tool { tool_call_id: &it.id, content: Content::Text(&it.said.text) }),
                 );
@@ -233,10 +235,11 @@ struct Demands {
 }
 
 /// Reasoning goes back in the field in which it came.
-fn assistant<'a>(parts: &'a [Written], demands: Demands) -> Assistant<'a> {
-    let state = parts.iter().find_map(|part| if let Written::Reasoning(_, state) = part { Some(*state) } else { None });
+fn assistant<'a>(parts: &'a [ReplyPart], demands: Demands) -> Assistant<'a> {
+    let state =
+        parts.iter().find_map(|part| if let ReplyPart::Reasoning(_, state) = part { Some(*state) } else { None });
     let state = state.unwrap_or(&Value::Null);
-    let (text, reasoning) = (Written::text(parts), || Written::reasoning(parts));
+    let (text, reasoning) = (ReplyPart::text(parts), || ReplyPart::reasoning(parts));
     let came_in = |field| !demands.reasoning && state[FIELD] == field;
     let content = if came_in(IN_TAGS) {
         Answer::Text(format!("{OPENING}{}{CLOSING}\n\n{text}", reasoning()).into())

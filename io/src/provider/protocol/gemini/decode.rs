@@ -1,3 +1,5 @@
+//! Reads a reply in the form of Google's generateContent.
+
 use crystal_state::request::Finish;
 use crystal_state::tokens::Tokens;
 use crystal_state::usage::Usage;

@@ -1,3 +1,5 @@
+//! Writes a request in the form of Google's generateContent.
+
 use crystal_state::model::Thinking;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
@@ -5,7 +7,7 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
 use super::SIGNATURE;
-use crate::provider::protocol::outline::{CallResult, Function, Outline, Passage, Picture, Written};
+use crate::provider::protocol::outline::{CallResult, Function, Outline, Picture, ReplyPart, Step};
 use crate::provider::protocol::{Encoded, UNSIGNED, present};
 
 /// A model's name cannot reach beyond its place in the path.
@@ -109,11 +111,11 @@ pub fn encode(outline: &Outline) -> Encoded {
     let mut contents = Vec::new();
     for step in &outline.steps {
         match step {
-            Passage::User(said) => contents.push(user(&said.text, &said.images)),
-            Passage::Model { parts, answers } => {
+            Step::User(said) => contents.push(user(&said.text, &said.images)),
+            Step::Model { parts, results } => {
                 contents.push(reply(parts, is_modern));
-                if !answers.is_empty() {
-                    let parts = answers.iter().map(|answer| response(answer, is_modern)).collect();
+                if !results.is_empty() {
+                    let parts = results.iter().map(|result| response(result, is_modern)).collect();
                     contents.push(Content { role: "user", parts });
                 }
             }
@@ -135,16 +137,16 @@ fn user<'a>(text: &'a str, images: impl IntoIterator<Item = &'a Picture<'a>>) ->
     Content { role: "user", parts: [Payload::Text(text)].into_iter().chain(images).map(Part::from).collect() }
 }
 
-fn reply<'a>(written: &'a [Written], is_modern: bool) -> Content<'a> {
+fn reply<'a>(written: &'a [ReplyPart], is_modern: bool) -> Content<'a> {
     let mut stand_in = is_modern.then_some(UNSIGNED);
     let parts = written.iter().filter_map(|part| {
         let thought_signature = part.state()[SIGNATURE].as_str();
         Some(match part {
-            Written::Text(text, _) => Part { thought_signature, ..Payload::Text(text).into() },
-            Written::Reasoning(text, _) => {
+            ReplyPart::Text(text, _) => Part { thought_signature, ..Payload::Text(text).into() },
+            ReplyPart::Reasoning(text, _) => {
                 Part { data: Payload::Text(text), thought: true, thought_signature: Some(thought_signature?) }
             }
-            Written::Call(call, _) => {
+            ReplyPart::Call(call, _) => {
                 let data =
                     Payload::FunctionCall { id: is_modern.then_some(&call.id), name: call.name, args: call.arguments };
                 Part { thought_signature: thought_signature.or(stand_in.take()), ..data.into() }
@@ -154,8 +156,8 @@ fn reply<'a>(written: &'a [Written], is_modern: bool) -> Content<'a> {
     Content { role: "model", parts: parts.collect() }
 }
 
-fn response<'a>(answer: &'a CallResult, is_modern: bool) -> Part<'a> {
+fn response<'a>(result: &'a CallResult, is_modern: bool) -> Part<'a> {
     let response =
-        if answer.success { Response::Output(&answer.said.text) } else { Response::Error(&answer.said.text) };
-    Payload::FunctionResponse { id: is_modern.then_some(&answer.id), name: answer.name, response }.into()
+        if result.success { Response::Output(&result.said.text) } else { Response::Error(&result.said.text) };
+    Payload::FunctionResponse { id: is_modern.then_some(&result.id), name: result.name, response }.into()
 }

@@ -1,3 +1,5 @@
+//! Reads a reply in the form of Ollama's chat API.
+
 use crystal_state::tokens::Tokens;
 use crystal_state::usage::Usage;
 use serde::Deserialize;

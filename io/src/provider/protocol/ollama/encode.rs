@@ -1,3 +1,5 @@
+//! Writes a request in the form of Ollama's chat API.
+
 use std::borrow::Cow;
 
 use crystal_state::model::Thinking;
@@ -6,7 +8,7 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use crate::provider::protocol::chat::Body;
-use crate::provider::protocol::outline::{Outline, Passage, Picture, Written};
+use crate::provider::protocol::outline::{Outline, Picture, ReplyPart, Step};
 use crate::provider::protocol::{Encoded, present};
 
 #[derive(Serialize)]
@@ -72,14 +74,14 @@ pub fn encode(outline: &Outline) -> Encoded {
     let mut messages = Vec::from_iter(outline.system().map(|content| Message::System { content }));
     for step in &outline.steps {
         match step {
-            Passage::User(said) => messages.push(Message::User { content: &said.text, images: &said.images }),
-            Passage::Model { parts, answers } => {
+            Step::User(said) => messages.push(Message::User { content: &said.text, images: &said.images }),
+            Step::Model { parts, results } => {
                 messages.push(assistant(parts));
-                messages.extend(answers.iter().map(|answer| Message::Tool {
-                    tool_call_id: &answer.id,
-                    tool_name: answer.name,
-                    content: &answer.said.text,
-                    images: &answer.said.images,
+                messages.extend(results.iter().map(|result| Message::Tool {
+                    tool_call_id: &result.id,
+                    tool_name: result.name,
+                    content: &result.said.text,
+                    images: &result.said.images,
                 }));
             }
         }
@@ -87,13 +89,13 @@ pub fn encode(outline: &Outline) -> Encoded {
     Encoded::new("/chat", &Body::new(outline, options, messages))
 }
 
-fn assistant<'a>(parts: &'a [Written]) -> Message<'a> {
-    let calls = parts.iter().filter_map(Written::call).enumerate();
+fn assistant<'a>(parts: &'a [ReplyPart]) -> Message<'a> {
+    let calls = parts.iter().filter_map(ReplyPart::call).enumerate();
     let tool_calls = calls
         .map(|(index, call)| ToolCall {
             id: &call.id,
             function: Called { index, name: call.name, arguments: call.arguments },
         })
         .collect();
-    Message::Assistant { content: Written::text(parts), thinking: Written::reasoning(parts), tool_calls }
+    Message::Assistant { content: ReplyPart::text(parts), thinking: ReplyPart::reasoning(parts), tool_calls }
 }

@@ -1,8 +1,8 @@
 //! A request as every encoder sees it: a history that any server will accept, whichever models wrote it.
 
 mod alternation;
-mod passage;
 mod picture;
+mod step;
 
 use std::borrow::Cow;
 use std::mem;
@@ -13,11 +13,11 @@ use crystal_state::conversation::{Call, Content, Entry, Round};
 use crystal_state::image::{Image, MARKER_PREFIX};
 use crystal_state::request::Request;
 use crystal_state::tool::ToolSpec;
-pub use passage::{CallResult, Invoked, Passage, Said, Written};
 pub use picture::{DataUrl, Picture};
 use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
+pub use step::{CallResult, PastCall, ReplyPart, Said, Step};
 
 use super::{Wire, present};
 use crate::store::fingerprint;
@@ -33,7 +33,7 @@ const RESULT_IMAGES: &str = "These are the images of the tool results above.";
 
 /// The server that a request is for.
 #[derive(Clone, Copy)]
-pub struct Listener<'a> {
+pub struct Recipient<'a> {
     pub wire: &'static Wire,
     pub dialect: &'a Dialect,
     /// It is reached without TLS, as is usual for a server that the user runs.
@@ -46,22 +46,22 @@ pub struct Outline<'a> {
     pub dialect: &'a Dialect,
     /// The user runs the model, behind a chat template.
     pub is_local: bool,
-    pub steps: Vec<Passage<'a>>,
+    pub steps: Vec<Step<'a>>,
 }
 
 type Load<'a> = &'a dyn Fn(&Fingerprint) -> Option<Vec<u8>>;
 
 impl<'a> Outline<'a> {
-    pub fn new(request: &'a Request, Listener { wire, dialect, is_local }: Listener<'a>, load: Load) -> Self {
+    pub fn new(request: &'a Request, Recipient { wire, dialect, is_local }: Recipient<'a>, load: Load) -> Self {
         let mut steps = Vec::with_capacity(request.entries.len());
         for (index, entry) in request.entries.iter().enumerate() {
             match entry {
-                Entry::Message(message) => steps.push(Passage::User(Said {
+                Entry::Message(message) => steps.push(Step::User(Said {
                     is_cache_edge: request.cache_edges.contains(&index),
                     ..said(message.whole(), &message.images, request, load)
                 })),
                 Entry::Round(round) => {
-                    let mut step = step(round, request, dialect, load);
+                    let mut step = reply_step(round, request, dialect, load);
                     let images = step.as_mut().filter(|_| !wire.results_hold_images).and_then(take_images);
                     steps.extend(step.into_iter().chain(images));
                 }
@@ -125,35 +125,35 @@ pub struct Function<'a> {
     pub parameters: &'a Value,
 }
 
-fn step<'a>(round: &'a Round, request: &Request, dialect: &Dialect, load: Load) -> Option<Passage<'a>> {
+fn reply_step<'a>(round: &'a Round, request: &Request, dialect: &Dialect, load: Load) -> Option<Step<'a>> {
     let is_own = round.reply().model == request.model.id;
     let parts = round.reply().parts.iter().filter_map(|part| {
         let state = part.opaque.as_ref().filter(|_| is_own).map_or(&Value::Null, |opaque| &opaque.state);
         match &part.content {
-            Content::Text(text) => (!text.is_empty() || !state.is_null()).then_some(Written::Text(text, state)),
-            Content::Reasoning(text) => is_own.then_some(Written::Reasoning(text, state)),
-            Content::Call(call) => Some(Written::Call(invoked(call, is_own, dialect), state)),
+            Content::Text(text) => (!text.is_empty() || !state.is_null()).then_some(ReplyPart::Text(text, state)),
+            Content::Reasoning(text) => is_own.then_some(ReplyPart::Reasoning(text, state)),
+            Content::Call(call) => Some(ReplyPart::Call(past_call(call, is_own, dialect), state)),
         }
     });
     let parts: Vec<_> = parts.collect();
-    let answers = parts.iter().filter_map(Written::call).zip(round.results()).map(|(call, result)| CallResult {
+    let results = parts.iter().filter_map(ReplyPart::call).zip(round.results()).map(|(call, result)| CallResult {
         id: call.id.clone(),
         name: call.name,
         success: result.outcome.success,
         said: said(Cow::Borrowed(&result.outcome.text), &result.outcome.images, request, load),
     });
-    let answers: Vec<_> = answers.collect();
-    (!answers.is_empty() || !Written::text(&parts).trim().is_empty()).then_some(Passage::Model { parts, answers })
+    let results: Vec<_> = results.collect();
+    (!results.is_empty() || !ReplyPart::text(&parts).trim().is_empty()).then_some(Step::Model { parts, results })
 }
 
 /// Moves the images of a step's results to a message of their own.
-fn take_images<'a>(step: &mut Passage<'a>) -> Option<Passage<'a>> {
-    let Passage::Model { answers, .. } = step else { return None };
-    let images: Vec<_> = answers.iter_mut().flat_map(|answer| mem::take(&mut answer.said.images)).collect();
-    (!images.is_empty()).then(|| Passage::User(Said { text: RESULT_IMAGES.into(), images, is_cache_edge: false }))
+fn take_images<'a>(step: &mut Step<'a>) -> Option<Step<'a>> {
+    let Step::Model { results, .. } = step else { return None };
+    let images: Vec<_> = results.iter_mut().flat_map(|result| mem::take(&mut result.said.images)).collect();
+    (!images.is_empty()).then(|| Step::User(Said { text: RESULT_IMAGES.into(), images, is_cache_edge: false }))
 }
 
-fn invoked<'a>(call: &'a Call, is_own: bool, dialect: &Dialect) -> Invoked<'a> {
+fn past_call<'a>(call: &'a Call, is_own: bool, dialect: &Dialect) -> PastCall<'a> {
     let is_plain = |character: char| character.is_ascii_alphanumeric() || matches!(character, '_' | '-');
     let fits = |text: &str, limit| (1..=limit).contains(&text.len()) && text.chars().all(is_plain);
     let is_short = call.id.len() == SHORT_ID && call.id.bytes().all(|byte| byte.is_ascii_alphanumeric());
@@ -165,7 +165,7 @@ fn invoked<'a>(call: &'a Call, is_own: bool, dialect: &Dialect) -> Invoked<'a> {
         format!("call_{:.24}", fingerprint(call.id.as_bytes()).0).into()
     };
     let name = if fits(&call.name, MAX_NAME) { &call.name } else { "invalid_name" };
-    Invoked { id, name, arguments: object(&call.arguments) }
+    PastCall { id, name, arguments: object(&call.arguments) }
 }
 
 /// Servers parse the arguments of past calls, so broken ones would fail every later request.

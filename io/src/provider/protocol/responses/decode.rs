@@ -1,3 +1,5 @@
+//! Reads a reply in the form of OpenAI's Responses.
+
 use std::borrow::Cow;
 
 use crystal_state::conversation::{Call, Content, Opaque, Part};
@@ -56,7 +58,7 @@ pub fn decode(bytes: &[u8], draft: &mut Draft) -> Result<(), Failure> {
         }
         ("output_item.done", Some(item)) => {
             draft.size += bytes.len();
-            draft.settled.extend(part(*item));
+            draft.final_parts.extend(part(*item));
         }
         (end @ ("completed" | "incomplete"), _) => {
             conclude(*event.response.unwrap_or_default(), end, draft)?;
@@ -74,7 +76,7 @@ pub fn decode_whole(bytes: &[u8], draft: &mut Draft) -> Result<(), Failure> {
         return Ok(());
     }
     conclude(response, "completed", draft)?;
-    draft.deltas.extend(draft.settled.iter().filter_map(Part::text).map(|text| Delta::Text(text.into())));
+    draft.deltas.extend(draft.final_parts.iter().filter_map(Part::text).map(|text| Delta::Text(text.into())));
     Ok(())
 }
 
@@ -88,7 +90,7 @@ fn conclude(response: Response, end: &str, draft: &mut Draft) -> Result<(), Fail
     draft.served_as = response.service_tier.as_str().map(String::from);
     // Azure gives the encrypted reasoning only here.
     if let Some(output) = response.output.filter(|output| !output.is_empty()) {
-        draft.settled = output.into_iter().filter_map(part).collect();
+        draft.final_parts = output.into_iter().filter_map(part).collect();
     }
     let finish = match completed {
         false if response.incomplete_details["reason"] == "content_filter" => Finish::Filtered,

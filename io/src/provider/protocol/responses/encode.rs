@@ -1,3 +1,5 @@
+//! Writes a request in the form of OpenAI's Responses.
+
 use crystal_state::Text;
 use crystal_state::model::Thinking;
 use crystal_state::tool::builtin::apply_patch::{self, ApplyPatch};
@@ -5,7 +7,7 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::ITEM;
-use crate::provider::protocol::outline::{DataUrl, Function, Invoked, Outline, Passage, Said, Written};
+use crate::provider::protocol::outline::{DataUrl, Function, Outline, PastCall, ReplyPart, Said, Step};
 use crate::provider::protocol::{Encoded, chat};
 
 const LEAST_OUTPUT_TOKENS: u64 = 16;
@@ -124,7 +126,7 @@ pub fn encode(outline: &Outline) -> Encoded {
     for step in &outline.steps {
         match step {
             // The models that have a choice of lifetimes find a prefix only where a request ended or marked one.
-            Passage::User(said) if said.is_cache_edge && request.model.cache_seconds.is_some() && !is_claude => {
+            Step::User(said) if said.is_cache_edge && request.model.cache_seconds.is_some() && !is_claude => {
                 let marked = ContentPart::InputText { text: &said.text, prompt_cache_breakpoint: Some(Breakpoint {}) };
                 input.push(Item::Message {
                     role: "user",
@@ -133,15 +135,15 @@ pub fn encode(outline: &Outline) -> Encoded {
                     content: Content::Parts(vec![marked]),
                 });
             }
-            Passage::User(said) => {
+            Step::User(said) => {
                 input.push(Item::Message { role: "user", labels: None, phase: None, content: content(said) })
             }
-            Passage::Model { parts, answers } => {
+            Step::Model { parts, results } => {
                 let items: Vec<_> = output(parts, writes_patches).collect();
                 let calls =
                     items.iter().filter(|item| matches!(item, Item::FunctionCall { .. } | Item::CustomToolCall { .. }));
-                let results = calls.zip(answers).map(|(call, answer)| {
-                    let (call_id, output) = (&*answer.id, content(&answer.said));
+                let results = calls.zip(results).map(|(call, result)| {
+                    let (call_id, output) = (&*result.id, content(&result.said));
                     match call {
                         Item::CustomToolCall { .. } => Item::CustomToolCallOutput { call_id, output },
                         _ => Item::FunctionCallOutput { call_id, output },
@@ -174,8 +176,8 @@ fn content<'a>(said: &'a Said) -> Content<'a> {
 }
 
 /// The server refuses a reasoning item without the item that followed it, and the reverse: all keep their ids, or none.
-fn output<'a>(parts: &'a [Written], writes_patches: bool) -> impl Iterator<Item = Item<'a>> {
-    let is_reasoning = |part: &Written| matches!(part, Written::Reasoning(..));
+fn output<'a>(parts: &'a [ReplyPart], writes_patches: bool) -> impl Iterator<Item = Item<'a>> {
+    let is_reasoning = |part: &ReplyPart| matches!(part, ReplyPart::Reasoning(..));
     let parts = &parts[..parts.iter().rposition(|part| !is_reasoning(part)).map_or(0, |last| last + 1)];
     let is_intact = parts.iter().all(|part| part.state()[ITEM].is_object());
     // OpenAI's models want a phase on every message, so one that has lost its own gets the likely one.
@@ -184,8 +186,8 @@ fn output<'a>(parts: &'a [Written], writes_patches: bool) -> impl Iterator<Item 
     parts.iter().filter_map(move |part| {
         let labels = part.state()[ITEM].as_object().filter(|_| is_intact);
         Some(match part {
-            Written::Reasoning(..) => Item::Reasoning(labels?),
-            Written::Text(text, _) => {
+            ReplyPart::Reasoning(..) => Item::Reasoning(labels?),
+            ReplyPart::Text(text, _) => {
                 let as_output = || Content::Parts(vec![ContentPart::OutputText { text, annotations: [] }]);
                 Item::Message {
                     role: "assistant",
@@ -194,10 +196,10 @@ fn output<'a>(parts: &'a [Written], writes_patches: bool) -> impl Iterator<Item 
                     content: labels.map_or(Content::Text(text), |_| as_output()),
                 }
             }
-            Written::Call(call, _) if writes_patches && let Some(input) = patch_in(call, labels) => {
+            ReplyPart::Call(call, _) if writes_patches && let Some(input) = patch_in(call, labels) => {
                 Item::CustomToolCall { labels, call_id: &call.id, name: call.name, input }
             }
-            Written::Call(call, _) => {
+            ReplyPart::Call(call, _) => {
                 Item::FunctionCall { labels, call_id: &call.id, name: call.name, arguments: call.arguments.get() }
             }
         })
@@ -205,7 +207,7 @@ fn output<'a>(parts: &'a [Written], writes_patches: bool) -> impl Iterator<Item 
 }
 
 /// The text of a call of `apply_patch`, unless the server gave the call the id of a function's, which it then demands.
-fn patch_in(call: &Invoked, labels: Labels) -> Option<Text> {
+fn patch_in(call: &PastCall, labels: Labels) -> Option<Text> {
     let came_as_function = labels.and_then(|labels| labels.get("id")?.as_str()).is_some_and(|id| id.starts_with("fc"));
     let is_patch = call.name == apply_patch::NAME && !came_as_function;
     is_patch.then(|| serde_json::from_str::<ApplyPatch>(call.arguments.get()).ok())?.map(|patch| patch.input)

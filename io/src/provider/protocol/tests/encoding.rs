@@ -11,7 +11,7 @@ use crystal_state::request::Request;
 use crystal_state::tool::{Outcome, ToolSpec};
 use serde_json::{Value, json};
 
-use crate::provider::protocol::{Encoded, Listener, Outline, wire};
+use crate::provider::protocol::{Encoded, Outline, Recipient, wire};
 
 pub const ALL: [Protocol; 6] = [OpenAi, DeepSeek, Responses, Anthropic, Gemini, Ollama];
 
@@ -57,9 +57,9 @@ pub fn call(id: &str, name: &str, arguments: &str) -> Part {
 pub fn encoded(provider: &str, protocol: Protocol, request: &Request) -> Encoded {
     let entry = Catalogue::parse("", &mut Vec::new()).unwrap().providers.remove(provider).unwrap_or_default();
     let is_local = entry.base_uri.is_some_and(|address| address.starts_with("http:"));
-    let listener = Listener { wire: wire(protocol), dialect: &entry.dialect, is_local };
+    let recipient = Recipient { wire: wire(protocol), dialect: &entry.dialect, is_local };
     let load = |blob: &Fingerprint| (blob.0 == "kept").then(|| b"pixels".to_vec());
-    (listener.wire.encode)(&Outline::new(request, listener, &load))
+    (recipient.wire.encode)(&Outline::new(request, recipient, &load))
 }
 
 pub fn body_in(provider: &str, protocol: Protocol, request: &Request) -> Value {

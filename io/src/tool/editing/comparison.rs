@@ -4,10 +4,11 @@ use crystal_state::change::{Change, Diff, FileState};
 use crystal_state::query::Compare;
 use encoding_rs::UTF_8;
 
-use super::text_file::{LARGEST, is_binary};
-use super::{Toolbox, diff};
+use super::diff;
 use crate::file;
 use crate::store::fingerprint;
+use crate::tool::Toolbox;
+use crate::tool::text_file::{LARGEST_FILE, is_binary};
 
 /// The most bytes of hunks that are shown of one file, and of all. Further files have only their counts.
 const LONGEST_OF_ONE: usize = 64 << 10;
@@ -24,8 +25,9 @@ impl Toolbox {
                         None | Some(FileState::Folder { .. }) => Vec::new(),
                         Some(FileState::Link { target }) => format!("link to {}\n", target.display()).into(),
                         Some(FileState::File { content, .. } | FileState::Content(content)) => {
-                            let on_disk =
-                                || file::read(&change.path, LARGEST).ok().filter(|now| fingerprint(now) == *content);
+                            let on_disk = || {
+                                file::read(&change.path, LARGEST_FILE).ok().filter(|now| fingerprint(now) == *content)
+                            };
                             kept.get(content).ok().or_else(on_disk)?
                         }
                     };
@@ -35,7 +37,7 @@ impl Toolbox {
                 if room == 0 {
                     return Some(Diff { hunks: "".into(), ..diff });
                 }
-                let diff = diff::bounded(Diff { hunks: self.secrets.mask(&diff.hunks).into(), ..diff }, LONGEST_OF_ONE);
+                let diff = diff::for_showing(diff, &self.secrets, LONGEST_OF_ONE);
                 room = room.saturating_sub(diff.hunks.len());
                 Some(diff)
             };

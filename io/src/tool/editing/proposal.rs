@@ -12,13 +12,13 @@ use crystal_state::change::{Change, Changes, Diff, FileState, Fingerprint};
 use crystal_state::tool::{Fact, Outcome, Preview, Reading, Seen, marker};
 use encoding_rs::{Encoding, UTF_8};
 
-use super::context::{Context, Paths, Progress};
 use super::diff;
-use super::text_file::{LARGEST, TextFile, encoding_named, is_binary};
 use crate::store::fingerprint;
+use crate::tool::context::{Context, Paths, Progress};
+use crate::tool::text_file::{LARGEST_FILE, TextFile, encoding_named, is_binary};
 use crate::{Secrets, file};
 
-/// Of the diff that is saved with the session.
+/// The most bytes of a diff that are saved with the session.
 const LONGEST_SAVED_DIFF: usize = 32 * 1024;
 /// The user is to see all that they approve, so only a diff that nobody could read is cut.
 const LONGEST_SHOWN_DIFF: usize = 4 << 20;
@@ -26,13 +26,13 @@ const LONGEST_SHOWN_DIFF: usize = 4 << 20;
 /// The new content of one file, or its removal.
 #[derive(Clone)]
 pub struct Proposal {
-    /// As the model spelled it.
+    /// The path as the model spelled it.
     name: String,
     path: PathBuf,
     before: Option<Version>,
     /// `None` if the file is removed.
     after: Option<Version>,
-    /// That of a file which is moved or removed, for when it is made again.
+    /// The mode of a file that is moved or removed, for when it is made again.
     mode: Option<u32>,
     encoding: &'static Encoding,
     /// The call holds all of the new content, and not only how it differs.
@@ -55,7 +55,7 @@ impl Version {
 
     /// `None` if there is no such file.
     fn of(path: &Path) -> io::Result<Option<Self>> {
-        match file::read(path, LARGEST) {
+        match file::read(path, LARGEST_FILE) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
             bytes => Ok(Some(Self::new(bytes?))),
         }
@@ -82,7 +82,11 @@ impl Proposal {
             let file = before.as_ref().map(|before| TextFile::decode(&before.bytes, encoding)).transpose()?;
             let (content, report) = rewrite(file.as_ref().map(|file| &*file.content))?;
             let after = Version::new(if let Some(file) = file { file.encode(&content)? } else { content });
-            ensure!(after.bytes.len() as u64 <= LARGEST, "the result would be over the limit of {} MiB", LARGEST >> 20);
+            ensure!(
+                after.bytes.len() as u64 <= LARGEST_FILE,
+                "the result would be over the limit of {} MiB",
+                LARGEST_FILE >> 20
+            );
             let is_given_whole = before.is_none();
             Ok(Self {
                 name: name.into(),
@@ -162,8 +166,7 @@ impl Proposal {
 
     fn diff(&self, secrets: &Secrets, longest: usize) -> Diff {
         let (before, after) = self.texts();
-        let diff = diff::between(&before, &after);
-        diff::bounded(Diff { hunks: secrets.mask(&diff.hunks).into(), ..diff }, longest)
+        diff::for_showing(diff::between(&before, &after), secrets, longest)
     }
 
     fn reading(&self) -> Option<Reading> {

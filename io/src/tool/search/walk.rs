@@ -11,10 +11,10 @@ use crystal_state::text::count;
 use crystal_state::tool::{Fact, Outcome};
 use ignore::{DirEntry, IncrementalIgnore, WalkBuilder, WalkState};
 
-use super::context::Context;
 use super::matches::Matches;
 use super::name_filter::NameFilter;
 use crate::file;
+use crate::tool::context::Context;
 
 /// One pass over a folder, and what it has found.
 pub struct Walk<'a> {

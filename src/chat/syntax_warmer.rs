@@ -19,7 +19,7 @@ const LINES: usize = 100;
 const LONGEST_LINE: usize = 512;
 
 #[derive(Default)]
-pub struct Rehearsal {
+pub struct SyntaxWarmer {
     /// How many lines of each language have been coloured.
     done: BTreeMap<String, usize>,
     /// The start of the line of a reply that is still streaming, and the code block that it is in.
@@ -27,8 +27,8 @@ pub struct Rehearsal {
     block: Option<CodeBlock>,
 }
 
-impl Rehearsal {
-    pub fn rehearse(&mut self, report: &Report) {
+impl SyntaxWarmer {
+    pub fn warm_for(&mut self, report: &Report) {
         match report {
             Report::Ask(_, Ask::Approval(ask)) => ask.previews.iter().for_each(|it| self.diff(&it.path, &it.diff)),
             Report::Event(Event::StreamReceived(Delta::Text(text))) => self.markdown(text),

@@ -8,12 +8,12 @@ use serde_json::value::RawValue;
 use super::picture::Picture;
 
 /// One step of the history: what the user said, or a reply with the results of its calls.
-pub enum Passage<'a> {
+pub enum Step<'a> {
     User(Said<'a>),
     /// A reply that has text or a call. There is a result for each call, in their order.
     Model {
-        parts: Vec<Written<'a>>,
-        answers: Vec<CallResult<'a>>,
+        parts: Vec<ReplyPart<'a>>,
+        results: Vec<CallResult<'a>>,
     },
 }
 
@@ -26,15 +26,15 @@ pub struct Said<'a> {
 }
 
 /// A part of a reply, with the opaque state that this very model left on it, or else null.
-pub enum Written<'a> {
+pub enum ReplyPart<'a> {
     Text(&'a str, &'a Value),
     /// Reasoning is sent back only to the model that wrote it.
     Reasoning(&'a str, &'a Value),
-    Call(Invoked<'a>, &'a Value),
+    Call(PastCall<'a>, &'a Value),
 }
 
 /// A past call, with an id and arguments that any server accepts.
-pub struct Invoked<'a> {
+pub struct PastCall<'a> {
     pub id: Cow<'a, str>,
     pub name: &'a str,
     /// The arguments are a JSON object, whatever the model wrote.
@@ -49,8 +49,8 @@ pub struct CallResult<'a> {
     pub said: Said<'a>,
 }
 
-impl<'a> Written<'a> {
-    pub fn call(&self) -> Option<&Invoked<'a>> {
+impl<'a> ReplyPart<'a> {
+    pub fn call(&self) -> Option<&PastCall<'a>> {
         if let Self::Call(call, _) = self { Some(call) } else { None }
     }
 

@@ -5,7 +5,7 @@ use crystal_state::text::count;
 use memchr::memmem;
 
 use super::miss;
-use super::text_file::{ASK_FOR_ENCODING, LARGEST, with_line_breaks};
+use crate::tool::text_file::{ASK_FOR_ENCODING, LARGEST_FILE, with_line_breaks};
 
 /// The new content, and how many matches were replaced.
 pub fn replace(content: &[u8], old: &str, new: &str, all: bool) -> Result<(Vec<u8>, usize)> {
@@ -40,7 +40,7 @@ pub fn replace(content: &[u8], old: &str, new: &str, all: bool) -> Result<(Vec<u
 
     let forms = [false, true].map(|crlf| with_line_breaks(new, crlf));
     let grown = starts.len().saturating_mul(new.len().saturating_sub(old.len()));
-    ensure!(grown as u64 <= LARGEST, "the result would be over the limit of 64 MiB");
+    ensure!(grown as u64 <= LARGEST_FILE, "the result would be over the limit of 64 MiB");
     let (mut edited, mut copied) = (Vec::with_capacity(content.len() + grown), 0);
     let (mut line_end, mut crlf) = plain.line_end(first);
     for &start in &starts {

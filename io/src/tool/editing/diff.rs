@@ -7,8 +7,10 @@ use crystal_state::text::count;
 use memchr::{memchr_iter, memchr2_iter, memrchr_iter};
 use similar::{DiffOp, DiffTag, TextDiff};
 
+use crate::secrets::Secrets;
+
 /// After this long the diff is still right, but no longer the shortest.
-const PATIENCE: Duration = Duration::from_millis(200);
+const TIME_LIMIT: Duration = Duration::from_millis(200);
 /// In both texts together, from the first change to the last. Comparing costs some tens of bytes for each.
 const MOST_LINES: usize = 2_000_000;
 const CONTEXT: usize = 3;
@@ -27,7 +29,7 @@ pub fn between(before: &str, after: &str) -> Diff {
         hunks.extend(after.lines().flat_map(|line| ["+", line, "\n"]));
         return Diff { hunks: hunks.into(), added, removed };
     }
-    let diff = TextDiff::configure().timeout(PATIENCE).diff_lines(before, after);
+    let diff = TextDiff::configure().timeout(TIME_LIMIT).diff_lines(before, after);
     let mut hunks = String::new();
     for hunk in diff.unified_diff().context_radius(CONTEXT).iter_hunks() {
         let [old, new] = [DiffOp::old_range, DiffOp::new_range].map(|range| {
@@ -59,8 +61,13 @@ fn changed_part<'a>(before: &'a str, after: &'a str) -> (usize, &'a str, &'a str
     (memchr_iter(b'\n', &old[..start]).count(), &before[start..old.len() - cut], &after[start..new.len() - cut])
 }
 
-/// `diff` with at most `length` bytes of hunks, and lines that tell of the rest. What is old gives way first.
-pub fn bounded(mut diff: Diff, length: usize) -> Diff {
+/// `diff` as it may be shown or saved: with its secrets masked, and at most `length` bytes of hunks.
+pub fn for_showing(diff: Diff, secrets: &Secrets, length: usize) -> Diff {
+    bounded(Diff { hunks: secrets.mask(&diff.hunks).into(), ..diff }, length)
+}
+
+/// `diff` with at most `length` bytes of hunks, and lines that tell of the rest. Old lines are shortened first.
+fn bounded(mut diff: Diff, length: usize) -> Diff {
     if diff.hunks.len() > length {
         diff.hunks = fold_old_lines(&diff.hunks).into();
     }
