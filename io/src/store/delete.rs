@@ -1,7 +1,9 @@
 //! Deleting a session, whose archive its branches may share.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
 use std::io;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use crystal_state::id::SessionId;
@@ -20,8 +22,16 @@ impl Store {
             lock => lock.map_err(io::Error::from).with_context(|| format!("Cannot delete {session}"))?,
         };
         let segments = self.archive(&id)?.segments;
-        let others = self.ids().into_iter().filter(|other| other != session);
-        let borrowed: Vec<Segment> = others.flat_map(|other| self.bases(&other)).collect();
+        let shares_a_segment = |base: &Segment| segments.iter().any(|own| own.origin == base.origin);
+        let (mut borrowed, mut borrowed_subagents) = (Vec::new(), BTreeSet::new());
+        for other in self.ids().into_iter().filter(|other| other != session) {
+            let bases = self.bases(&other);
+            if bases.iter().any(shares_a_segment) {
+                let subagents = self.subagents(&self.archive(&main_archive(&other))?)?;
+                borrowed_subagents.extend(subagents.into_iter().map(|subagent| subagent.path));
+                borrowed.extend(bases);
+            }
+        }
 
         let remove_all = || {
             absent(fs::remove_file(&snapshot))?;
@@ -29,13 +39,16 @@ impl Store {
             for segment in &segments {
                 let readers: Vec<_> = borrowed.iter().filter(|other| other.origin == segment.origin).collect();
                 remove_segment(segment, &readers)?;
-                if readers.is_empty() && !self.is_saved(&segment.origin) {
-                    for output in self.home.saved_outputs(std::slice::from_ref(&segment.origin)) {
+            }
+            for Segment { origin, .. } in segments.iter().filter(|segment| !self.is_saved(&segment.origin)) {
+                remove_all_but(&self.home.session_files(origin), &borrowed_subagents)?;
+                if !borrowed.iter().any(|other| other.origin == *origin) {
+                    for output in self.home.saved_outputs(std::slice::from_ref(origin)) {
                         absent(fs::remove_file(output.path()))?;
                     }
                 }
             }
-            absent(fs::remove_dir_all(self.home.session_files(session)))
+            io::Result::Ok(())
         };
         remove_all().with_context(|| format!("Cannot delete all of {session}"))
     }
@@ -50,6 +63,15 @@ fn remove_segment(segment: &Segment, readers: &[&Segment]) -> io::Result<()> {
         Some(needed) if file::has_only_names(&file, &names)? => file.set_len(needed.min(file.metadata()?.len())),
         _ => Ok(()),
     }
+}
+
+/// Removes a session's `folder`, or if it holds any of the files that are to be `kept`, all else in it.
+fn remove_all_but(folder: &Path, kept: &BTreeSet<PathBuf>) -> io::Result<()> {
+    if !kept.iter().any(|path| path.starts_with(folder)) {
+        return absent(fs::remove_dir_all(folder));
+    }
+    let mut others = file::entries(folder).map(|entry| entry.path()).filter(|path| !kept.contains(path));
+    others.try_for_each(|path| if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) })
 }
 
 fn absent(removal: io::Result<()>) -> io::Result<()> {

@@ -13,6 +13,7 @@ mod parallel;
 mod recall;
 mod rewind;
 mod snapshot;
+mod subagents;
 mod upgrade;
 mod usage;
 mod why;
@@ -29,6 +30,7 @@ use crystal_state::conversation::Record;
 use crystal_state::id::{ArchiveId, SessionId};
 use crystal_state::query::Saved;
 use crystal_state::session::Snapshot;
+use crystal_state::tool::builtin::recall::SUBAGENT_PREFIX;
 
 use self::archive::Archive;
 pub use self::fingerprints::{Fingerprinting, fingerprint};
@@ -67,7 +69,7 @@ impl Store {
     fn archive_path(&self, id: &ArchiveId) -> PathBuf {
         match &id.child {
             None => self.home.sessions().join(format!("{}.jsonl", id.session)),
-            Some(child) => self.home.session_files(&id.session).join(format!("agent-{child}.jsonl")),
+            Some(child) => self.home.session_files(&id.session).join(format!("{SUBAGENT_PREFIX}{child}.jsonl")),
         }
     }
 

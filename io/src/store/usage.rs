@@ -7,14 +7,12 @@ use std::path::PathBuf;
 use crystal_state::Time;
 use crystal_state::id::SessionId;
 use crystal_state::model::ModelId;
-use crystal_state::tool::builtin::recall::SUBAGENT_PREFIX;
 use crystal_state::usage::Usage;
 
 use super::archive::{Archive, Segment};
 use super::head::ItemKind;
 use super::parallel::share_out;
 use super::{Store, main_archive};
-use crate::file;
 
 /// What a sum of usage is for.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -48,22 +46,23 @@ impl Store {
 
     /// Each archive file with its workspace. Of a deleted session, it has as much as a branch still reads.
     fn billed_segments(&self) -> Vec<(Segment, PathBuf)> {
-        let (mut leads, mut subagents) = (BTreeMap::<SessionId, (Segment, PathBuf)>::new(), Vec::new());
+        let mut billed = BTreeMap::<(SessionId, Option<String>), (Segment, PathBuf)>::new();
         // A source comes before its branches, so its own workspace stands.
         let mut headers = self.list(None);
         headers.sort_by(|a, b| a.id.cmp(&b.id));
         for header in headers {
-            let archive = self.archive(&main_archive(&header.id));
-            for segment in archive.into_iter().flat_map(|archive| archive.segments) {
-                if leads.get(&segment.origin).is_none_or(|(known, _)| known.length < segment.length) {
-                    leads.insert(segment.origin.clone(), (segment, header.workspace.clone()));
+            let Ok(archive) = self.archive(&main_archive(&header.id)) else { continue };
+            let of_subagents = self.subagents(&archive).unwrap_or_default().into_iter().filter_map(|subagent| {
+                let segment = subagent.archive().ok()?.segments.pop()?;
+                Some(((subagent.origin, Some(subagent.name)), segment))
+            });
+            let own = archive.segments.into_iter().map(|segment| ((segment.origin.clone(), None), segment));
+            for (key, segment) in own.chain(of_subagents) {
+                if billed.get(&key).is_none_or(|(known, _)| known.length < segment.length) {
+                    billed.insert(key, (segment, header.workspace.clone()));
                 }
             }
-            let files = file::entries(&self.home.session_files(&header.id));
-            let files = files.filter(|file| file.file_name().to_string_lossy().starts_with(SUBAGENT_PREFIX));
-            let archives = files.filter_map(|file| Archive::open(Vec::new(), &file.path()).ok());
-            subagents.extend(archives.flat_map(|it| it.segments).map(|segment| (segment, header.workspace.clone())));
         }
-        leads.into_values().chain(subagents).collect()
+        billed.into_values().collect()
     }
 }

@@ -12,7 +12,7 @@ use crystal_state::tool::builtin::question;
 use super::matching::{Counts, Found, Matcher, line_around};
 use super::terms::{self, Term};
 use crate::Cancel;
-use crate::store::archive::RawRecord;
+use crate::store::archive::{Archive, RawRecord};
 use crate::store::head::ItemKind;
 use crate::store::parallel::share_out;
 use crate::store::{Store, main_archive};
@@ -36,6 +36,8 @@ pub struct SessionMatch {
 /// How well a session matches, from worst to best.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Closeness {
+    /// Only a subagent saw or said the words.
+    InSubagent,
     /// One call or result has all the words.
     InOutput,
     /// All were said, but in several messages.
@@ -62,19 +64,22 @@ impl Store {
     }
 
     fn search_one(&self, session: &SessionId, terms: &[Term], cancel: &Cancel) -> io::Result<Option<SessionMatch>> {
-        let matcher = Matcher::new(terms);
-        let mut search = Search { session, terms, matcher, said: Found::default(), best_said: None, output: None };
-        self.archive(&main_archive(session)).map_err(io::Error::other)?.lines(0, |line| {
-            search.read(&line);
-            let is_settled = search.best_said.as_ref().is_some_and(|(words, _)| *words == terms.len());
-            if is_settled || cancel.is_cancelled() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        })?;
-        let is_all_said = search.words_in(search.said) == terms.len();
-        Ok(if is_all_said { search.best_said.map(|(_, matched)| matched) } else { search.output })
+        let archive = self.archive(&main_archive(session)).map_err(io::Error::other)?;
+        if let Some(own) = Search::new(session, terms).run(&archive, cancel)? {
+            return Ok(Some(own));
+        }
+        for subagent in self.subagents(&archive)? {
+            if let Some(found) = Search::new(session, terms).run(&subagent.archive()?, cancel)? {
+                // The item is the session's own, so that it can be found in an export.
+                let (item, label, closeness) = (subagent.after, "subagent".into(), Closeness::InSubagent);
+                return Ok(Some(SessionMatch { item, label, closeness, ..found }));
+            }
+        }
+        Ok(None)
     }
 }
 
-/// The search of one session.
+/// The search of one archive.
 struct Search<'a> {
     session: &'a SessionId,
     terms: &'a [Term],
@@ -86,7 +91,21 @@ struct Search<'a> {
     output: Option<SessionMatch>,
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
+    fn new(session: &'a SessionId, terms: &'a [Term]) -> Self {
+        Self { session, terms, matcher: Matcher::new(terms), said: Found::default(), best_said: None, output: None }
+    }
+
+    fn run(mut self, archive: &Archive, cancel: &Cancel) -> io::Result<Option<SessionMatch>> {
+        archive.lines(0, |line| {
+            self.read(&line);
+            let is_settled = self.best_said.as_ref().is_some_and(|(words, _)| *words == self.terms.len());
+            if is_settled || cancel.is_cancelled() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        })?;
+        let is_all_said = self.words_in(self.said) == self.terms.len();
+        Ok(if is_all_said { self.best_said.map(|(_, matched)| matched) } else { self.output })
+    }
+
     fn words_in(&self, found: Found) -> usize {
         (0..self.terms.len()).filter(|&term| found.starts_a_word(term)).count()
     }

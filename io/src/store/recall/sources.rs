@@ -3,18 +3,18 @@
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::{ControlFlow, Range};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use crystal_state::id::{ArchiveId, ItemNumber, SessionId};
+use crystal_state::id::{ArchiveId, SessionId};
 use crystal_state::session::Header;
 use crystal_state::text::preview;
-use crystal_state::tool::builtin::recall::{self, SUBAGENT_PREFIX};
+use crystal_state::tool::builtin::recall;
 
 use super::matching::NEAR;
-use crate::file;
 use crate::store::archive::Archive;
 use crate::store::head::ItemKind;
+use crate::store::subagents::Subagent;
 use crate::store::{Store, main_archive};
 
 /// Output is read in blocks of this size. They overlap, so that no match is lost at a boundary.
@@ -71,13 +71,7 @@ impl Sources {
         let (mut subagents, mut sessions) = (Vec::new(), vec![caller.session.clone()]);
         if caller.child.is_none() {
             sessions = archive.segments.iter().map(|segment| segment.origin.clone()).collect();
-            let mut end = 0;
-            for segment in &archive.segments {
-                // The session that this one was branched from may have gone on, with subagents that are not ours.
-                end += segment.length;
-                let next = archive.lines(end, |line| ControlFlow::Break(line.head().number))?;
-                subagents.extend(subagents_of(store, &segment.origin, "", next.flatten()));
-            }
+            subagents = conversations_of(store.subagents(&archive)?, "");
         }
         let own = Conversation { name: String::new(), about: String::new(), archive, start: 0 };
         let mut sources = Self::default();
@@ -91,11 +85,13 @@ impl Sources {
         for header in headers {
             let Ok(archive) = store.archive(&main_archive(&header.id)) else { continue };
             let name = name_of(&header.id).to_owned();
-            let subagents = subagents_of(store, &header.id, &format!("{name}/"), None);
             // A branch shares its start with the session that it came from, so that start is read only once.
             let is_start_covered =
                 archive.segments.iter().all(|segment| headers.iter().any(|other| other.id == segment.origin));
             let start = if is_start_covered { archive.own_start() } else { 0 };
+            let mut subagents = store.subagents(&archive).unwrap_or_default();
+            subagents.retain(|subagent| !is_start_covered || subagent.origin == header.id);
+            let subagents = conversations_of(subagents, &format!("{name}/"));
             let about = format!("the session that began {:?}", preview(&header.preview, TITLE_LENGTH));
             sources.add(
                 store,
@@ -186,15 +182,15 @@ pub fn name_of(session: &SessionId) -> &str {
     &session.0[session.0.ceil_char_boundary(session.0.len().saturating_sub(NAME_LENGTH))..]
 }
 
-/// The subagents that a session started `before` one of its items.
-fn subagents_of(store: &Store, session: &SessionId, prefix: &str, before: Option<ItemNumber>) -> Vec<Conversation> {
-    let open = |path: &Path| {
-        let name = path.file_name()?.to_str()?.strip_suffix(".jsonl")?;
-        // A subagent is named after the latest item of its lead when it started.
-        let after: ItemNumber = name.strip_prefix(SUBAGENT_PREFIX)?.split('-').next()?.parse().ok()?;
-        let archive = Archive::open(Vec::new(), path).ok().filter(|_| before.is_none_or(|before| after < before))?;
-        let about = format!("the subagent started after item {after}");
-        Some(Conversation { name: format!("{prefix}{name}"), about, archive, start: 0 })
+fn conversations_of(subagents: Vec<Subagent>, prefix: &str) -> Vec<Conversation> {
+    let open = |subagent: &Subagent| {
+        let about = format!("the subagent started after item {}", subagent.after);
+        Some(Conversation {
+            name: format!("{prefix}{}", subagent.name),
+            about,
+            archive: subagent.archive().ok()?,
+            start: 0,
+        })
     };
-    file::entries(&store.home.session_files(session)).filter_map(|entry| open(&entry.path())).collect()
+    subagents.iter().filter_map(open).collect()
 }
