@@ -112,7 +112,7 @@ fn resume_line(Cause { session, .. }: &Cause) -> String {
 }
 
 fn change_summary(Cause { item, call, change, .. }: &Cause) -> String {
-    let by = call.as_ref().map_or("a hook".into(), |call| call.brief());
+    let by = call.as_ref().map_or("a job or a hook".into(), |call| call.brief());
     let what = match (&change.before, &change.after) {
         (None, _) => format!("created it with {}", count(change.diff.added, "line")),
         (_, None) => "deleted it".into(),

@@ -25,9 +25,11 @@ impl Changes {
     pub(crate) fn beyond(&self, recorded: &[Change]) -> Self {
         let latest: BTreeMap<_, _> = recorded.iter().map(|change| (&change.path, &change.after)).collect();
         let files = self.files.iter().filter_map(|change| match latest.get(&change.path) {
-            None => Some(change.clone()),
             Some(&after) if *after == change.after => None,
-            Some(&after) => Some(Change { before: after.clone(), diff: Diff::default(), ..change.clone() }),
+            Some(&after) if *after != change.before => {
+                Some(Change { before: after.clone(), diff: Diff::default(), ..change.clone() })
+            }
+            _ => Some(change.clone()),
         });
         Self { files: files.collect(), gaps: self.gaps.clone() }
     }

@@ -107,8 +107,12 @@ impl Tracker {
         thread::spawn(move || sender.send(tracker.catch_up(&mut tracker.baseline.lock().unwrap())));
         cancel.on_cancel(move || drop(cancelled.send(Err("its checkpoint was interrupted".into()))));
         receiver.recv_timeout(LONGEST_WAIT).map_err(|_| "its checkpoint was not ready in time")??;
+        self.note_start(&self.baseline.lock().unwrap(), notes)
+    }
 
-        let Baseline::Known(tree) = &*self.baseline.lock().unwrap() else { return Err(LOST.into()) };
+    /// Notes that changes count from now, in case Crystal is killed before they are reported.
+    fn note_start(&self, baseline: &Baseline, notes: &WindowNotes) -> Result<Start, String> {
+        let Baseline::Known(tree) = baseline else { return Err(LOST.into()) };
         let git_logs = tree.repositories(&self.root).into_iter().filter(|root| root.to_str().is_some());
         let git_logs = git_logs.map(|root| (root.clone(), git::log_length(&root))).collect();
         let start = Start { root: self.root.clone(), at: SystemTime::now(), git_logs };
@@ -164,8 +168,19 @@ impl Tracker {
         window.programs -= 1;
         if let Some(window) = slot.take_if(|window| window.programs == 0) {
             window.notes.close(&self.store.join(CACHE));
+        } else if let Some(window) = slot.as_mut().filter(|_| !changes.files.is_empty()) {
+            window.start = self.start_again(&changes, &window.notes);
         }
         changes
+    }
+
+    /// Moves the start of a window that stays open, as one does for a job, past the changes that were just `reported`.
+    fn start_again(&self, reported: &Changes, notes: &WindowNotes) -> Result<Start, String> {
+        let mut baseline = self.baseline.lock().unwrap();
+        if reported.files.iter().any(|change| change.path.ends_with(".gitignore")) {
+            self.catch_up(&mut baseline)?;
+        }
+        self.note_start(&baseline, notes)
     }
 
     /// What a program had changed by the time that Crystal was killed.

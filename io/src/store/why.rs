@@ -37,7 +37,7 @@ pub struct Cause {
     pub requests: Vec<Text>,
     /// What the agent last said before the change, in that turn.
     pub explanation: String,
-    /// `None` if a hook made the change at the end of the turn.
+    /// `None` if a job made the change between calls, or a hook at the end of the turn.
     pub call: Option<Call>,
     pub change: Change,
 }

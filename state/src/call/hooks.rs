@@ -8,10 +8,11 @@ use serde_json::Value;
 use super::hook_input::{self, Stage};
 use super::sequence::{Sequence, Task};
 use crate::approval::{Concern, Rule};
+use crate::change::Changes;
 use crate::conversation::Message;
 use crate::extension::Hook;
 use crate::front_end::TurnReport;
-use crate::scope::Shared;
+use crate::scope::{Scope, Shared};
 use crate::tool::{Allowance, Equivalent, HookWish, Invocation, Outcome};
 
 /// For the note about a hook that has failed.
@@ -70,21 +71,47 @@ impl Around {
         calls.retain(|call| !call.is_removal);
         calls.dedup_by(|next, first| next.tool == first.tool && next.arguments["path"] == first.arguments["path"]);
         let followers = runs(Stage::After, &hooks.after_call, &calls);
-        // The calls of a subagent have checkpoints of their own, which cannot stand inside another.
+        // A call of `agent` needs none, as the calls of its subagent have their own.
         let has_checkpoint = may_change_files || (is_outside && !(guards.is_empty() && followers.is_empty()));
         Ok(Self { guards, followers, checkpoint: has_checkpoint.then(|| shared.setup.covered_roots()) })
     }
 
-    pub fn before(&self, shared: &mut Shared, allowance: Allowance) -> Sequence {
+    /// A call that `runs_alone` may change something, so what jobs have changed until now is recorded first.
+    pub fn before(&self, shared: &mut Shared, runs_alone: bool, allowance: Allowance) -> Sequence {
+        let Shared { job_watch, jobs, setup, .. } = shared;
+        let look = (runs_alone || self.checkpoint.is_some()).then(|| job_watch.look(jobs, runs_alone)).flatten();
+        let watch = runs_alone.then(|| job_watch.open(|| setup.covered_roots())).flatten().map(Task::BeginCheckpoint);
+        let for_jobs = look.into_iter().flat_map(Task::of_look).chain(watch);
         let begin = self.checkpoint.clone().map(Task::BeginCheckpoint);
         let guards = self.guards.iter().cloned().map(|(hook, input)| Task::Guard(hook, input));
-        Sequence::start(shared, begin.into_iter().chain(guards), share(allowance))
+        Sequence::start(shared, for_jobs.chain(begin).chain(guards), share(allowance))
     }
 
-    /// With no `outcome` the tool did not run to its end, and only the checkpoint is left to do.
-    pub fn after(&self, shared: &mut Shared, outcome: Option<&Outcome>, allowance: Allowance) -> Sequence {
-        let mut tasks = Vec::new();
-        if let Some(outcome) = outcome {
+    /// Ends the checkpoint while the user is asked. The guards have had their say, and do not run again.
+    pub fn leave_to_user(&mut self, shared: &mut Shared, allowance: Allowance) -> Sequence {
+        self.guards.clear();
+        Sequence::start(shared, self.checkpoint.clone().map(Task::EndCheckpoint), allowance)
+    }
+
+    /// Without `tells_hooks`, as when the tool did not run to its end, only the checkpoint is left to do.
+    pub fn after(
+        &self,
+        shared: &mut Shared,
+        outcome: &Outcome,
+        tells_hooks: bool,
+        has_changed_files: bool,
+        allowance: Allowance,
+    ) -> Sequence {
+        // The watch on a job that this call has started begins before the call's own checkpoint ends, to miss nothing.
+        let Shared { job_watch, setup, .. } = shared;
+        let starts_a_job = self.checkpoint.is_some() && outcome.started_job().is_some();
+        let watch = starts_a_job.then(|| job_watch.open(|| setup.covered_roots())).flatten();
+        let mut tasks = Vec::from_iter(watch.map(Task::BeginCheckpoint));
+        if tells_hooks {
+            // A formatter may put back what an edit changed. That shows only if the checkpoint has seen the edit.
+            if let Some(roots) = self.checkpoint.clone().filter(|_| has_changed_files && !self.followers.is_empty()) {
+                tasks.extend([Task::BeginCheckpoint(roots.clone()), Task::EndCheckpoint(roots)]);
+            }
             for (hook, input) in self.followers.iter().cloned() {
                 tasks.extend(hook_input::with_outcome(&hook, input, outcome).map(|input| Task::Hook(hook, input)));
             }
@@ -137,6 +164,15 @@ pub fn with_additions(
     outcome
 }
 
+/// Takes a turn's last look at what jobs have changed. Its receipt waits for that.
+pub fn end_job_watch(scope: &mut Scope) -> Sequence {
+    let (look, gap) = scope.shared.job_watch.end_turn(&scope.shared.jobs);
+    if let Some(gap) = gap {
+        scope.record_changes(None, &Changes { files: Vec::new(), gaps: vec![gap] });
+    }
+    Sequence::start(scope.shared, look.into_iter().flat_map(Task::of_look), NOTE)
+}
+
 /// Starts the hooks for the end of a turn, if there are any.
 pub fn at_turn_end(shared: &mut Shared, turn: &TurnReport) -> Option<Sequence> {
     let hooks = shared.setup.extensions.hooks.turn_end.clone();
@@ -164,8 +200,9 @@ pub fn go_on_if_wished(shared: &mut Shared, hooks: &Sequence) {
             0
         }
         Some((name, text)) => {
-            let text = format!("The hook `{name}` does not let you stop yet:\n{text}").into();
-            shared.queue.insert(0, Message { text, ..Message::default() });
+            let text = format!("The hook `{name}` does not let you stop yet:\n{text}");
+            // These are not the user's words: no summary quotes them, and undo goes back to the user's own message.
+            shared.queue.insert(0, Message::from_engine(text));
             shared.hooked_turns + 1
         }
         None => 0,

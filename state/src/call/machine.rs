@@ -8,7 +8,7 @@ use super::hooks::{self, Around};
 use super::run::{self, Running, Started};
 use super::sequence::Sequence;
 use crate::approval::{Case, Concern, PathSet, Verdict};
-use crate::change::{Change, Changes, Gap};
+use crate::change::{Change, Changes};
 use crate::front_end::{Action, ApprovalAsk, Clearance, Event, FinishedCall, IssuedCall, SandboxStatus, Sandboxing};
 use crate::id::TaskId;
 use crate::instructions::Instructions;
@@ -24,8 +24,8 @@ const INTERRUPTED: &str = "This call did not run: the turn was interrupted.";
 
 /// A call that has no recorded result yet.
 ///
-/// It moves down the list of stages, and always reaches the last, whatever interrupts it. Only a redirect to another
-/// site takes it back to the first.
+/// It moves down the list of stages, and always reaches the last, whatever interrupts it. Only a hook's question to the
+/// user, or a redirect to another site, takes it back.
 pub struct ActiveCall {
     issued: Arc<IssuedCall>,
     /// The URLs on other sites that a fetch has been led to. Each starts the call again.
@@ -53,7 +53,9 @@ enum Stage {
     Approve(Box<Approval>),
     /// The checkpoint begins, and hooks may veto the call.
     Before(Sequence),
-    /// A hook wants the user to approve the call.
+    /// A hook wants the user to approve the call. The checkpoint ends first, as what they change meanwhile is theirs.
+    BeforeConfirm(Sequence, Concern),
+    /// If the user agrees, the call goes through `Before` again, without its hooks.
     Confirm(Box<Approval>),
     Run(Running),
     /// Hooks may add to the outcome, and the checkpoint ends.
@@ -126,6 +128,9 @@ impl ActiveCall {
     }
 
     pub fn handle(&mut self, scope: &mut Scope, input: &Input) {
+        if let Stage::Before(sequence) = &self.stage {
+            sequence.record_look(scope, input);
+        }
         if let Input::Changed(task, changes) = input {
             return self.changed(scope, *task, changes);
         }
@@ -155,24 +160,34 @@ impl ActiveCall {
                 }
                 let veto = hooks::veto(sequence, self.allowance);
                 let doubt = hooks::doubt(sequence);
-                self.additions = hooks::additions(sequence);
+                self.additions.extend(hooks::additions(sequence));
                 match doubt.filter(|_| veto.is_none() && !self.is_cancelled) {
-                    Some(concern) => Stage::Confirm(Approval::by_user(scope, self.ask(scope, concern)).into()),
+                    Some(concern) => self.before_confirm(scope, concern),
                     None => self.run(scope, veto),
                 }
+            }
+            Stage::BeforeConfirm(sequence, concern) => {
+                sequence.handle(scope.shared, input);
+                if !sequence.is_done() {
+                    return;
+                }
+                let concern = concern.clone();
+                self.confirm(scope, concern)
             }
             Stage::Confirm(approval) => match approval.handle(scope, input) {
                 Some(Ok(clearance)) => {
                     self.clearance = clearance;
-                    self.run(scope, None)
+                    self.begin(scope)
                 }
-                Some(Err(denial)) => self.run(scope, Some(denial)),
+                Some(Err(denial)) => Stage::Record(denial),
                 None => return,
             },
             Stage::Run(running) => match running.handle(scope, self.issued.id(), self.allowance, input) {
                 Some(outcome) => {
                     self.has_run = true;
-                    self.note_job(scope, &outcome);
+                    if let Some(job) = outcome.started_job().filter(|_| self.may_change_files()) {
+                        scope.shared.job_watch.add(job);
+                    }
                     self.after(scope, outcome, !self.is_cancelled)
                 }
                 None => return,
@@ -189,7 +204,7 @@ impl ActiveCall {
         if let (Stage::Record(outcome), Runs::Command { script, background: false, .. }) =
             (&next, &self.case.access.runs)
             && self.has_run
-            && !outcome.starts_a_job()
+            && outcome.started_job().is_none()
         {
             scope.shared.account.turn.tally.command =
                 Some(EndedCommand { script: script.clone(), status: outcome.exit_status() });
@@ -215,18 +230,13 @@ impl ActiveCall {
         self.is_cancelled = true;
         let is_answer_due = match &mut self.stage {
             Stage::Inspect(_) | Stage::WaitForItsTurn => false,
-            Stage::Approve(approval) => {
+            Stage::Approve(approval) | Stage::Confirm(approval) => {
                 approval.cancel(scope);
                 false
             }
-            Stage::Before(sequence) | Stage::After(sequence, _) => {
+            Stage::Before(sequence) | Stage::BeforeConfirm(sequence, _) | Stage::After(sequence, _) => {
                 sequence.cancel(scope.shared);
                 true
-            }
-            Stage::Confirm(approval) => {
-                approval.cancel(scope);
-                self.stage = self.run(scope, None);
-                return;
             }
             Stage::Run(running) => running.cancel(scope),
             Stage::Record(_) => return,
@@ -346,8 +356,26 @@ impl ActiveCall {
             Ok(around) => around,
             Err(refusal) => return Stage::Record(refusal),
         };
-        let sequence = self.around.before(scope.shared, self.allowance);
+        self.begin(scope)
+    }
+
+    fn begin(&mut self, scope: &mut Scope) -> Stage {
+        // Subagents in Plan mode run side by side, whatever their calls are.
+        let runs_alone = !self.only_reads && scope.agent.mode == Mode::Work;
+        let sequence = self.around.before(scope.shared, runs_alone, self.allowance);
         if sequence.is_done() { self.run(scope, None) } else { Stage::Before(sequence) }
+    }
+
+    fn before_confirm(&mut self, scope: &mut Scope, concern: Concern) -> Stage {
+        let sequence = self.around.leave_to_user(scope.shared, self.allowance);
+        if sequence.is_done() { self.confirm(scope, concern) } else { Stage::BeforeConfirm(sequence, concern) }
+    }
+
+    fn confirm(&self, scope: &mut Scope, concern: Concern) -> Stage {
+        if self.is_cancelled {
+            return failed(INTERRUPTED);
+        }
+        Stage::Confirm(Approval::by_user(scope, self.ask(scope, concern)).into())
     }
 
     /// Whether the call may change files that it does not name, which only a checkpoint can find.
@@ -409,20 +437,12 @@ impl ActiveCall {
 
     // After.
 
-    fn after(&self, scope: &mut Scope, outcome: Outcome, tell_hooks: bool) -> Stage {
-        let sequence = self.around.after(scope.shared, tell_hooks.then_some(&outcome), self.allowance);
+    fn after(&self, scope: &mut Scope, outcome: Outcome, tells_hooks: bool) -> Stage {
+        let sequence = self.around.after(scope.shared, &outcome, tells_hooks, !self.changes.is_empty(), self.allowance);
         if !sequence.is_done() {
             return Stage::After(sequence, outcome);
         }
         Stage::Record(hooks::with_additions(outcome, &self.additions, &sequence, self.allowance))
-    }
-
-    /// What a job does between calls cannot be told from the user's own work, so undo leaves it, and must say so.
-    fn note_job(&self, scope: &mut Scope, outcome: &Outcome) {
-        if self.may_change_files() && outcome.starts_a_job() {
-            let gaps = vec![Gap::Workspace { reason: "it went on as a background job".into() }];
-            scope.record_changes(Some(self.issued.id().clone()), &Changes { files: Vec::new(), gaps });
-        }
     }
 
     /// Changes go to the archive as they are reported, so that a crash before the result loses none.
@@ -430,7 +450,9 @@ impl ActiveCall {
         let changes = match &self.stage {
             Stage::Run(running) if running.task() == Some(task) => changes.clone(),
             // The checkpoint has seen what the tool reported, too.
-            Stage::After(sequence, _) if sequence.task() == Some(task) => changes.beyond(&self.changes),
+            Stage::BeforeConfirm(sequence, _) | Stage::After(sequence, _) if sequence.task() == Some(task) => {
+                changes.beyond(&self.changes)
+            }
             _ => return,
         };
         if !changes.is_empty() {

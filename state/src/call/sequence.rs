@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::extension::{Hook, HookRun};
 use crate::id::TaskId;
-use crate::scope::Shared;
+use crate::scope::{Look, Scope, Shared};
 use crate::tool::{Allowance, HookWish, Outcome};
 use crate::{Effect, Input};
 
@@ -20,6 +20,16 @@ pub enum Task {
     /// With what it reads on stdin.
     Hook(Hook, Value),
     EndCheckpoint(Vec<PathBuf>),
+    /// The end of a checkpoint, whose changes are those of no call.
+    Look(Look),
+}
+
+impl Task {
+    /// Only the last look ends the long checkpoint. Any other ends one that is begun inside it for the purpose.
+    pub fn of_look(look: Look) -> impl Iterator<Item = Self> {
+        let begin = (!look.is_last).then(|| Self::BeginCheckpoint(look.roots.clone()));
+        begin.into_iter().chain([Self::Look(look)])
+    }
 }
 
 /// Runs its tasks in order. A checkpoint that has begun is always ended, whatever becomes of the hooks.
@@ -54,6 +64,18 @@ impl Sequence {
         self.running.is_none()
     }
 
+    /// Records what the running task has found, if that is a look at what jobs have done.
+    pub fn record_look(&self, scope: &mut Scope, input: &Input) {
+        if let (Some((own, Task::Look(look))), Input::Changed(task, found)) = (&self.running, input)
+            && task == own
+        {
+            let changes = scope.shared.job_watch.attribute(look, found);
+            if !changes.is_empty() {
+                scope.record_changes(None, &changes);
+            }
+        }
+    }
+
     pub fn handle(&mut self, shared: &mut Shared, input: &Input) {
         let Some(outcome) = self.task().and_then(|task| input.outcome_of(task)) else { return };
         for wish in outcome.wishes() {
@@ -69,7 +91,7 @@ impl Sequence {
                 self.outcomes.push((hook, outcome.clone()));
             }
             Some((_, Task::Hook(hook, _))) => self.outcomes.push((hook, outcome.clone())),
-            Some((_, Task::BeginCheckpoint(_) | Task::EndCheckpoint(_))) | None => {}
+            Some((_, Task::BeginCheckpoint(_) | Task::EndCheckpoint(_) | Task::Look(_))) | None => {}
         }
         self.start_next(shared);
     }
@@ -84,7 +106,7 @@ impl Sequence {
     }
 
     fn drop_hooks(&mut self) {
-        self.waiting.retain(|task| matches!(task, Task::EndCheckpoint(_)));
+        self.waiting.retain(|task| !matches!(task, Task::Guard(..) | Task::Hook(..)));
     }
 
     fn start_next(&mut self, shared: &mut Shared) {
@@ -92,7 +114,7 @@ impl Sequence {
         let id = shared.new_task_id();
         shared.effect(match &task {
             Task::BeginCheckpoint(roots) => Effect::BeginCheckpoint(id, roots.clone()),
-            Task::EndCheckpoint(roots) => Effect::EndCheckpoint(id, roots.clone()),
+            Task::EndCheckpoint(roots) | Task::Look(Look { roots, .. }) => Effect::EndCheckpoint(id, roots.clone()),
             Task::Guard(hook, input) | Task::Hook(hook, input) => {
                 let (session, input) = (shared.session.clone(), input.clone());
                 Effect::RunHook(id, HookRun { session, hook: hook.key.clone(), input, allowance: self.allowance })

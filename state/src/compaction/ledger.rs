@@ -27,9 +27,7 @@ fn write(scope: &Scope) -> String {
     let facts = &scope.conversation.facts;
     let budget = (scope.window().usable() / 40).min(LARGEST_SECTION);
     let files = files::lines(&facts.changes, &scope.shared.setup.workspace.path, budget);
-    let failing = facts.failing.iter().rev();
-    let failing = failing
-        .map(|FailedCommand { item, status, command }| format!("(item {item}, exit status {status}): {command}"));
+    let failing = facts.commands.own_failures().rev().map(failure);
     let jobs = scope.shared.jobs.running.iter().map(|(id, job)| format!("job {id}: {}", job.command));
     let sections = [
         ("Files changed, latest first", files),
@@ -44,6 +42,11 @@ fn write(scope: &Scope) -> String {
         let _ = writeln!(ledger, "{title}:\n- {}\n", lines.join("\n- "));
     }
     ledger + &instructions(scope) + CLOSING
+}
+
+fn failure(FailedCommand { item, end }: &FailedCommand) -> String {
+    let fate = if end.timed_out { "timed out".into() } else { format!("exit status {}", end.status) };
+    format!("(item {item}, {fate}): {}", end.command)
 }
 
 /// The instructions that had joined the conversation: whole while there is room, and then by name.

@@ -5,20 +5,17 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Author, Call, Item, Message, Record, Words};
+use super::{Author, Call, Commands, Item, Message, Record, Words};
 use crate::Text;
-use crate::approval::Analysis;
 use crate::change::{Change, Diff};
-use crate::id::ItemNumber;
 use crate::image::MARKER_PREFIX;
 use crate::text::{head_and_end, preview};
 use crate::todo::Todo;
-use crate::tool::{Encodings, Fact, Invocation, Reading, Runs};
+use crate::tool::{Encodings, Fact, Reading};
 
 const PREVIEW_LENGTH: usize = 120;
 const REQUESTS_KEPT: usize = 8;
 const REQUEST_LENGTH: usize = 4_000;
-const FAILING_KEPT: usize = 8;
 
 /// What is known of a conversation without reading it again.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -39,18 +36,8 @@ pub struct Facts {
     pub instructions: BTreeMap<PathBuf, Text>,
     #[serde(default)]
     pub words: Words,
-    /// The latest commands that failed and have not passed since, the latest last.
-    #[serde(default)]
-    pub failing: VecDeque<FailedCommand>,
-}
-
-/// A command whose latest run failed.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct FailedCommand {
-    /// The result of that run.
-    pub item: ItemNumber,
-    pub status: i32,
-    pub command: Text,
+    #[serde(flatten)]
+    pub commands: Commands,
 }
 
 impl Facts {
@@ -61,15 +48,16 @@ impl Facts {
 
     /// Takes in the next item. For a result, `call` is the call that it answers.
     pub(super) fn follow(&mut self, record: &Record, call: Option<&Call>) {
-        let Record { number, item, .. } = record;
+        let item = &record.item;
         self.words.follow(record, call);
+        self.commands.follow(record, call);
         self.add_changes(item.changed_files());
         match item {
             Item::Message(message) => self.add_message(message),
             Item::Command(command) if self.preview.is_empty() => {
                 self.preview = listed(&format!("! {}", command.command));
             }
-            Item::Result(result) => result.outcome.facts.iter().for_each(|fact| self.add_fact(fact, *number, call)),
+            Item::Result(result) => result.outcome.facts.iter().for_each(|fact| self.add_fact(fact)),
             Item::Summary(_) => self.summaries = self.summaries.saturating_add(1),
             Item::Reply(_) | Item::Changes(_) | Item::Command(_) | Item::Revision(_) | Item::Charge(_) => {}
         }
@@ -102,7 +90,7 @@ impl Facts {
         }
     }
 
-    fn add_fact(&mut self, fact: &Fact, item: ItemNumber, call: Option<&Call>) {
+    fn add_fact(&mut self, fact: &Fact) {
         match fact {
             Fact::Read(Reading { path, content, encoding: Some(encoding), .. }) => {
                 self.encodings.insert(path.clone(), (content.clone(), encoding.clone()));
@@ -112,14 +100,9 @@ impl Facts {
             Fact::SkillLoaded(name) => {
                 self.skills.insert(name.clone());
             }
-            Fact::Exited(0) if self.failing.is_empty() => {}
-            Fact::Exited(status) => {
-                if let Some(command) = call.and_then(command_of) {
-                    self.add_run(command, *status, item);
-                }
-            }
             Fact::ChangedInFormat1(_)
             | Fact::Lines(_)
+            | Fact::Exited(_)
             | Fact::JobStarted { .. }
             | Fact::TimedOut(_)
             | Fact::Interrupted
@@ -132,26 +115,9 @@ impl Facts {
             | Fact::Hook(_) => {}
         }
     }
-
-    fn add_run(&mut self, command: Text, status: i32, item: ItemNumber) {
-        self.failing.retain(|failed| failed.command.trim() != command.trim());
-        // From a command that only reads, such as `grep` or `diff`, a status of 1 is an answer and no failure.
-        if status != 0 && !(status == 1 && Analysis::of(&command).only_reads()) {
-            if self.failing.len() >= FAILING_KEPT {
-                self.failing.pop_front();
-            }
-            self.failing.push_back(FailedCommand { item, status, command });
-        }
-    }
 }
 
-fn command_of(call: &Call) -> Option<Text> {
-    match Invocation::parse(&call.name, &call.arguments).ok()?.tool().access().runs {
-        Runs::Command { script, .. } => Some(script),
-        _ => None,
-    }
-}
-
+/// `text` as a list of sessions shows it.
 fn listed(text: &str) -> String {
     preview(text, PREVIEW_LENGTH).replace(MARKER_PREFIX, "")
 }

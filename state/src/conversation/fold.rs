@@ -124,7 +124,7 @@ impl Conversation {
     /// Takes what a snapshot of format 1 lacks from a conversation that was `replayed` from the same archive.
     pub fn recover_from(&mut self, replayed: Self) {
         self.facts.words = replayed.facts.words;
-        self.facts.failing = replayed.facts.failing;
+        self.facts.commands.failing = replayed.facts.commands.failing;
         self.transcript.take_users_words(replayed.transcript);
         self.count = None;
     }

@@ -119,6 +119,9 @@ pub struct Message {
     /// The file of instructions that it passes on.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub instructions_from: Option<PathBuf>,
+    /// For the notice that a job has ended: which job, and how.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub facts: Vec<Fact>,
 }
 
 impl Message {
@@ -165,7 +168,8 @@ impl UserCommand {
 /// Changes to files, with the call that they belong to.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CallChanges {
-    /// For a subagent's changes, the call that started it. `None` for those of a hook at the end of a turn.
+    /// For a subagent's changes, the call that started it. `None` for those of a job between calls, or of
+    /// a hook at the end of a turn.
     pub call: Option<Text>,
     #[serde(flatten)]
     pub changes: Changes,

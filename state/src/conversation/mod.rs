@@ -2,6 +2,7 @@
 
 mod cache;
 mod clearing;
+mod commands;
 mod entry;
 mod facts;
 mod fold;
@@ -12,8 +13,9 @@ mod sight;
 mod transcript;
 mod words;
 
+pub(crate) use commands::{Commands, FailedCommand};
 pub use entry::{Entry, Round};
-pub(crate) use facts::{Facts, FailedCommand};
+pub(crate) use facts::Facts;
 pub(crate) use fold::Basis;
 pub use fold::Conversation;
 pub use item::{

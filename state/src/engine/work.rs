@@ -141,7 +141,7 @@ impl Work {
     /// Goes from a turn that is over to its report and its hooks, and from those to its compaction. Tells whether it moved.
     pub fn move_on(&mut self, shared: &mut Shared, conversation: &mut Conversation, run_hooks: bool) -> bool {
         *self = match &*self {
-            Self::Turn(team, _) if let Some(stop) = team.lead.outcome() => {
+            Self::Turn(team, _) if let Some(stop) = team.outcome() => {
                 let TurnAccount { model_calls, tool_calls, denied, .. } = shared.account.turn;
                 let (Stop { ending, reason }, answer) = (stop.clone(), team.lead.answer().into());
                 let usage = self.usage(shared, conversation);

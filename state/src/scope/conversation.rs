@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Delegation, Shared};
 use crate::agent::Agent;
 use crate::change::Changes;
-use crate::conversation::{Call, CallChanges, Conversation, Item, Message, Record, ToolResult};
+use crate::conversation::{Call, CallChanges, Conversation, Item, Record, ToolResult};
 use crate::front_end::Event;
 use crate::id::{ArchiveId, TaskId};
 use crate::tokens::Tokens;
@@ -130,6 +130,7 @@ impl Scope<'_> {
             }
             Owner::Lead | Owner::Private => self.shared.account.turn.tally.add(changes),
         }
+        self.shared.job_watch.follow(changes);
     }
 
     /// Tells the model of the jobs that have ended since it was last asked.
@@ -138,9 +139,11 @@ impl Scope<'_> {
             return;
         }
         let archive = self.archive();
-        let notices = self.shared.jobs.take_notices(archive.child.as_ref());
-        if !notices.is_empty() {
-            self.record(Item::Message(Arc::new(Message::from_engine(notices.join("\n\n")))));
+        for notice in self.shared.jobs.take_notices(archive.child.as_ref()) {
+            self.record(Item::Message(notice.into()));
+        }
+        for notice in self.shared.jobs.notices_of_lost(&self.conversation.facts.commands.open_jobs) {
+            self.record(Item::Message(notice.into()));
         }
     }
 

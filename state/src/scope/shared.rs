@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::mem;
 use std::sync::Arc;
 
-use super::{Account, Jobs};
+use super::{Account, JobWatch, Jobs};
 use crate::agent::InForce;
 use crate::change::Changes;
 use crate::conversation::Message;
@@ -26,6 +26,7 @@ pub struct Shared {
     pub setup: InForce,
     pub account: Account,
     pub jobs: Jobs,
+    pub job_watch: JobWatch,
     /// Messages that wait for the next round or turn.
     pub queue: Vec<Message>,
     /// For how many of them the files that they name are still being read.
@@ -80,6 +81,7 @@ impl Shared {
             setup: InForce::new(setup),
             account: Account::default(),
             jobs: Jobs::default(),
+            job_watch: JobWatch::default(),
             queue: Vec::new(),
             files_awaited: 0,
             delegations: VecDeque::new(),

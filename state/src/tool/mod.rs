@@ -30,5 +30,5 @@ pub use extension::ExtensionCall;
 pub(crate) use extension::{MCP_CALL, MCP_PREFIX};
 pub use heading::{Detail, Heading, Location, ToolKind};
 pub(crate) use lookup::{Understood, is_built_in, offered, title};
-pub use outcome::{Fact, HookWish, JobEnd, Outcome, Reading, RunningJob, Seen};
+pub use outcome::{CommandEnd, Fact, HookWish, JobEnd, Outcome, Reading, RunningJob, Seen};
 pub use spec::ToolSpec;

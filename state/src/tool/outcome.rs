@@ -19,6 +19,9 @@ pub struct Outcome {
     pub images: Vec<Image>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub facts: Vec<Fact>,
+    /// For a subagent: the commands that it left failing, and those of the lead's that it got to pass.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub commands: Vec<CommandEnd>,
 }
 
 impl Outcome {
@@ -87,8 +90,9 @@ impl Outcome {
         self.facts.iter().find_map(|fact| if let Fact::Redirected(url) = fact { Some(url.as_str()) } else { None })
     }
 
-    pub fn starts_a_job(&self) -> bool {
-        self.facts.iter().any(|fact| matches!(fact, Fact::JobStarted { .. }))
+    /// The number of the job that the command went on as.
+    pub fn started_job(&self) -> Option<u64> {
+        self.facts.iter().find_map(|fact| if let Fact::JobStarted { id, .. } = fact { Some(*id) } else { None })
     }
 
     pub(crate) fn wishes(&self) -> impl Iterator<Item = &HookWish> {
@@ -176,6 +180,28 @@ pub enum HookWish {
     GoOn(String),
 }
 
+/// How one run of a command ended.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CommandEnd {
+    pub status: i32,
+    pub command: Text,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub timed_out: bool,
+}
+
+impl CommandEnd {
+    /// The status that `timeout` gives a command which it stops.
+    const TIMED_OUT: i32 = 124;
+
+    /// `end` is [`Fact::Exited`] or [`Fact::TimedOut`].
+    pub(crate) fn new(command: Text, end: &Fact) -> Self {
+        match end {
+            Fact::Exited(status) => Self { command, status: *status, timed_out: false },
+            _ => Self { command, status: Self::TIMED_OUT, timed_out: true },
+        }
+    }
+}
+
 /// A job that has not ended yet.
 #[derive(Clone, Debug, PartialEq)]
 pub struct RunningJob {
@@ -191,6 +217,9 @@ pub struct JobEnd {
     pub fate: String,
     /// The end of the output that the model has not been given.
     pub last_output: String,
+    /// [`Fact::Exited`] or [`Fact::TimedOut`], unless it was stopped.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exit: Option<Fact>,
 }
 
 /// What a call has told the model of a file.

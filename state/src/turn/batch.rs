@@ -163,21 +163,20 @@ impl Batch {
             scope.emit(Event::ToolResultsReceived(ready));
         }
         if self.is_done() {
-            self.instructions.drain(..).for_each(|instructions| tell(scope, instructions));
+            self.instructions.drain(..).for_each(|instructions| pass_on(scope, instructions));
         }
     }
 }
 
-/// Adds `instructions` to the conversation, unless the model has had them.
-fn tell(scope: &mut Scope, instructions: Instructions) {
+/// Adds `instructions` to the conversation, unless the model has had them as they now stand.
+fn pass_on(scope: &mut Scope, instructions: Instructions) {
     let mut in_prompt = scope.shared.setup.workspace.instructions.iter().filter(|known| known.only_for.is_empty());
-    if in_prompt.any(|known| known.path == instructions.path)
-        || scope.conversation.facts.instructions.contains_key(&instructions.path)
-    {
+    let text = Allowance { tokens: scope.window().usable() / 10 }.fit(&instructions.section()).into_owned();
+    let was_told = scope.conversation.facts.instructions.get(&instructions.path).is_some_and(|told| **told == text);
+    if was_told || in_prompt.any(|known| known.path == instructions.path) {
         return;
     }
     encoding_note(&instructions.path, &instructions.text).into_iter().for_each(|note| scope.note(note));
-    let text = Allowance { tokens: scope.window().usable() / 10 }.fit(&instructions.section()).into_owned();
     let message = Message { instructions_from: Some(instructions.path), ..Message::from_engine(text) };
     scope.record(Item::Message(Arc::new(message)));
 }

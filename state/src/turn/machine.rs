@@ -8,7 +8,7 @@ use super::repeats::Repeats;
 use super::reply::KeptReply;
 use super::written_call::is_only_a_call;
 use super::{Asking, Compacts, Stop, budget, overflow};
-use crate::conversation::{Author, Item, Message};
+use crate::conversation::{Item, Message};
 use crate::front_end::{Activity, Ending, Event};
 use crate::mode::Mode;
 use crate::request::Finish;
@@ -45,7 +45,7 @@ impl Turn {
     pub fn start(scope: &mut Scope, message: Message) -> Self {
         let planning = scope.agent.mode == Mode::Plan;
         let overview = message.overview.clone().filter(|overview| !overview.is_empty());
-        let admitted = overflow::admit(scope, Message { author: Author::User, planning, overview, ..message });
+        let admitted = overflow::admit(scope, Message { planning, overview, ..message });
         scope.emit(Event::TurnStarted);
         let compacts = Compacts::WhenDue;
         let phase = admitted.map_or_else(Phase::Over, |()| next_round(scope, compacts));

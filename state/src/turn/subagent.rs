@@ -4,7 +4,7 @@ use super::Stop;
 use super::machine::Turn;
 use crate::Input;
 use crate::agent::Agent;
-use crate::conversation::{Conversation, Message, Occasion};
+use crate::conversation::{Commands, Conversation, Message, Occasion};
 use crate::front_end::Ending;
 use crate::id::TaskId;
 use crate::mode::{Mode, Role};
@@ -18,6 +18,8 @@ pub struct Subagent {
     agent: Agent,
     conversation: Conversation,
     turn: Turn,
+    /// What the lead knew of its commands when the subagent began.
+    lead_commands: Commands,
 }
 
 impl Subagent {
@@ -27,10 +29,12 @@ impl Subagent {
         let owner = Owner::Subagent { task, call, archive, user_requests: lead.user_requests().clone() };
         let mode = if arguments.read_only { Mode::Plan } else { Mode::Work };
         let agent = Agent::new(&lead.shared.setup, model, mode, Role::Subagent, named.as_ref());
+        let lead_commands = lead.conversation.facts.commands.clone();
         let mut conversation = Conversation::default();
+        conversation.facts.commands = lead_commands.for_subagent();
         let mut scope = Scope { shared: lead.shared, agent: &agent, conversation: &mut conversation, owner: &owner };
         let turn = Turn::start(&mut scope, Message { text: arguments.task, ..Message::default() });
-        Self { task, owner, agent, conversation, turn }
+        Self { task, owner, agent, conversation, turn, lead_commands }
     }
 
     pub fn handle(&mut self, shared: &mut Shared, input: &Input) {
@@ -60,6 +64,7 @@ impl Subagent {
                 outcome.facts.push(Fact::UserSaid(words.into()));
             }
         }
+        outcome.commands = self.conversation.facts.commands.news_for_lead(&self.lead_commands);
         Some(outcome)
     }
 

@@ -3,6 +3,7 @@
 use super::machine::Turn;
 use super::subagent::Subagent;
 use super::{Stop, budget};
+use crate::call::{self, Sequence};
 use crate::conversation::Message;
 use crate::scope::{Delegation, Scope};
 use crate::{Effect, Input, Time};
@@ -13,6 +14,8 @@ pub struct Team {
     subagents: Vec<Subagent>,
     /// When the turn runs out of time. `None` if it has no limit, or has reached it.
     pub deadline: Option<Time>,
+    /// The last look at what jobs have changed, from the moment that the lead is done.
+    last_look: Option<Sequence>,
 }
 
 impl Team {
@@ -21,10 +24,22 @@ impl Team {
         if let Some(deadline) = deadline {
             scope.shared.effect(Effect::Wake(deadline));
         }
-        Self { lead: Turn::start(scope, message), subagents: Vec::new(), deadline }
+        scope.shared.job_watch.begin_turn(&scope.shared.jobs);
+        let mut team = Self { lead: Turn::start(scope, message), subagents: Vec::new(), deadline, last_look: None };
+        team.deliver(scope);
+        team
+    }
+
+    /// `None` until the turn is over, and all that it changed is recorded.
+    pub fn outcome(&self) -> Option<&Stop> {
+        self.lead.outcome().filter(|_| self.last_look.as_ref().is_some_and(Sequence::is_done))
     }
 
     pub fn handle(&mut self, scope: &mut Scope, input: &Input) {
+        if let Some(look) = &mut self.last_look {
+            look.record_look(scope, input);
+            return look.handle(scope.shared, input);
+        }
         if *input == Input::Wake && self.deadline.take_if(|deadline| scope.shared.now >= *deadline).is_some() {
             return self.stop(scope, budget::out_of_time(scope));
         }
@@ -38,7 +53,7 @@ impl Team {
         self.deliver(scope);
     }
 
-    /// Passes messages between the lead and its subagents until none is left.
+    /// Passes messages between the lead and its subagents until none is left, and winds up if the lead is done.
     fn deliver(&mut self, scope: &mut Scope) {
         loop {
             match scope.shared.delegations.pop_front() {
@@ -52,9 +67,12 @@ impl Team {
                 Some(Delegation::Changed(task, changes)) => self.lead.handle(scope, &Input::Changed(task, changes)),
                 None => match self.take_finished() {
                     Some(finished) => self.lead.handle(scope, &finished),
-                    None => return,
+                    None => break,
                 },
             }
+        }
+        if self.lead.outcome().is_some() && self.last_look.is_none() {
+            self.last_look = Some(call::end_job_watch(scope));
         }
     }
 

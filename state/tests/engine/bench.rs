@@ -1,6 +1,6 @@
 //! The smallest front end and driver. A test plays the user, the model and the tools by hand.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,6 +13,7 @@ pub use crystal_state::extension::{Extensions, Hook, HookKey, Hooks};
 pub use crystal_state::front_end::*;
 pub use crystal_state::id::*;
 pub use crystal_state::image::*;
+pub use crystal_state::instructions::Instructions;
 pub use crystal_state::launch::*;
 pub use crystal_state::mode::Mode;
 pub use crystal_state::model::*;
@@ -103,8 +104,11 @@ pub struct Bench {
     pub files: BTreeMap<PathBuf, Fingerprint>,
     /// Why `Inspect` finds that a call cannot work.
     pub problem: Option<String>,
-    /// What the next checkpoint to end finds.
-    changed_by_programs: Vec<Change>,
+    /// What `Inspect` finds for the paths in the folder of each of these files.
+    pub instructions: Vec<Instructions>,
+    /// How many checkpoints have begun and not ended, and the files as the first of them, or the last end, saw them.
+    pub checkpoints: usize,
+    checkpointed: BTreeMap<PathBuf, Fingerprint>,
     answers: VecDeque<Input>,
 }
 
@@ -134,7 +138,9 @@ impl Bench {
             usage,
             files,
             problem: None,
-            changed_by_programs: Vec::new(),
+            instructions: Vec::new(),
+            checkpoints: 0,
+            checkpointed: BTreeMap::new(),
             answers,
         };
         bench.absorb(effects);
@@ -172,9 +178,15 @@ impl Bench {
             match effect {
                 Effect::Request(id, request) => drop(self.requests.insert(*id, request.clone())),
                 Effect::CancelRequest(id) => drop(self.requests.remove(id)),
-                Effect::BeginCheckpoint(id, _) => self.answers.push_back(Input::Finished(*id, Outcome::success(""))),
+                Effect::BeginCheckpoint(id, _) => {
+                    if self.checkpoints == 0 {
+                        self.checkpointed = self.files.clone();
+                    }
+                    self.checkpoints += 1;
+                    self.answers.push_back(Input::Finished(*id, Outcome::success("")));
+                }
                 Effect::EndCheckpoint(id, _) => {
-                    let files = std::mem::take(&mut self.changed_by_programs);
+                    let files = self.end_checkpoint();
                     if !files.is_empty() {
                         self.answers.push_back(Input::Changed(*id, Changes { files, ..Changes::default() }));
                     }
@@ -192,14 +204,22 @@ impl Bench {
                             _ => Vec::new(),
                         },
                     };
+                    let is_near = |file: &&Instructions| paths.iter().any(|path| path.parent() == file.path.parent());
+                    let instructions = self.instructions.iter().filter(is_near).cloned().collect();
                     let is_write = matches!(inspection.operation, Operation::Write(_));
                     let previews = paths.iter().filter(|_| is_write).map(preview).collect();
                     self.answers.push_back(Input::Inspected(
                         *id,
-                        Findings { paths, previews, problem: self.problem.clone(), ..Findings::default() },
+                        Findings {
+                            paths,
+                            previews,
+                            instructions,
+                            problem: self.problem.clone(),
+                            ..Findings::default()
+                        },
                     ));
                 }
-                Effect::Query(id, query) => match self.store.answer(query, &self.files) {
+                Effect::Query(id, query) => match self.store.answer(query, &mut self.files) {
                     Some(found) => self.answers.push_back(Input::Found(*id, found)),
                     None => drop(self.queries.insert(*id, query.clone())),
                 },
@@ -221,6 +241,16 @@ impl Bench {
         while let Some(answer) = self.answers.pop_front() {
             self.input(answer);
         }
+    }
+
+    fn end_checkpoint(&mut self) -> Vec<Change> {
+        self.checkpoints = self.checkpoints.checked_sub(1).expect("no checkpoint has begun");
+        let (before, after) = (std::mem::replace(&mut self.checkpointed, self.files.clone()), &self.files);
+        let paths: BTreeSet<_> = before.keys().chain(after.keys()).collect();
+        let change = |path: &PathBuf| {
+            Change::new(path.clone(), before.get(path).cloned().map(file), after.get(path).cloned().map(file))
+        };
+        paths.into_iter().filter(|path| before.get(*path) != after.get(*path)).map(change).collect()
     }
 
     // The user.
@@ -327,10 +357,9 @@ impl Bench {
         self.input(Input::Finished(id, Outcome::success("Written.").with(seen)))
     }
 
-    /// A command or a hook that is running gives a file this content, or deletes it.
+    /// A command, a job or a hook gives a file this content, or deletes it.
     pub fn program_changes(&mut self, path: &str, content: Option<&str>) -> &mut Self {
-        let change = self.change(path, content);
-        self.changed_by_programs.push(change);
+        self.change(path, content);
         self
     }
 
@@ -338,14 +367,7 @@ impl Bench {
         let (path, after) = (self.launch.workspace.path.join(path), content.map(|content| Fingerprint(content.into())));
         let before = self.files.remove(&path);
         self.files.extend(after.clone().map(|after| (path.clone(), after)));
-        Change {
-            path,
-            before: before.map(file),
-            after: after.map(file),
-            diff: Diff::default(),
-            by_git: false,
-            linked: false,
-        }
+        Change::new(path, before.map(file), after.map(file))
     }
 
     // What the engine has said.

@@ -34,6 +34,11 @@ impl Store {
         self.archives.get(&main(session)).map_or(&[], Vec::as_slice)
     }
 
+    /// The archive of a session or of a subagent.
+    pub fn records(&self, archive: &ArchiveId) -> &[Record] {
+        &self.archives[archive]
+    }
+
     pub fn snapshot(&mut self, session: &SessionId) -> &mut Snapshot {
         self.snapshots.get_mut(session).expect("the session was never saved")
     }
@@ -42,7 +47,7 @@ impl Store {
         self.snapshots.contains_key(session)
     }
 
-    fn open(&self, session: &SessionId, before: Option<ItemNumber>) -> Saved {
+    pub fn open(&self, session: &SessionId, before: Option<ItemNumber>) -> Saved {
         let mut snapshot: Snapshot = serde_json::from_value(json!(self.snapshots[session])).unwrap();
         let (mut records, total) = (self.archive(session), snapshot.total);
         if let Some(item) = before {
@@ -54,7 +59,11 @@ impl Store {
         Saved { snapshot, history, damaged: 0 }
     }
 
-    pub fn answer(&mut self, query: &Query, files: &BTreeMap<PathBuf, Fingerprint>) -> Option<Result<Found, String>> {
+    pub fn answer(
+        &mut self,
+        query: &Query,
+        files: &mut BTreeMap<PathBuf, Fingerprint>,
+    ) -> Option<Result<Found, String>> {
         Some(Ok(match query {
             Query::MatchName(query::MatchName { word, base }) => Found::MatchName(NameMatches {
                 directory: Some(base.join(word)).filter(|path| self.directories.contains_key(path)),
@@ -108,6 +117,13 @@ impl Store {
                 Found::Compare(files.iter().map(|file| Change { diff: diff.clone(), ..file.clone() }).collect())
             }
             Query::Undo(query::Undo { plan, .. }) => {
+                for step in &plan.steps {
+                    if files.get(&step.path) != step.from.as_ref().and_then(FileState::content) {
+                        continue;
+                    }
+                    files.remove(&step.path);
+                    files.extend(step.to.iter().filter_map(|to| Some((step.path.clone(), to.content()?.clone()))));
+                }
                 Found::Undo(crystal_state::undo::Restoration { done: plan.steps.clone(), left: plan.left.clone() })
             }
             _ => return None,

@@ -21,7 +21,12 @@ fn started(id: u64, sandboxed: bool) -> Outcome {
 }
 
 fn ended(id: u64) -> Input {
-    Input::JobEnded(JobEnd { id, fate: "exited with status 42".into(), last_output: "Boom.\n".into() })
+    Input::JobEnded(JobEnd {
+        id,
+        fate: "exited with status 42".into(),
+        last_output: "Boom.\n".into(),
+        exit: Some(Fact::Exited(42)),
+    })
 }
 
 fn last_text(bench: &Bench) -> String {

@@ -5,6 +5,7 @@ mod files;
 mod formats;
 mod memory;
 mod recall;
+mod together;
 mod undo;
 mod undo_property;
 mod usage;

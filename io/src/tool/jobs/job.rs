@@ -126,7 +126,8 @@ impl Job {
         state.printed.finish();
         (state.end, state.terminal) = (Some(end), None);
         self.changed.notify_all();
-        JobEnd { id: self.id, fate: state.fate(), last_output: last_lines(state.printed.output.untaken()).into() }
+        let last_output = last_lines(state.printed.output.untaken()).into();
+        JobEnd { id: self.id, fate: state.fate(), last_output, exit: state.exit() }
     }
 
     pub fn is_running(&self) -> bool {
@@ -177,11 +178,7 @@ impl Job {
         let success = matches!(state.end, None | Some(Ok(Exit::Exited(0) | Exit::Cancelled)));
         let mut outcome = state.printed.take(&status, success, context.execution.allowance);
         outcome.facts.extend(state.end.iter().map(|_| Fact::JobOver(self.id)));
-        outcome.facts.extend(match state.end {
-            Some(Ok(Exit::Exited(status))) => Some(Fact::Exited(status)),
-            Some(Ok(Exit::TimedOut(limit))) => Some(Fact::TimedOut(limit.as_secs())),
-            _ => None,
-        });
+        outcome.facts.extend(state.exit());
         outcome.with(Fact::ForModel(status.into()))
     }
 
@@ -245,6 +242,14 @@ impl State {
             terminal.typed.clear();
         }
         self.unshown.clear();
+    }
+
+    fn exit(&self) -> Option<Fact> {
+        match self.end {
+            Some(Ok(Exit::Exited(status))) => Some(Fact::Exited(status)),
+            Some(Ok(Exit::TimedOut(limit))) => Some(Fact::TimedOut(limit.as_secs())),
+            _ => None,
+        }
     }
 
     fn fate(&self) -> String {

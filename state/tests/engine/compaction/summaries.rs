@@ -42,7 +42,12 @@ fn one_long_turn_keeps_its_messages_its_rules_and_its_trail_through_forgetful_su
         );
         assert!(!sent[0].contains("Survey"));
         assert_eq!(sent[0].contains("job 1: make serve"), number == 1);
-        bench.input(Input::JobEnded(JobEnd { id: 1, fate: "was stopped".into(), last_output: String::new() }));
+        bench.input(Input::JobEnded(JobEnd {
+            id: 1,
+            fate: "was stopped".into(),
+            last_output: String::new(),
+            exit: None,
+        }));
     }
     bench.golden("compaction/long_turn");
 }

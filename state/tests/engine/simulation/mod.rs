@@ -3,7 +3,12 @@
 //! `SIMULATION_TURNS=1000000` runs longer, and `SIMULATION_SEED=N` starts from another seed. A failure prints its
 //! seed and leaves a recording that `crystal replay` plays.
 
+mod context;
+mod files;
+mod guards;
 mod invariants;
+mod jobs;
+mod setup;
 mod words;
 mod world;
 
@@ -11,11 +16,30 @@ use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 use std::{env, fs};
 
+use invariants::Reached;
 use world::World;
 
 use crate::bench::*;
 
 const STEPS_PER_SEED: usize = 400;
+/// An invariant proves nothing about a stage that is never reached, so every run must reach each of these.
+const STAGES: [&str; 15] = [
+    "summaries",
+    "clearings",
+    "words that were only pointed to",
+    "instructions in a ledger",
+    "restored files",
+    "redos",
+    "jobs",
+    "lost jobs",
+    "files changed by jobs",
+    "named files",
+    "named agents",
+    "vetoes",
+    "turns that a hook began",
+    "cost limits",
+    "answers that fit a schema",
+];
 
 fn setting(name: &str, default: u64) -> u64 {
     env::var(name).map_or(default, |value| value.parse().unwrap())
@@ -32,22 +56,20 @@ fn with_seed<T>(seed: u64, run: impl FnOnce(&mut World) -> T) -> T {
 
 #[test]
 fn the_invariants_hold_whatever_happens() {
-    let (mut turns, mut summaries, mut pointers, mut seeds) = (0, 0, 0, setting("SIMULATION_SEED", 0)..);
-    let mut clearings = 0;
+    let (mut turns, mut reached, mut seeds) = (0, Reached::new(), setting("SIMULATION_SEED", 0)..);
     while turns < setting("SIMULATION_TURNS", 600) {
         with_seed(seeds.next().unwrap(), |world| {
             (0..STEPS_PER_SEED).for_each(|_| world.step());
             world.settle();
             turns += world.checker.turns;
-            summaries += world.checker.summaries;
-            clearings += world.checker.clearings;
-            pointers += world.checker.pointers;
+            world.checker.reached.iter().for_each(|(stage, times)| *reached.entry(stage).or_default() += times);
         });
     }
-    println!("{turns} turns, {summaries} summaries and {clearings} clearings, up to seed {}", seeds.start);
-    assert!(summaries * 20 > turns, "the simulation hardly compacts");
-    assert!(clearings > 0, "economy never clears");
-    assert!(pointers > 0, "the user's words never outgrow their budget");
+    println!("{turns} turns, up to seed {}: {reached:#?}", seeds.start);
+    for stage in STAGES {
+        assert!(reached.get(stage).is_some_and(|times| *times > 0), "the simulation has no {stage}");
+    }
+    assert!(reached["summaries"] * 20 > turns, "the simulation hardly compacts");
 }
 
 #[test]
