@@ -30,6 +30,23 @@ fn a_job_is_waited_for_up_to_a_pattern_and_then_to_its_end() {
 }
 
 #[test]
+fn a_wait_for_output_that_the_model_already_has_says_so_once() {
+    let bench = Bench::new();
+    passed(bench.run("bash", json!({"command": format!("echo ready; echo built; {UNTIL_GO}"), "until": "ready"})));
+    // Whether or not the first call had the second line, the model has it after this one.
+    passed(bench.job(json!({"wait": 1})));
+    assert!(passed(bench.job(json!({"until": "built", "wait": 60}))).contains("output that you already have"));
+    assert!(passed(bench.job(json!({"until": "built", "wait": 1}))).contains("nothing has matched"));
+}
+
+#[test]
+fn a_job_that_leaves_processes_running_says_so() {
+    let bench = Bench::new();
+    passed(bench.run("bash", json!({"command": "sleep 30 >/dev/null 2>&1 &", "background": true})));
+    assert!(passed(bench.job(json!({"wait": 60}))).ends_with("exited with status 0, but left processes running]"));
+}
+
+#[test]
 fn the_end_of_a_job_is_told_with_its_last_output() {
     let (bench, (sender, ended)) = (Bench::new(), mpsc::channel());
     bench.toolbox.on_job_end(move |end| sender.send(end).unwrap());

@@ -25,6 +25,10 @@ use crate::tool::throttle::Throttle;
 const NOTICE_BYTES: usize = 1_500;
 /// How far before new output a match may begin.
 const MATCH_REACH: usize = 4_096;
+/// How much of the output that the model has had is kept, in case it then waits for something that was in there.
+const DELIVERED_BYTES: usize = 32 * 1024;
+/// Such a wait may also be for the next match, as from a compiler that watches files, so it lasts this long.
+const TIME_FOR_ANOTHER_MATCH: Duration = Duration::from_secs(2);
 
 /// A command that outlives the call that started it.
 pub struct Job {
@@ -45,7 +49,11 @@ struct State {
     newest: String,
     /// The pattern that a call waits for. It is taken away when it matches.
     awaited: Option<Regex>,
+    /// The output that the model has had since its last input, and after the last match that it waited for.
+    delivered: String,
     end: Option<io::Result<Exit>>,
+    /// It has exited, but not all that it started has.
+    has_left_processes: bool,
 }
 
 struct Terminal {
@@ -100,8 +108,17 @@ impl Job {
     ) -> Arc<Self> {
         printed.output.keep();
         let newest = last_lines(printed.output.untaken()).into();
-        let state =
-            State { newest, printed, terminal, last_output: None, unshown: String::new(), awaited: None, end: None };
+        let state = State {
+            newest,
+            printed,
+            terminal,
+            last_output: None,
+            unshown: String::new(),
+            awaited: None,
+            delivered: String::new(),
+            end: None,
+            has_left_processes: false,
+        };
         let job = Arc::new(Self { id, state: Mutex::new(state), changed: Condvar::new(), cancel: Cancel::default() });
 
         let followed = job.clone();
@@ -110,7 +127,8 @@ impl Job {
                 followed.state().receive(bytes);
                 followed.changed.notify_all();
             });
-            watch.end();
+            let has_left_processes = watch.end();
+            followed.state().has_left_processes = has_left_processes;
             ended(followed.finish(end.map(|end| end.expect("a job is never detached"))));
         });
         job
@@ -154,6 +172,7 @@ impl Job {
     pub fn type_in(&self, keys: &str) -> Result<()> {
         let (id, mut state) = (self.id, self.state());
         let has_ended = state.end.is_some();
+        state.delivered.clear();
         let written = state.terminal.as_mut().map(|terminal| {
             terminal.typed += keys;
             terminal.keyboard.write_all(keys.as_bytes())
@@ -170,10 +189,15 @@ impl Job {
 
     /// Waits, and then gives the job's status with all the output that the model has not had yet.
     pub fn report(self: &Arc<Self>, context: &Context, wait: &Wait) -> Outcome {
-        let mut state = self.wait(context, wait);
-        let has_missed = state.awaited.take().is_some();
-        state.take_unfinished_line();
-        let missed = if has_missed { ", and nothing has matched `until`" } else { "" };
+        let matched_earlier = wait.pattern().is_some_and(|pattern| pattern.is_match(&self.state().delivered));
+        let shortened = matched_earlier.then(|| wait.at_most(TIME_FOR_ANOTHER_MATCH));
+        let mut state = self.wait(context, shortened.as_ref().unwrap_or(wait));
+        let missed = match (state.awaited.take(), matched_earlier) {
+            (None, _) => "",
+            (Some(_), false) => ", and nothing has matched `until`",
+            (Some(_), true) => ". `until` matches output that you already have; call again to wait for a new match",
+        };
+        state.note_delivery(wait.pattern());
         let status = format!("[Job {} {}{missed}]", self.id, state.fate());
         let success = matches!(state.end, None | Some(Ok(Exit::Exited(0) | Exit::Cancelled)));
         let mut outcome = state.printed.take(&status, success, context.execution.allowance);
@@ -235,6 +259,16 @@ impl State {
         }
     }
 
+    /// Remembers the output that the model is about to get, less all up to the last match of what it `awaited`.
+    fn note_delivery(&mut self, awaited: Option<&Regex>) {
+        let typed = self.terminal.as_ref().map(|terminal| terminal.typed.clone()).unwrap_or_default();
+        self.take_unfinished_line();
+        let text = without_echo(self.printed.output.untaken().into(), &typed);
+        push_keeping_end(&mut self.delivered, &text, DELIVERED_BYTES);
+        let matched = awaited.and_then(|pattern| pattern.find_iter(&self.delivered).last());
+        self.delivered.drain(..matched.map_or(0, |matched| matched.end()));
+    }
+
     /// Adds a prompt, or the last state of a progress bar, to the output.
     fn take_unfinished_line(&mut self) {
         if let Some(terminal) = &mut self.terminal {
@@ -255,6 +289,9 @@ impl State {
     fn fate(&self) -> String {
         match &self.end {
             None => "is running".to_owned(),
+            Some(Ok(Exit::Exited(status))) if self.has_left_processes => {
+                format!("exited with status {status}, but left processes running")
+            }
             Some(Ok(Exit::Exited(status))) => format!("exited with status {status}"),
             Some(Ok(Exit::TimedOut(limit))) => format!("was stopped by its timeout of {} s", limit.as_secs()),
             Some(Ok(Exit::Cancelled)) => "was stopped".to_owned(),

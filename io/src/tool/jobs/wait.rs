@@ -48,6 +48,12 @@ impl Wait {
         Self::Until { pattern, limit }
     }
 
+    /// A wait for the same pattern that is over after `longest`, if not sooner.
+    pub fn at_most(&self, longest: Duration) -> Self {
+        let own = if let Self::Until { limit, .. } = self { *limit } else { None };
+        Self::Until { pattern: self.pattern().cloned(), limit: Some(own.unwrap_or(longest).min(longest)) }
+    }
+
     pub fn pattern(&self) -> Option<&Regex> {
         if let Self::Until { pattern, .. } = self { pattern.as_ref() } else { None }
     }
