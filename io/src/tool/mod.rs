@@ -8,13 +8,11 @@ mod extension;
 mod inspect;
 mod jobs;
 mod mentions;
-mod output;
 mod search;
 mod text_file;
-mod throttle;
 mod toolbox;
 mod web;
 
+pub(crate) use command::Output;
 pub use context::Progress;
-pub(crate) use output::Output;
 pub use toolbox::Toolbox;

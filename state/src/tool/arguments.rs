@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Map, Value, json};
 
-use super::dialect::{self, bare};
+use super::aliases::{self, bare};
 use super::spec::{Builtin, Parameter, Shape};
 use crate::text::preview;
 
@@ -27,7 +27,7 @@ pub(super) fn unquote(value: &Value) -> Option<Value> {
 /// The arguments in the names and shapes that `tool` declares. What the model should know of that joins `remarks`.
 pub(super) fn conform(tool: &Builtin, mut arguments: Value, remarks: &mut Vec<String>) -> Result<Value, String> {
     if let Some(fields) = arguments.as_object_mut() {
-        dialect::translate(tool.name, fields, remarks);
+        aliases::translate(tool.name, fields, remarks);
     }
     let mut check = Check { tool: tool.name, dropped: BTreeSet::new() };
     let conformed = check.fields(arguments, tool.parameters)?;
@@ -62,7 +62,7 @@ impl Check {
         let values: Vec<_> = parameters.iter().map(|field| take(&mut given, field)).collect();
         // Models that must fill every field send null or "" for those that they do not mean.
         for (stray, _) in given.into_iter().filter(|(_, value)| !value.is_null() && value != "") {
-            if !dialect::is_harmless(self.tool, &stray) {
+            if !aliases::is_harmless(self.tool, &stray) {
                 return Err(format!("there is no argument {}, only {}", quoted([stray]), names()));
             }
             // So many models label every call that a remark on it would only cost tokens.
@@ -120,6 +120,6 @@ fn take(given: &mut Map<String, Value>, field: &Parameter) -> Option<Value> {
         let mut meant = given.iter().filter(|(_, value)| !value.is_null() && (may_be_empty || *value != ""));
         meant.find(|(key, _)| bare(key) == name).map(|(key, _)| key.clone())
     };
-    let key = named(&bare(field.name)).or_else(|| dialect::other_names_of(field.name).find_map(named))?;
+    let key = named(&bare(field.name)).or_else(|| aliases::other_names_of(field.name).find_map(named))?;
     given.shift_remove(&key)
 }

@@ -3,11 +3,11 @@
 //! Each tool is one file in [`builtin`], which holds its spec, its arguments, what it touches and its heading.
 
 mod access;
+mod aliases;
 mod allowance;
 mod arguments;
 pub mod builtin;
 mod definition;
-mod dialect;
 mod execution;
 mod extension;
 mod heading;
@@ -20,11 +20,11 @@ mod schema;
 mod spec;
 
 pub use access::{Access, Intent, Runs, Site, Target};
+pub(crate) use aliases::{claude_code, respell};
 pub use allowance::{Allowance, Room};
 pub use builtin::question::{Choice, Question};
 pub use builtin::{Invocation, Operation};
 pub use definition::{Equivalent, Tool};
-pub(crate) use dialect::{claude_code, respell};
 pub use execution::{Bounds, Encodings, Execution, Findings, Inspection, Preview};
 pub use extension::ExtensionCall;
 pub(crate) use extension::{MCP_CALL, MCP_PREFIX};

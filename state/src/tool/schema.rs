@@ -5,8 +5,8 @@
 
 use serde_json::Value;
 
+use super::aliases::bare;
 use super::arguments::unquote;
-use super::dialect::bare;
 
 /// A schema may refer to itself, so the forms of one value are followed only this far.
 const MOST_FORMS: usize = 32;

@@ -8,9 +8,8 @@ use crystal_state::tool::builtin::bash::Bash;
 use crystal_state::tool::{Fact, Outcome};
 
 use crate::process::Exit;
-use crate::tool::command::{self, Streams};
+use crate::tool::command::{self, Streams, Throttle};
 use crate::tool::context::{Context, Executor};
-use crate::tool::throttle::Throttle;
 
 impl Executor for Bash {
     fn run(&self, context: &Context) -> Result<Outcome> {

@@ -17,9 +17,8 @@ use super::plain_text::PlainText;
 use super::wait::{Activity, Wait, without_echo};
 use crate::Cancel;
 use crate::process::{Exit, Watch, pty};
-use crate::tool::command::{self, CommandOutput, Streams};
+use crate::tool::command::{self, CommandOutput, Streams, Throttle};
 use crate::tool::context::Context;
-use crate::tool::throttle::Throttle;
 
 /// How much of its last output comes with the news that a job has ended.
 const NOTICE_BYTES: usize = 1_500;

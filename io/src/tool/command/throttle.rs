@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use crystal_state::text::push_keeping_end;
 
-use super::context::{Context, Progress};
+use crate::tool::context::{Context, Progress};
 
 /// Passes output on a few times a second, and only the newest of it. A quick command shows nothing before its result.
 pub struct Throttle<'a> {

@@ -1,5 +1,8 @@
 //! Starting a command, and what the model is told of its output.
 
+mod output;
+mod throttle;
+
 use std::env;
 use std::io::PipeWriter;
 use std::os::fd::OwnedFd;
@@ -8,8 +11,9 @@ use anyhow::{Context as _, Result, ensure};
 use crystal_state::tool::builtin::bash::Bash;
 use crystal_state::tool::{Allowance, Outcome};
 
+pub use self::output::Output;
+pub use self::throttle::Throttle;
 use super::context::Context;
-use super::output::Output;
 use crate::process::{self, Process};
 use crate::sandbox::Confinement;
 
