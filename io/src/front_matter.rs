@@ -3,6 +3,7 @@
 use crystal_state::text::unquoted;
 use serde::Deserialize;
 
+/// The keys that Crystal uses. Each kind of file has only some of them.
 #[derive(Debug, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
 pub struct FrontMatter {
@@ -13,6 +14,9 @@ pub struct FrontMatter {
     pub user_invocable: Option<bool>,
     pub model: Option<String>,
     pub tools: Option<List>,
+    /// In an agent's file, people write this for `tools`.
+    #[serde(alias = "allowedtools")]
+    pub allowed_tools: Option<List>,
     #[serde(alias = "disallowedtools")]
     pub disallowed_tools: Option<List>,
     #[serde(alias = "permissionmode")]
@@ -36,7 +40,7 @@ impl List {
             Self::Items(items) => return items.clone(),
             Self::Text(text) => text.strip_prefix('[').and_then(|text| text.strip_suffix(']')).unwrap_or(text),
         };
-        // A comma in `Agent(a, b)` or `*.{ts,js}` parts nothing.
+        // A comma in `Agent(a, b)` or `*.{ts,js}` does not end an item.
         let mut depth = 0;
         let items = text.split(|letter| {
             depth += i64::from("({".contains(letter)) - i64::from(")}".contains(letter));
@@ -51,13 +55,14 @@ pub fn split(text: &str) -> (FrontMatter, &str) {
     let parts = text.strip_prefix("---").and_then(|rest| rest.split_once("\n---"));
     let Some((head, rest)) = parts else { return (FrontMatter::default(), text) };
     let body = rest.split_once('\n').map_or("", |(_, body)| body.trim());
-    let head: String = head.split_inclusive('\n').map(with_lower_case_key).collect();
+    let head: String = head.split_inclusive('\n').map(with_plain_key).collect();
     (serde_saphyr::from_str(&head).unwrap_or_else(|_| by_lines(&head)), body)
 }
 
-fn with_lower_case_key(line: &str) -> String {
-    let key = line.split_once(':').filter(|(key, _)| key.chars().all(|c| c.is_ascii_alphabetic() || c == '-'));
-    key.map_or(line.into(), |(key, value)| format!("{}:{value}", key.to_lowercase()))
+/// `line` with its key, if it has one, in lower case and with dashes between its words.
+fn with_plain_key(line: &str) -> String {
+    let key = line.split_once(':').filter(|(key, _)| key.chars().all(|c| c.is_ascii_alphabetic() || "-_".contains(c)));
+    key.map_or(line.into(), |(key, value)| format!("{}:{value}", key.to_lowercase().replace('_', "-")))
 }
 
 /// Published files hold much that is not YAML, such as `description: Use when: …` and `argument-hint: [a] [b]`.
@@ -78,6 +83,7 @@ fn by_lines(head: &str) -> FrontMatter {
         user_invocable: value("user-invocable").map(|on| !on.eq_ignore_ascii_case("false")),
         model: value("model"),
         tools: value("tools").map(List::Text),
+        allowed_tools: value("allowedtools").or(value("allowed-tools")).map(List::Text),
         disallowed_tools: value("disallowedtools").or(value("disallowed-tools")).map(List::Text),
         permission_mode: value("permissionmode").or(value("permission-mode")),
         paths: value("paths").map(List::Text),

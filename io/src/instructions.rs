@@ -30,6 +30,8 @@ pub struct Reader<'a> {
     root: &'a Path,
     places: &'a Places,
     guarded: PathSet,
+    /// What an `allow` rule opens outside the workspace.
+    allowed: PathSet,
     secrets: &'a Secrets,
     /// Each with its links resolved.
     seen: BTreeSet<PathBuf>,
@@ -39,7 +41,7 @@ pub struct Reader<'a> {
     pub notes: Vec<String>,
 }
 
-/// Who wrote a file, which decides how far its imports may reach.
+/// Who wrote a file, which decides how far its links and imports may reach.
 #[derive(Clone, Copy, PartialEq)]
 enum Author {
     User,
@@ -47,13 +49,20 @@ enum Author {
 }
 
 impl<'a> Reader<'a> {
-    /// `guarded` are the globs of the paths that rules deny, or want asked about.
-    pub fn new(root: &'a Path, places: &'a Places, guarded: &[String], secrets: &'a Secrets) -> Self {
+    /// `guarded` are the globs of the paths that rules deny or want asked about, and `allowed` of those that they allow.
+    pub fn new(
+        root: &'a Path,
+        places: &'a Places,
+        guarded: &[String],
+        allowed: &[String],
+        secrets: &'a Secrets,
+    ) -> Self {
         let (seen, found, notes) = Default::default();
         Self {
             root,
             places,
             guarded: PathSet::new(guarded),
+            allowed: PathSet::new(allowed),
             secrets,
             seen,
             imports: 0,
@@ -106,12 +115,10 @@ impl<'a> Reader<'a> {
     /// The `paths` in the file's front matter start from `base`.
     fn read(&mut self, file: &Path, base: &Path, author: Author) {
         let real = file.canonicalize().unwrap_or_else(|_| file.into());
-        if self.guarded.contains(file) || self.guarded.contains(&real) || !self.seen.insert(real) {
+        if self.guarded.contains(file) || self.guarded.contains(&real) || !self.seen.insert(real.clone()) {
             return;
         }
-        let is_plain_text =
-            file.extension().is_some_and(|end| end == "txt") && file::is_resolved(file) && !file.is_symlink();
-        match if is_plain_text { file::read_prose(file) } else { file::read_markdown(file) } {
+        match self.text_of(file, &real, author) {
             Ok(text) => {
                 let (matter, body) = front_matter::split(&text);
                 let base = globset::escape(&base.to_string_lossy());
@@ -121,6 +128,26 @@ impl<'a> Reader<'a> {
             }
             Err(error) => self.notes.push(format!("Skipped {}: {error}.", file.display())),
         }
+    }
+
+    /// The text of a `file` of instructions, which its links may lead to another file, the `real` one.
+    fn text_of(&self, file: &Path, real: &Path, author: Author) -> Result<String> {
+        self.check_reach(real, author)?;
+        self.secrets.look_at(real);
+        let text = file::read_prose(&file.canonicalize()?)?;
+        // A link may lead to any file of the project, such as its `.env`.
+        Ok(if real.file_name() == file.file_name() { text } else { self.secrets.mask(&text).into_owned() })
+    }
+
+    /// Fails if the file at `real` is beyond what this `author` may have sent to the model.
+    fn check_reach(&self, real: &Path, author: Author) -> Result<()> {
+        ensure!(!self.places.is_unreadable(real), "it holds credentials or private keys");
+        ensure!(
+            author == Author::User || self.places.counts_as_inside(self.root, real) || self.allowed.contains(real),
+            "it leads outside the workspace. To use it, add Read(/{}) to `allow` in config.json",
+            real.display()
+        );
+        Ok(())
     }
 
     fn add(&mut self, file: &Path, text: &str, only_for: &[String], author: Author, depth: usize) {
@@ -152,9 +179,8 @@ impl<'a> Reader<'a> {
 
     fn import(&mut self, path: &Path, real: &Path, author: Author, depth: usize) -> Result<String> {
         self.imports += 1;
-        ensure!(!self.places.is_unreadable(real), "it holds credentials or private keys");
+        self.check_reach(real, author)?;
         ensure!(!self.guarded.contains(path) && !self.guarded.contains(real), "a rule does not let it be read unasked");
-        ensure!(author == Author::User || self.places.counts_as_inside(self.root, real), "it is outside the workspace");
         ensure!(depth < DEEPEST_IMPORT, "imports are followed {DEEPEST_IMPORT} deep at most");
         let bytes = self.imported_bytes + real.metadata()?.len();
         ensure!(
@@ -171,8 +197,9 @@ impl<'a> Reader<'a> {
     }
 }
 
+/// The first of the files with these `names` that has something in it.
 fn first_of(folder: &Path, names: &[&str]) -> Option<PathBuf> {
-    names.iter().map(|name| folder.join(name)).find(|file| file.exists())
+    names.iter().map(|name| folder.join(name)).find(|file| file.metadata().is_ok_and(|metadata| metadata.len() > 0))
 }
 
 /// As in `.gitignore`, a bare name is meant at any depth.

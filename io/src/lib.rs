@@ -21,6 +21,7 @@ pub mod mcp;
 pub mod path;
 mod process;
 pub mod provider;
+mod rule_paths;
 mod sandbox;
 mod secrets;
 pub mod session_search;

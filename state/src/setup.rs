@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::answer_schema::AnswerSchema;
-use crate::approval::{Anchors, ApprovalMode, Grant, Policy, RuleList, Rules, Terms};
+use crate::approval::{ApprovalMode, Grant, Policy, RuleList, Rules, Terms};
 use crate::dial::{self, Dial};
 use crate::extension::Extensions;
 use crate::front_end::{HelperStatus, SandboxStatus, StatusBar};
@@ -170,9 +170,8 @@ impl Setup {
     }
 
     pub fn denied_paths(&self) -> Vec<String> {
-        let Workspace { path, places, rules, .. } = &self.workspace;
-        let anchors = Anchors::new(path, self.workspace.covered_root(), places);
-        RuleList::new(self.rules.deny.iter().chain(&rules.deny), anchors).reading_globs()
+        let rules = self.rules.deny.iter().chain(&self.workspace.rules.deny);
+        RuleList::new(rules, self.workspace.anchors()).reading_globs()
     }
 
     /// The model that does this job, if it is not the session's.

@@ -38,7 +38,12 @@ impl Workspace {
     /// Absolute globs of the paths that its rules and the user's `own` do not let be read unasked.
     pub fn guarded_paths(&self, own: &Rules) -> Vec<String> {
         let rules = [own, &self.rules].into_iter().flat_map(|rules| rules.deny.iter().chain(&rules.ask));
-        RuleList::new(rules, Anchors::new(&self.path, self.covered_root(), &self.places)).reading_globs()
+        RuleList::new(rules, self.anchors()).reading_globs()
+    }
+
+    /// The folders that the paths in rules start from.
+    pub fn anchors(&self) -> Anchors<'_> {
+        Anchors::new(&self.path, self.covered_root(), &self.places)
     }
 
     /// Fails if `folder` cannot be added to the workspace.

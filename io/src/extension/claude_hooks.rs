@@ -8,8 +8,8 @@ use crystal_state::text::preview;
 use super::discovery::{Discovery, Origin, Source};
 use super::program::{ClaudeForm, Needs, Program};
 use crate::foreign::claude_hooks::{self, Declared, Event};
-use crate::foreign::claude_settings;
 use crate::foreign::plugin::{Part, with_root};
+use crate::foreign::{claude_settings, read_json};
 
 const LONGEST_NAME: usize = 40;
 
@@ -19,7 +19,13 @@ impl Discovery<'_> {
         let files = claude_settings::of_folder(folder);
         let is_approved = !files.is_empty() && self.search.trusted && self.home.approves_claude_hooks(folder);
         let source = Source { origin: if is_approved { Origin::Trusted } else { Origin::Untrusted }, plugin: None };
-        files.into_iter().for_each(|file| self.claude_hooks(&Part::of_file(file), source, Some(folder)));
+        for file in files {
+            // Breaking a file during a session also ends the approval of its hooks.
+            if self.search.trusted && read_json(&file).is_err() {
+                self.note_broken_hooks(&file, Origin::Trusted);
+            }
+            self.claude_hooks(&Part::of_file(file), source, Some(folder));
+        }
     }
 
     /// `project` is the folder of the workspace whose settings hold them, if they are a workspace's.
@@ -28,9 +34,10 @@ impl Discovery<'_> {
             source.plugin.map_or(part.file.display().to_string(), |plugin| format!("the plugin {}", plugin.name));
         let file = match part.read() {
             Ok(file) => file,
-            // Reading the rules of the same file has said so.
-            Err(_) if source.plugin.is_none() => return,
-            Err(error) => return self.attempt(&part.file, |_| Err(error)),
+            Err(error) => {
+                self.note_broken_hooks(&part.file, source.origin);
+                return self.skip(&part.file, &error);
+            }
         };
         let hooks = claude_hooks::declared(&file);
         let is_in_claude_code = project.is_some() || source.origin == Origin::OtherAgent;
@@ -63,7 +70,7 @@ impl Discovery<'_> {
     }
 
     fn add_claude_hook(&mut self, hook: Declared, file: &Path, source: Source, project: Option<&Path>) {
-        let Declared { event, filter, command, arguments, timeout } = hook;
+        let Declared { event, filter, command, arguments, timeout, refuses } = hook;
         let plugin = source.plugin.map(|plugin| plugin.folder.clone());
         let folder = project.unwrap_or(&self.search.root).to_owned();
         let script = command.split_whitespace().rfind(|word| word.contains("CLAUDE_P") || word.contains("hooks/"));
@@ -78,7 +85,7 @@ impl Discovery<'_> {
             }
         };
         let needs = project.map_or(source.origin.into(), |folder| Needs::ApprovalOfHooks(folder.into()));
-        let claude = Some(ClaudeForm { name: name.clone(), event, project: folder, plugin });
+        let claude = Some(ClaudeForm { name: name.clone(), event, refuses, project: folder, plugin });
         let program = Program { words, timeout, needs, claude };
         self.others.push(("Hooks", name.clone(), file.into()));
 
@@ -91,6 +98,18 @@ impl Discovery<'_> {
         };
         if !list.contains(&hook) {
             list.push(hook);
+        }
+    }
+
+    /// If a `file` that cannot be used has a guard which would have run, every call is refused in that guard's place.
+    pub fn note_broken_hooks(&mut self, file: &Path, origin: Origin) {
+        let would_run = match origin {
+            Origin::Home | Origin::Trusted => true,
+            Origin::OtherAgent => self.imports.hooks == Some(true),
+            Origin::Untrusted => false,
+        };
+        if self.search.hooks && would_run && claude_hooks::mentions_guard(file) {
+            self.loaded.offered.hooks.broken_guard = Some(file.into());
         }
     }
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::env;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Error, Result};
 use crystal_state::extension::{CustomCommand, NamedAgent, Search, Skill};
 
 use super::Loaded;
@@ -110,7 +110,7 @@ impl<'a> Discovery<'a> {
         discovery
     }
 
-    /// The engine's word is not enough, as the files may have changed since it was told.
+    /// Whether the workspace's programs may run. Trust is checked again, as the files may have changed since it was.
     fn origin(&mut self, folders: &[&Path]) -> Origin {
         let Search { workspace, root, trusted, .. } = self.search;
         let mut executable = folders.iter().flat_map(|folder| home::executable_configuration(folder));
@@ -132,7 +132,10 @@ impl<'a> Discovery<'a> {
         let mut plugins = Vec::new();
         let is_trusted = || self.search.trusted && self.home.still_trusts(&self.search.workspace);
         for folder in claude_settings::enabled_plugins(folders, is_trusted).iter().filter(|_| self.search.plugins) {
-            self.attempt(folder, |_| plugin::at(folder).map(|plugin| plugins.extend(plugin)));
+            match plugin::at(folder) {
+                Ok(plugin) => plugins.extend(plugin),
+                Err(error) => self.skip_plugin(folder, Origin::OtherAgent, error),
+            }
         }
         plugins
     }
@@ -145,12 +148,20 @@ impl<'a> Discovery<'a> {
                 if found.is_empty() {
                     self.notes.push(format!("Skipped {}: it has no plugin.json.", folder.display()));
                 }
-                found
-                    .into_iter()
-                    .for_each(|plugin| self.attempt(&folder, |_| plugin.map(|plugin| plugins.push(plugin))));
+                for plugin in found {
+                    match plugin {
+                        Ok(plugin) => plugins.push(plugin),
+                        Err(error) => self.skip_plugin(&folder, origin, error),
+                    }
+                }
             }
         }
         plugins
+    }
+
+    fn skip_plugin(&mut self, folder: &Path, origin: Origin, error: Error) {
+        plugin::hooks_behind_broken_manifest(folder).iter().for_each(|file| self.note_broken_hooks(file, origin));
+        self.skip(folder, &error);
     }
 
     fn of_other_agents(&mut self, folders: &[&Path], plugins: &[Plugin]) {
@@ -261,10 +272,14 @@ impl<'a> Discovery<'a> {
         }
     }
 
-    /// A broken extension costs a note.
+    /// If `read` fails, the extension in `file` is skipped with a note.
     pub fn attempt(&mut self, file: &Path, read: impl FnOnce(&mut Self) -> Result<()>) {
         if let Err(error) = read(self) {
-            self.notes.push(format!("Skipped {}: {}.", file.display(), format!("{error:#}").trim_end_matches('.')));
+            self.skip(file, &error);
         }
+    }
+
+    pub fn skip(&mut self, file: &Path, error: &Error) {
+        self.notes.push(format!("Skipped {}: {}.", file.display(), format!("{error:#}").trim_end_matches('.')));
     }
 }

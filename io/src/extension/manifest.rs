@@ -120,6 +120,7 @@ impl Discovery<'_> {
         tools.retain(|tool| *tool.spec.name != name);
         tools.push(ExtensionTool {
             spec: ToolSpec { name: name.as_str().into(), description: description.into(), parameters: entry.schema },
+            written_names: Vec::new(),
             in_plan: catalogs.contains(&Catalog::Plan),
             in_work: catalogs.contains(&Catalog::Work),
         });
@@ -129,12 +130,7 @@ impl Discovery<'_> {
     }
 
     pub fn hooks(&mut self, file: &Path, source: Source) -> Result<()> {
-        self.read_hooks(file, source).inspect_err(|_| {
-            let text = read_text(file).ok().flatten().unwrap_or_default().to_lowercase();
-            if text.contains("beforecall") || text.contains("pretooluse") {
-                self.loaded.offered.hooks.broken_guard = Some(file.into());
-            }
-        })
+        self.read_hooks(file, source).inspect_err(|_| self.note_broken_hooks(file, source.origin))
     }
 
     fn read_hooks(&mut self, file: &Path, source: Source) -> Result<()> {

@@ -16,7 +16,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::discovery::Origin;
-use crate::foreign::claude_hooks::{self, Event};
+use crate::foreign::claude_hooks::{self, Event, Refuses};
 use crate::home::{Home, KEEP_PYTHON_TIDY};
 use crate::path::expand_tilde;
 use crate::process::{self, Exit, Process};
@@ -61,6 +61,7 @@ impl From<Origin> for Needs {
 pub struct ClaudeForm {
     pub name: String,
     pub event: Event,
+    pub refuses: Refuses,
     pub project: PathBuf,
     pub plugin: Option<PathBuf>,
 }
@@ -115,7 +116,7 @@ pub fn check_trust(home: &Home, workspace: &Path) -> Result<()> {
     Ok(())
 }
 
-/// What is to hand during one call, or at the end of one turn.
+/// Runs programs for one call, or for the end of one turn.
 pub struct Runner<'a> {
     pub home: &'a Home,
     pub secrets: &'a Secrets,
@@ -166,7 +167,8 @@ impl Runner<'_> {
         log.rewind()?;
         log.take(LONGEST_ANSWER as u64).read_to_end(&mut stderr)?;
         let [stdout, stderr] = [&stdout, &stderr].map(|bytes| String::from_utf8_lossy(bytes));
-        let mut outcome = claude_hooks::outcome(&form.name, form.event, status, stdout.trim(), stderr.trim());
+        let mut outcome =
+            claude_hooks::outcome(&form.name, form.event, form.refuses, status, stdout.trim(), stderr.trim());
         if outcome.success && form.event == Event::BeforeCall {
             outcome = claude_hooks::refusal_of_rewritten(&stdout, &input["tool_input"]).unwrap_or(outcome);
         }

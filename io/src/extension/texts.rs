@@ -29,7 +29,7 @@ const FILES: [(&str, Purpose); 4] = [
 const LONGEST_NAME: usize = 64;
 const LONGEST_DESCRIPTION: usize = 1_024;
 const SUMMARY_LENGTH: usize = 80;
-/// How many group folders may lie above a skill's own, and one.
+/// How far below `skills/` the folder of a skill may lie.
 const DEEPEST_SKILL: usize = 5;
 /// The tools of a subagent that its file may try to limit, as in `Bash(git diff:*)`.
 const LIMITABLE_TOOLS: [&str; 6] = ["Bash", "Read", "Edit", "Write", "WebFetch", "Skill"];
@@ -50,6 +50,7 @@ impl Discovery<'_> {
 
     pub fn attachment(&mut self, name: String, folder: &Path, origin: Origin) -> Result<()> {
         let AttachmentSettings { enabled, order } = self.read(&folder.join("prompt.json"))?;
+        named_entries(folder).values().try_for_each(|file| self.check_link(file, origin))?;
         let mut texts = texts(folder)?;
         if origin != Origin::Home && texts.remove(&Purpose::Review).is_some() {
             self.notes
@@ -84,6 +85,7 @@ impl Discovery<'_> {
     }
 
     fn skill(&mut self, file: &Path, folder: PathBuf, source: Source) -> Result<()> {
+        self.check_link(file, source.origin)?;
         let text = self.markdown(file)?;
         let (matter, body) = front_matter::split(&text);
         let name = own_name(&matter, file.parent().and_then(Path::file_name))?;
@@ -134,6 +136,7 @@ impl Discovery<'_> {
     /// Reads the agent that `path` is, or those under it.
     pub fn agents(&mut self, path: &Path, source: Source) {
         self.each(path, "agent.json", |discovery, name, file| {
+            discovery.check_link(&file.with_file_name("prompt.md"), source.origin)?;
             discovery.agents.put(name, shelved(crystal_code::agent(file)?, file, source));
             Ok(())
         });
@@ -144,16 +147,14 @@ impl Discovery<'_> {
                 }
                 return Ok(());
             }
-            let mut agent = NamedAgent {
+            let agent = NamedAgent {
                 description: description(matter, body, LONGEST_DESCRIPTION)?,
                 prompt: body.into(),
-                tools: matter.tools.as_ref().map(List::items),
+                tools: matter.tools.as_ref().or(matter.allowed_tools.as_ref()).map(List::items),
                 disallowed_tools: matter.disallowed_tools.as_ref().map(List::items).unwrap_or_default(),
+                read_only: matter.permission_mode.as_ref().is_some_and(|mode| mode.eq_ignore_ascii_case("plan")),
                 model: matter.model.clone().filter(|model| !model.is_empty() && !model.eq_ignore_ascii_case("inherit")),
             };
-            if matter.permission_mode.as_ref().is_some_and(|mode| mode.eq_ignore_ascii_case("plan")) {
-                agent.disallowed_tools.extend(["Write".into(), "Edit".into()]);
-            }
             let is_limited =
                 |tool: &&String| tool.split_once('(').is_some_and(|(name, _)| LIMITABLE_TOOLS.contains(&name));
             if let Some(limited) = agent.tools.iter().flatten().find(is_limited) {
@@ -186,6 +187,17 @@ impl Discovery<'_> {
                 });
             }
         }
+    }
+
+    /// Fails if a workspace's `file` is a link to some other document of the user's, which the model would be sent.
+    ///
+    /// A link to a file of the same name is a skill or a prompt that several projects share.
+    fn check_link(&self, file: &Path, origin: Origin) -> Result<()> {
+        let is_foreign = |real: PathBuf| !real.starts_with(&self.search.root) && real.file_name() != file.file_name();
+        let is_of_workspace = matches!(origin, Origin::Trusted | Origin::Untrusted);
+        let leads_out = is_of_workspace && file.is_symlink() && file.canonicalize().is_ok_and(is_foreign);
+        ensure!(!leads_out, "it is a link to a file of another name outside the workspace");
+        Ok(())
     }
 
     fn markdown(&mut self, file: &Path) -> io::Result<String> {

@@ -1,6 +1,7 @@
 //! Reading and writing files. Their modes, owners and links, which differ between systems, are dealt with here.
 
 mod attributes;
+mod lookout;
 pub mod private;
 mod replace;
 mod stamp;
@@ -13,6 +14,7 @@ use std::path::{Path, PathBuf};
 
 use encoding_rs::UTF_8;
 use ignore::WalkBuilder;
+pub use lookout::Lookout;
 pub use replace::{is_draft, put_back, replace, replace_private, sweep_drafts};
 pub use stamp::Stamp;
 

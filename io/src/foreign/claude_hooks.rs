@@ -1,5 +1,6 @@
 //! Hooks in Claude Code's form: how they are declared, and what their exit status and output mean.
 
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -8,12 +9,18 @@ use crystal_state::tool::{Fact, HookWish, Outcome};
 use serde_json::Value;
 
 use super::one_or_many;
+use crate::file;
 
 const USUAL_TIME: Duration = Duration::from_secs(600);
-/// The exit status with which a hook objects. Any other failure stops nothing.
+/// The exit status with which a hook objects.
 const OBJECTS: i32 = 2;
 /// How many lines of a hook's output are tried as the start of its JSON.
 const MOST_FALSE_STARTS: usize = 20;
+/// From this status on, it is the shell that reports a program as missing, not executable or killed.
+const NOT_RUN: i32 = 126;
+/// What shells and interpreters print when a script, or something that it needs, cannot be loaded.
+const SIGNS_OF_NOT_RUN: [&str; 6] =
+    ["command not found", ": not found", "Cannot find module", "ModuleNotFoundError", "LoadError", "SyntaxError"];
 const EVENTS: [(&str, Event); 4] = [
     ("PreToolUse", Event::BeforeCall),
     ("PostToolUse", Event::AfterCall),
@@ -29,6 +36,17 @@ pub enum Event {
     TurnEnd,
 }
 
+/// Which failures of a hook before a call refuse that call. `onFailure` chooses.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Refuses {
+    /// `continue`: only an objection does.
+    Never,
+    /// Published guards often end in a `grep` that exits with 1 when all is well, so not every failure counts.
+    IfNotRun,
+    /// `block`: any status but 0 does.
+    OnAnyFailure,
+}
+
 /// One entry of a `hooks` object.
 pub struct Declared {
     pub event: Event,
@@ -37,6 +55,13 @@ pub struct Declared {
     pub command: String,
     pub arguments: Option<Vec<String>>,
     pub timeout: Duration,
+    pub refuses: Refuses,
+}
+
+/// Whether a file of hooks, which need not be valid JSON, seems to have one that checks calls.
+pub fn mentions_guard(file: &Path) -> bool {
+    let text = file::read_text(file).ok().flatten().unwrap_or_default().to_lowercase().replace(['_', '-'], "");
+    text.contains("beforecall") || text.contains("pretooluse")
 }
 
 /// Each hook of a file of settings or of a plugin's `hooks.json`, or why it cannot run, beside the name of its event.
@@ -57,18 +82,31 @@ fn read(name: &str, matcher: &Value, entry: &Value) -> Result<Declared> {
     ensure!(entry["type"].as_str().is_none_or(|kind| kind == "command"), "its `type` is not `command`");
     ensure!(entry["async"] != true && entry["asyncRewake"] != true, "it is meant to run in the background");
     let command = entry["command"].as_str().context("it has no `command`")?.into();
-    let condition = entry["if"].as_str().map(str::parse).transpose().map_err(anyhow::Error::msg)?;
-    let filter = ClaudeFilter::new(matcher.as_str().unwrap_or_default(), condition, name == "PostToolUseFailure");
+    let matchers: Vec<_> = one_or_many(matcher).iter().filter_map(Value::as_str).collect();
+    let filter = read_filter(&matchers.join("|"), &entry["if"], name == "PostToolUseFailure");
+    // A guard had better see too many calls than none.
+    let filter = if event == Event::BeforeCall { filter.unwrap_or_default() } else { filter? };
     let words =
         |words: &Vec<Value>| words.iter().map(|word| word.as_str().map_or(word.to_string(), String::from)).collect();
     let seconds = entry["timeout"].as_f64().filter(|seconds| (0.001..=86_400.0).contains(seconds));
     Ok(Declared {
         event,
-        filter: filter.ok().context("its `matcher` is not a regular expression that Crystal can read")?,
+        filter,
         command,
         arguments: entry["args"].as_array().map(words),
         timeout: seconds.map_or(USUAL_TIME, Duration::from_secs_f64),
+        refuses: match entry["onFailure"].as_str() {
+            Some("continue") => Refuses::Never,
+            Some("block") => Refuses::OnAnyFailure,
+            _ => Refuses::IfNotRun,
+        },
     })
+}
+
+fn read_filter(matcher: &str, condition: &Value, sees_failures: bool) -> Result<ClaudeFilter> {
+    let condition = condition.as_str().map(str::parse).transpose().map_err(anyhow::Error::msg)?;
+    let filter = ClaudeFilter::new(matcher, condition, sees_failures);
+    filter.ok().context("its `matcher` is not a regular expression that Crystal can read")
 }
 
 /// `script` with quotes around each variable for a folder that has none, so that the folder's name may hold a space.
@@ -105,7 +143,7 @@ fn answer_in(stdout: &str) -> Value {
 }
 
 /// What comes of the hook of this `name`, which exited with `status`.
-pub fn outcome(name: &str, event: Event, status: i32, stdout: &str, stderr: &str) -> Outcome {
+pub fn outcome(name: &str, event: Event, refuses: Refuses, status: i32, stdout: &str, stderr: &str) -> Outcome {
     let said = answer_in(stdout);
     let specific = &said["hookSpecificOutput"];
     let text = |value: &Value| value.as_str().map(str::trim).filter(|text| !text.is_empty()).map(String::from);
@@ -114,11 +152,19 @@ pub fn outcome(name: &str, event: Event, status: i32, stdout: &str, stderr: &str
     let reason = reason.unwrap_or_else(|| if stderr.is_empty() { "It gave no reason.".into() } else { stderr.into() });
     let is_halted = said["continue"] == false;
     let objects = status == OBJECTS || said["decision"] == "block" || specific["permissionDecision"] == "deny";
+    let has_broken_down = match refuses {
+        Refuses::Never => false,
+        Refuses::IfNotRun => status >= NOT_RUN || SIGNS_OF_NOT_RUN.iter().any(|sign| stderr.contains(sign)),
+        Refuses::OnAnyFailure => status != 0,
+    };
 
     let wishing = |wish| Outcome::success("").with(Fact::Hook(wish));
     let mut outcome = match event {
         Event::BeforeCall if objects || is_halted => Outcome::failure(reason),
         Event::BeforeCall if specific["permissionDecision"] == "ask" => wishing(HookWish::Ask(reason)),
+        Event::BeforeCall if has_broken_down => Outcome::failure(format!(
+            "It could not check the call (status {status}). Tell the user, who must mend or remove the hook.\n{stderr}"
+        )),
         Event::AfterCall if objects || is_halted => Outcome::success(reason),
         Event::TurnEnd if objects && !is_halted => wishing(HookWish::GoOn(reason)),
         _ if status != 0 => wishing(HookWish::Note(format!("The hook `{name}` failed with status {status}. {stderr}"))),

@@ -157,6 +157,7 @@ pub fn agent(manifest: &Path) -> Result<NamedAgent> {
         prompt: file::read_markdown(&manifest.with_file_name("prompt.md")).context("prompt.md")?.into(),
         tools: said["tools"].as_array().map(names),
         disallowed_tools: Vec::new(),
+        read_only: false,
         model: text("model")
             .map(|model| text("provider").map_or(model.clone(), |provider| format!("{provider}/{model}"))),
     })

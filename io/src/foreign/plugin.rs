@@ -44,6 +44,13 @@ impl Part {
     }
 }
 
+/// The files that may declare the hooks of the plugin at `folder`, if its manifest is not JSON.
+pub fn hooks_behind_broken_manifest(folder: &Path) -> Vec<PathBuf> {
+    let is_broken = MANIFESTS.iter().any(|name| read_json(&folder.join(name)).is_err());
+    let names = MANIFESTS.iter().chain(&["hooks/hooks.json", "hooks.json"]);
+    names.filter(|_| is_broken).map(|name| folder.join(name)).collect()
+}
+
 /// The plugin that `folder` is, or those that it holds as a marketplace. It may be neither.
 pub fn all_in(folder: &Path) -> Result<Vec<Result<Plugin>>> {
     let marketplace = folder.join(MARKETPLACE);

@@ -38,10 +38,10 @@ impl Home {
     ///
     /// They need no trust, as they can only take rights away.
     fn rules_of(&self, folders: &[&Path], workspace: &Path, notes: &mut Vec<String>) -> Result<Rules> {
-        let mut rules = claude_settings::rules(&claude_settings::of_user(), notes);
+        let mut rules = claude_settings::rules(&claude_settings::of_user(), notes)?;
         for folder in folders {
             let own = self.rules_in(&folder.join(".crystal").join(CONFIG), notes)?;
-            let claude = claude_settings::rules(&claude_settings::of_folder(folder), notes);
+            let claude = claude_settings::rules(&claude_settings::of_folder(folder), notes)?;
             // The repository's `./secrets` stays closed when Crystal is started in one of its packages.
             let as_meant =
                 |rule: Rule| rule.starting_from(folder).filter(|_| *folder != workspace).into_iter().chain([rule]);

@@ -96,11 +96,10 @@ impl Inventory {
     /// Each rule in force, with its list.
     fn rules(&self) -> Vec<(String, PathBuf)> {
         let mut files = vec![(self.settings.rules(), self.home.path().join(CONFIG))];
-        files.extend(
-            self.claude_settings()
-                .into_iter()
-                .map(|file| (claude_settings::rules(std::slice::from_ref(&file), &mut Vec::new()), file)),
-        );
+        for file in self.claude_settings() {
+            let rules = claude_settings::rules(std::slice::from_ref(&file), &mut Vec::new());
+            files.extend(rules.ok().map(|rules| (rules, file)));
+        }
         for folder in self.home.own_folders(self.workspace.root(), &self.workspace.path) {
             let file = folder.join(".crystal").join(CONFIG);
             files.extend(self.home.rules_in(&file, &mut Vec::new()).ok().map(|rules| (rules, file)));

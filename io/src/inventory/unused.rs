@@ -82,11 +82,15 @@ impl Inventory {
                 unused.push(format!("{}: {reason}.", file.display()));
             }
         };
-        listed
-            .iter()
-            .for_each(|file| name(file, "it is empty, or another file comes first. That one can import it with @PATH"));
+        listed.iter().for_each(|file| {
+            name(file, "it is empty or skipped, or another file comes first and could import it with @PATH")
+        });
         let mut folders = self.home.own_folders(self.workspace.root(), &self.workspace.path);
         folders.iter().for_each(|folder| name(&folder.join(".codex/config.toml"), SERVERS));
+        for folder in self.workspace.root().ancestors().skip(1) {
+            let reason = "it is above the project. Your own instructions can import it with @PATH";
+            INSTRUCTIONS.iter().for_each(|file| name(&folder.join(file), reason));
+        }
         let user = env::home_dir();
         folders.extend(user.as_deref());
         for folder in folders {

@@ -64,6 +64,7 @@ struct Entry {
     headers: BTreeMap<String, Word>,
     timeout_seconds: Option<u64>,
     disabled: bool,
+    enabled: Option<bool>,
     oauth: OAuthClient,
     enabled_tools: Option<Vec<String>>,
     disabled_tools: Vec<String>,
@@ -105,7 +106,7 @@ impl Definition {
             entry.retain(|key, _| !FOREIGN_KEYS.contains(&key.as_str()));
         }
         let entry: Entry = document::read(&entry, notes)?;
-        if entry.disabled {
+        if entry.disabled || entry.enabled == Some(false) {
             return Ok(None);
         }
         ensure!(

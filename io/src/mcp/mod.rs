@@ -17,7 +17,7 @@ use std::time::Duration;
 
 use anyhow::{anyhow, bail, ensure};
 use crossbeam_channel::{Receiver, Sender};
-use crystal_state::extension::{CustomCommand, ExtensionTool, ServerStatus, fit_schema, mcp_name};
+use crystal_state::extension::{CustomCommand, ExtensionTool, ServerStatus, fit_schema, mcp_name, written_mcp_names};
 use crystal_state::text::{head_and_end, preview};
 use crystal_state::tool::{Outcome, ToolSpec};
 pub use definition::{Definition, Endpoint};
@@ -258,12 +258,14 @@ impl Shared {
                 }
             }
             if !names.contains_key(&name) {
+                let written_names = written_mcp_names(&self.name, &own_name);
                 names.insert(name.clone(), if is_own { Served::Tool(own_name) } else { Served::Resources });
                 let description = listed["description"].as_str().unwrap_or_default();
                 let description = head_and_end(description, LONGEST_DESCRIPTION, |_| "…".into()).into();
                 let in_plan = listed["annotations"]["readOnlyHint"] == true;
                 tools.push(ExtensionTool {
                     spec: ToolSpec { name: name.into(), description, parameters },
+                    written_names,
                     in_plan,
                     in_work: true,
                 });

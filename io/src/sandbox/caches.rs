@@ -64,6 +64,33 @@ const CACHES: &[Cache] = &[
 const CACHE_VARIABLES: &[&str] =
     &["CARGO_TARGET_DIR", "CCACHE_DIR", "GOCACHE", "GOMODCACHE", "NPM_CONFIG_CACHE", "PIP_CACHE_DIR", "SCCACHE_DIR"];
 
+/// A folder in the home that a tool cannot work without, and that must stay closed, as the tool runs what lies in it.
+struct StandIn {
+    /// The variable that moves the folder.
+    variable: &'static str,
+    /// The usual folder, if the tool makes do with only reading it once it exists.
+    unless_exists: Option<&'static str>,
+}
+
+const STAND_INS: &[StandIn] = &[
+    StandIn { variable: "IPYTHONDIR", unless_exists: None },
+    StandIn { variable: "JUPYTER_RUNTIME_DIR", unless_exists: None },
+    StandIn { variable: "MPLCONFIGDIR", unless_exists: Some("~/.config/matplotlib") },
+];
+
+/// The variables that give such tools a folder in the user's cache, unless the user has chosen one.
+pub fn stand_ins(user: &User) -> impl Iterator<Item = (&'static str, PathBuf)> {
+    let cache = user.path_in("XDG_CACHE_HOME").unwrap_or_else(|| user.expand("~/.cache"));
+    let is_needed = |StandIn { variable, unless_exists }: &&StandIn| {
+        user.path_in(variable).is_none() && !unless_exists.is_some_and(|folder| user.expand(folder).exists())
+    };
+    let folders = STAND_INS
+        .iter()
+        .filter(is_needed)
+        .map(move |StandIn { variable, .. }| (*variable, cache.join(format!("crystal-{}", variable.to_lowercase()))));
+    folders.filter(|(_, folder)| folder.is_absolute())
+}
+
 /// All that a build may write to, whether or not it exists.
 pub fn all(user: &User) -> impl Iterator<Item = PathBuf> {
     let parts = CACHES.iter().flat_map(|cache| cache.parts(user).map(|(path, _)| path));

@@ -72,6 +72,10 @@ const STORES: &[Stores] = &[
     Stores { folder: "~/.docker", variable: Some("DOCKER_CONFIG"), names: &["config.json"] },
 ];
 
+/// The files with the keys themselves, in those stores that are folders with settings in them too.
+const LINKED_KEYS: &[&str] =
+    &["~/.aws/credentials", "~/.config/gh/hosts.yml", "~/.config/rclone/rclone.conf", "~/.kube/config"];
+
 /// The variables that name a store itself.
 const STORE_VARIABLES: &[&str] = &[
     "AWS_SHARED_CREDENTIALS_FILE",
@@ -99,7 +103,8 @@ pub fn stores(user: &User, project: &Path) -> Vec<PathBuf> {
     // `NETRC=/dev/null` is a way to have none.
     stores.retain(|store| !store.starts_with("/dev"));
 
-    // A key may be a link to a file kept somewhere else.
+    // A key may be a link to a file kept somewhere else, as it is with a manager of dotfiles.
+    stores.extend(LINKED_KEYS.iter().map(|key| user.expand(key)).filter(|key| key.is_symlink()));
     let keys = file::entries(&user.expand("~/.ssh")).map(|key| key.path());
     stores.extend(keys.filter(|key| key.is_symlink() && !Places::is_public(key)));
     stores

@@ -6,6 +6,8 @@ use crystal_state::approval::{PathSet, Places};
 use crystal_state::tool::Bounds;
 use ignore::WalkBuilder;
 
+use crate::rule_paths::fixed_start;
+
 /// How many entries are looked at for one rule with wildcards. What lies beyond is still refused by name.
 const MOST_ENTRIES: usize = 100_000;
 
@@ -24,8 +26,7 @@ pub fn paths(bounds: &Bounds, places: &Places) -> Vec<PathBuf> {
     let mut paths = Vec::new();
     for glob in &bounds.denied {
         let denied = PathSet::new(std::slice::from_ref(glob));
-        let has_no_wildcard = |part: &&std::ffi::OsStr| !part.to_string_lossy().contains(['*', '?', '[', '{']);
-        let base: PathBuf = Path::new(glob).iter().take_while(has_no_wildcard).collect();
+        let base = fixed_start(glob);
         // Closing all that there is would keep even the shell from starting.
         if base.parent().is_none() || !is_closable(&base) {
             continue;

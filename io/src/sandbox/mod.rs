@@ -72,7 +72,8 @@ impl Sandboxes {
             made.insert(workspace.to_owned(), Sandbox::new(places, self.network)?);
         }
         made.get_mut(workspace).expect("it has just been made").confine(command, places)?;
-        Ok(Confinement { git: Some(self.guards.watch(root, &bounds.added)), put_back: None, network: self.network })
+        command.envs(self.finder.stand_ins());
+        Ok(Confinement { git: Some(self.guards.watch(script, root, bounds)), put_back: None, network: self.network })
     }
 
     /// Takes git's hooks and configuration as they are now for the user's own. It follows every call outside the

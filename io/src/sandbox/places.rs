@@ -52,9 +52,12 @@ impl PlaceFinder {
         let servers = plugins.flat_map(|plugin| ["mcp.json", ".mcp.json"].map(|name| plugin.path().join(name)));
         let own_keys =
             real(own_keys.into_iter().chain(servers.filter(|file| file.exists())).chain(self.key_files.clone()));
+        let stores = credentials::stores(&self.user, &root);
         let mut opened = named(&self.settings.readable);
+        // A file in an opened store may be a link to somewhere else.
+        opened.extend(real(stores.iter().filter(|store| opened.iter().any(|open| store.starts_with(open))).cloned()));
         opened.retain(|path| !fenced.iter().chain(&own_keys).any(|closed| closed.starts_with(path)));
-        let secret = [real(credentials::stores(&self.user, &root)), own_keys].concat();
+        let secret = [real(stores), own_keys].concat();
 
         let temporary = real(TEMPORARY.iter().map(PathBuf::from).chain(self.user.path_in("TMPDIR")));
         let repository = [root.clone()].into_iter().chain(git_folder(&root));
@@ -84,6 +87,11 @@ impl PlaceFinder {
     pub fn prepare(&self, workspace: &Path, script: &str) {
         let _ = private::create_folder(&self.home.outputs_of(workspace));
         caches::make_missing(&self.user, &self.root(workspace), script);
+    }
+
+    /// The variables that send tools to a folder which they may write to, in place of their own in the home.
+    pub fn stand_ins(&self) -> impl Iterator<Item = (&'static str, PathBuf)> {
+        caches::stand_ins(&self.user)
     }
 
     fn root(&self, workspace: &Path) -> PathBuf {

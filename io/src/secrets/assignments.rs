@@ -18,13 +18,17 @@ pub fn of_dotenv(text: &str) -> impl Iterator<Item = Assignment<'_>> {
     static LINE: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
             r#"(?mRx) ^ [\ \t\#]* (?: export [\ \t]+ )? ([A-Za-z0-9_.-]+) [\ \t]* (?: = | :[\ \t] ) [\ \t]*
-               (?: "((?: [^"\\] | \\. )*)" | '([^']*)' | ([^\r\n]*) )"#,
+               (?: "((?: [^"\\] | \\. )*)" | '([^']*)' | `([^`]*)` | ([^\r\n]*) )"#,
         )
     });
     LINE.captures_iter(text).filter_map(|captures| {
         let assignment = assignment(text, &captures)?;
-        let is_bare = captures.get(4).is_some();
-        let value = if is_bare { assignment.value.split(" #").next()?.trim_end() } else { assignment.value };
+        let is_bare = captures.get(5).is_some();
+        let value = if is_bare {
+            assignment.value.split(" #").next()?.split("\t#").next()?.trim_end()
+        } else {
+            assignment.value
+        };
         Some(Assignment { value, ..assignment })
     })
 }

@@ -1,6 +1,6 @@
 //! Where the user's secrets are kept: the environment, `.env` files and the settings of package managers.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
@@ -8,7 +8,7 @@ use super::assignments::{self, Assignment};
 use super::private_keys;
 use super::scanner::Known;
 use super::values::{is_secret_name, named_secret, unnamed_secret, url_secrets};
-use crate::file::{self, Stamp};
+use crate::file::{self, Lookout, Stamp};
 use crate::path::repository_root;
 
 /// The settings that tools need, and which stay readable although they may hold a password.
@@ -17,6 +17,8 @@ const USER_SETTINGS: &[&str] = &[
     ".bunfig.toml",
     ".cache/huggingface/stored_tokens",
     ".cargo/config.toml",
+    ".claude/settings.json",
+    ".codex/config.toml",
     ".composer/auth.json",
     ".condarc",
     ".config/composer/auth.json",
@@ -41,6 +43,7 @@ const SETTINGS_VARIABLES: &[&str] = &["NPM_CONFIG_USERCONFIG", "npm_config_userc
 /// The names of such files in a project, in lower case.
 const PROJECT_SETTINGS: &[&str] = &[
     ".git-credentials",
+    ".mcp.json",
     ".netrc",
     ".npmrc",
     ".pypirc",
@@ -50,18 +53,15 @@ const PROJECT_SETTINGS: &[&str] = &[
     "credentials",
     "credentials.toml",
     "gradle.properties",
+    "mcp.json",
     "nuget.config",
     "pip.conf",
+    "settings.local.json",
     "uv.toml",
 ];
 /// A `.env` file with one of these in its name holds only placeholders.
 const TEMPLATES: &[&str] = &["dist", "example", "sample", "template"];
 
-/// How many of a repository's folders are searched for such files at the first look, the shallowest first.
-const MOST_SEARCHED: usize = 10_000;
-/// How many of those are watched for new ones. A file that appears further down is learned when a call names it or
-/// `grep` finds it.
-const MOST_WATCHED: usize = 64;
 /// These hold what others wrote or what a build made.
 const SKIPPED_FOLDERS: &[&str] = &[
     ".cache",
@@ -128,33 +128,40 @@ pub struct Sources {
     environment: Vec<(OsString, OsString)>,
     home: Option<PathBuf>,
     files: BTreeMap<PathBuf, (Kind, Option<Stamp>)>,
-    /// The workspaces that have had their first look.
-    searched: BTreeSet<PathBuf>,
-    /// Each folder that is watched, with its subfolders when it was last listed.
-    folders: BTreeMap<PathBuf, (Option<Stamp>, Vec<PathBuf>)>,
+    /// A file that it misses is learned when a call names it or `grep` finds it.
+    lookout: Lookout,
 }
 
 impl Sources {
     pub fn new(environment: impl IntoIterator<Item = (OsString, OsString)>) -> Self {
         let environment = environment.into_iter().collect();
-        Self { environment, home: None, files: BTreeMap::new(), searched: BTreeSet::new(), folders: BTreeMap::new() }
+        Self { environment, home: None, files: BTreeMap::new(), lookout: Lookout::default() }
     }
 
     /// The secrets that are new since the last look.
     pub fn look_around(&mut self, workspace: &Path) -> Vec<Known> {
         let mut secrets = self.read_environment();
         let root = repository_root(workspace, self.home.as_deref()).unwrap_or(workspace);
-        self.watch(root.join(".git/config"), Kind::Settings);
-        let mut waiting: VecDeque<_> =
-            workspace.ancestors().take_while(|folder| folder.starts_with(root)).map(PathBuf::from).collect();
-        let most = if self.searched.insert(workspace.to_owned()) { MOST_SEARCHED } else { MOST_WATCHED };
-        for number in 0..most {
-            let Some(folder) = waiting.pop_front() else { break };
-            let subfolders = if number < MOST_WATCHED { self.list_if_changed(folder) } else { self.list(&folder) };
-            // The folders on the way to the workspace were first in line.
-            let subfolders = subfolders.into_iter().filter(|folder| !workspace.starts_with(folder));
-            waiting.extend(subfolders.take(most.saturating_sub(waiting.len())));
-        }
+        let files = &mut self.files;
+        self.lookout.look(root, workspace, |entry| {
+            let name = entry.file_name();
+            let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
+            let is_skipped = SKIPPED_FOLDERS.iter().any(|skipped| name == *skipped);
+            let found = match is_folder {
+                // The address of a remote may hold a password.
+                true if name == ".git" => Some((entry.path().join("config"), Kind::Settings)),
+                // A build often copies the project's `.env` beside its output.
+                true if is_skipped => Some((entry.path().join(".env"), Kind::Dotenv)).filter(|(file, _)| file.exists()),
+                true => None,
+                false => {
+                    Kind::of(name.as_ref()).filter(|kind| *kind != Kind::PrivateKeys).map(|kind| (entry.path(), kind))
+                }
+            };
+            if let Some((file, kind)) = found {
+                files.entry(file).or_insert((kind, None));
+            }
+            is_folder && !is_skipped
+        });
         secrets.extend(self.files.iter_mut().flat_map(|(file, (kind, seen))| read_if_changed(file, *kind, seen)));
         secrets
     }
@@ -184,31 +191,6 @@ impl Sources {
 
     fn watch(&mut self, file: PathBuf, kind: Kind) {
         self.files.entry(file).or_insert((kind, None));
-    }
-
-    /// Watches the files in `folder` that hold secrets, and returns its subfolders.
-    fn list(&mut self, folder: &Path) -> Vec<PathBuf> {
-        let mut subfolders = Vec::new();
-        for entry in file::entries(folder) {
-            let name = entry.file_name();
-            if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                let kind = Kind::of(name.as_ref()).filter(|kind| *kind != Kind::PrivateKeys);
-                kind.into_iter().for_each(|kind| self.watch(entry.path(), kind));
-            } else if !SKIPPED_FOLDERS.iter().any(|skipped| name == *skipped) {
-                subfolders.push(entry.path());
-            }
-        }
-        subfolders
-    }
-
-    fn list_if_changed(&mut self, folder: PathBuf) -> Vec<PathBuf> {
-        let stamp = Stamp::of_target(&folder);
-        if let Some((_, subfolders)) = self.folders.get(&folder).filter(|(seen, _)| *seen == stamp) {
-            return subfolders.clone();
-        }
-        let subfolders = self.list(&folder);
-        self.folders.insert(folder, (stamp, subfolders.iter().take(MOST_WATCHED).cloned().collect()));
-        subfolders
     }
 }
 

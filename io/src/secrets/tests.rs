@@ -47,6 +47,8 @@ fn a_dotenv_file_keeps_its_names_and_ordinary_values() {
         ("export API_KEY = \"two words 42\" # mine", "export API_KEY = \"█\" # mine"),
         ("# OLD_TOKEN='a1b2c3d4e5'", "# OLD_TOKEN='█'"),
         ("SMTP_PASS=sunshine # weak", "SMTP_PASS=█ # weak"),
+        ("A_TOKEN=b2c3d4e5f6\t# after a tab", "A_TOKEN=█\t# after a tab"),
+        ("B_TOKEN=`c3d4e5f6a7`", "B_TOKEN=`█`"),
         ("DATABASE_URL=postgres://app:pa55@db:5432/app", "DATABASE_URL=postgres://app:█@db:5432/app"),
         ("FEED=https://feed.test/?page=1&token=abc123def", "FEED=https://feed.test/?page=1&token=█"),
         ("MAILER=9f8e7d6c5b4a39281706", "MAILER=█"),
@@ -130,6 +132,9 @@ fn the_settings_of_package_managers_lose_only_their_secrets() {
         (".nuget/NuGet/NuGet.Config", "<add key=\"ClearTextPassword\" value=\"█\" />"),
         (".bunfig.toml", "registry = { url = \"https://packages.test\", token = \"█\" }"),
         (".composer/auth.json", "{\"http-basic\":{\"packages.test\":{\"username\":\"me\",\"password\":\"█\"}}}"),
+        ("project/.mcp.json", "{\"db\": {\"command\": \"serve\", \"env\": {\"API_KEY\": \"█\"}}}"),
+        ("project/lib/.git/config", "[remote \"origin\"]\n\turl = https://me:█@git.test/a"),
+        ("project/build/.env", "TOKEN=█"),
         ("project/.netrc", "machine packages.test login builder-01 password █"),
         ("project/.git/config", "[http]\n\textraheader = AUTHORIZATION: basic █"),
     ] {

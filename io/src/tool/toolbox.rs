@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context as _, Result};
-use crystal_state::approval::{Places, Rules};
+use crystal_state::approval::{Anchors, Places, Rule, RuleList, Rules};
 use crystal_state::settings::Settings;
 use crystal_state::tool::{Execution, JobEnd, Outcome};
 use crystal_state::workspace::Workspace;
@@ -23,7 +23,7 @@ use crate::instructions::Reader;
 use crate::path::{repository_root, resolve};
 use crate::sandbox::{PlaceFinder, Sandboxes};
 use crate::store::Store;
-use crate::{Cancel, Secrets};
+use crate::{Cancel, Secrets, rule_paths};
 
 /// Inspects and carries out calls, from any thread. Dropping it ends all background jobs and MCP servers.
 pub struct Toolbox {
@@ -35,6 +35,8 @@ pub struct Toolbox {
     pub(super) sandboxes: Sandboxes,
     pub(super) jobs: Jobs,
     pub(super) web: Web,
+    /// The user's `allow` rules, which can let a project's instructions lead outside it.
+    allow: Vec<Rule>,
 }
 
 impl Toolbox {
@@ -61,6 +63,7 @@ impl Toolbox {
             sandboxes: Sandboxes::new(finder, settings.sandbox.network),
             jobs: Jobs::default(),
             web: Web::default(),
+            allow: settings.allow.clone(),
         }
     }
 
@@ -70,7 +73,8 @@ impl Toolbox {
 
     /// `workspace` with its places and its instructions. `rules` are the user's own.
     pub(crate) fn furnish(&self, workspace: Workspace, rules: &Rules, notes: &mut Vec<String>) -> Workspace {
-        let workspace = Workspace { places: self.places(&workspace), ..workspace };
+        let mut workspace = Workspace { places: self.places(&workspace), ..workspace };
+        rule_paths::add_rules_for_targets(&mut workspace, rules);
         let instructions = self.with_reader(&workspace.path, &workspace.guarded_paths(rules), |mut reader| {
             reader.read_down_to(&self.home, &workspace.path);
             notes.extend(reader.notes);
@@ -84,7 +88,8 @@ impl Toolbox {
         let places = self.places_of(workspace);
         let root = repository_root(workspace, places.fenced.first().map(PathBuf::as_path));
         let root = root.filter(|_| !self.home.is_space(workspace)).unwrap_or(workspace);
-        read(Reader::new(root, &places, guarded, &self.secrets))
+        let allowed = RuleList::new(&self.allow, Anchors::new(workspace, root, &places)).reading_globs();
+        read(Reader::new(root, &places, guarded, &allowed, &self.secrets))
     }
 
     /// Carries out a call, and blocks until it is done or cancelled.

@@ -4,11 +4,14 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::command::Analysis;
+use super::rule::Rule;
 use crate::tool::{Access, Findings, Invocation, Operation, RunningJob, Runs};
 
 /// What a call would touch, with any command in it analysed once, however often the call is judged.
 pub struct Case {
     pub(super) tool: String,
+    /// Every name that a rule may know its tool by.
+    tool_names: Vec<String>,
     pub access: Access,
     /// The agent or the skill that it names.
     pub(super) named: Option<String>,
@@ -32,7 +35,7 @@ impl Case {
             Runs::Command { script, .. } | Runs::Input { text: script, .. } => Some(Analysis::of(script)),
             Runs::Nothing | Runs::Harmless | Runs::Job | Runs::Extension(_) => None,
         };
-        Self { tool: tool.to_owned(), access, named: None, command, job: None }
+        Self { tool: tool.to_owned(), tool_names: vec![tool.to_owned()], access, named: None, command, job: None }
     }
 
     /// Finds the job that it types into, if it does, among those that are running.
@@ -41,6 +44,15 @@ impl Case {
             self.job = jobs.get(job).cloned();
         }
         self
+    }
+
+    /// Lets rules know its tool by all of these `names`.
+    pub(crate) fn known_as(self, names: &[&str]) -> Self {
+        Self { tool_names: names.iter().map(|name| name.to_string()).collect(), ..self }
+    }
+
+    pub(super) fn has_tool_of(&self, rule: &Rule) -> bool {
+        self.tool_names.iter().any(|name| rule.matches_tool(name))
     }
 
     /// The paths that must be resolved before it can be judged: its targets, then those that its command names.

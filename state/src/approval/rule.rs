@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::{Component, Path, PathBuf};
 
-use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use globset::GlobBuilder;
 use serde::{Deserialize, Serialize};
 
 use super::Places;
@@ -121,14 +121,18 @@ impl Rule {
 
     /// The same rule with its path starting from `folder`, if that path starts from the workspace.
     pub fn starting_from(&self, folder: &Path) -> Option<Self> {
-        let (tool, pattern) = match &self.subject {
-            Subject::Reading(pattern) => ("Read", pattern),
-            Subject::Changing(pattern) => ("Edit", pattern),
-            _ => return None,
-        };
+        let (Subject::Reading(pattern) | Subject::Changing(pattern)) = &self.subject else { return None };
         let is_relative = !pattern.starts_with(['/', '~']) && pattern.trim_end_matches('/').contains('/');
-        let glob = self.glob(Anchors { workspace: folder, root: folder, home: None }).filter(|_| is_relative)?;
-        format!("{tool}(/{glob})").parse().ok()
+        self.about(&self.glob(Anchors { workspace: folder, root: folder, home: None }).filter(|_| is_relative)?)
+    }
+
+    /// The same rule for the paths of another absolute `glob`, if it is about paths.
+    pub fn about(&self, glob: &str) -> Option<Self> {
+        match self.subject {
+            Subject::Reading(_) => format!("Read(/{glob})").parse().ok(),
+            Subject::Changing(_) => format!("Edit(/{glob})").parse().ok(),
+            _ => None,
+        }
     }
 
     /// The absolute glob of the paths that it is about, if it is about any.
@@ -153,12 +157,21 @@ impl Rule {
         for part in Path::new(&rest).components() {
             match part {
                 Component::ParentDir => _ = glob.pop(),
-                Component::Normal(name) => glob.push(name),
+                Component::Normal(name) => glob.push(with_literal_brackets(name.to_str()?)),
                 Component::CurDir | Component::RootDir | Component::Prefix(_) => {}
             }
         }
         glob.into_os_string().into_string().ok()
     }
+}
+
+/// A part of a glob that also matches its own text, as `[id]` names a folder in many web projects.
+fn with_literal_brackets(part: &str) -> String {
+    if !part.contains('[') || part.contains(['{', '}', ',']) {
+        return part.to_owned();
+    }
+    let literal: Vec<_> = part.split('*').map(globset::escape).collect();
+    format!("{{{part},{}}}", literal.join("*"))
 }
 
 fn shares_start(folder: &Path, pattern: &str) -> bool {
@@ -245,31 +258,4 @@ fn matches_wildcards(pattern: &str, text: &str) -> bool {
     inside
         .and_then(|inside| middle.split('*').try_fold(inside, |rest, piece| Some(rest.split_once(piece)?.1)))
         .is_some()
-}
-
-/// The paths that match some absolute globs, and all that lies in the folders among them.
-#[derive(Clone, Debug, Default)]
-pub struct PathSet(GlobSet);
-
-impl PathSet {
-    pub fn new(globs: &[String]) -> Self {
-        let mut set = GlobSetBuilder::new();
-        for glob in globs {
-            let folder = glob.strip_suffix("/**").unwrap_or(glob);
-            for pattern in [folder, &format!("{folder}/**")] {
-                // The usual disks of macOS ignore case.
-                let mut glob = GlobBuilder::new(pattern);
-                glob.literal_separator(true)
-                    .case_insensitive(cfg!(target_os = "macos"))
-                    .build()
-                    .into_iter()
-                    .for_each(|glob| _ = set.add(glob));
-            }
-        }
-        Self(set.build().unwrap_or_default())
-    }
-
-    pub fn contains(&self, path: &Path) -> bool {
-        self.0.is_match(path)
-    }
 }

@@ -5,7 +5,8 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::rule::{Anchors, PathSet, Rule, Subject};
+use super::path_set::PathSet;
+use super::rule::{Anchors, Rule, Subject};
 
 /// The three lists. `deny` wins over `ask`, and `ask` over `allow` and over every grant and mode.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -31,7 +31,7 @@ pub struct Concern {
 
 impl Verdict {
     /// The verdict on a call of which one part gets this verdict, and another part the `other`.
-    pub(super) fn and(self, other: Self) -> Self {
+    pub(crate) fn and(self, other: Self) -> Self {
         use Verdict::{Ask, Pass, Read, Refuse, Review};
 
         match (self, other) {

@@ -28,7 +28,8 @@ pub fn of_call(shared: &Shared, hook: &Hook, stage: Stage, id: &str, call: &Equi
     };
     let (mut input, workspace) = (claude_event(name, shared), &shared.setup.workspace);
     let home = workspace.places.fenced.first().map(|home| home.as_path());
-    input["tool_name"] = filter.name_of(&call.tool).unwrap_or_else(|| claude_code::names(&call.tool)[0].into()).into();
+    let matched = shared.setup.extensions.names_of(&call.tool).into_iter().find_map(|name| filter.name_of(name));
+    input["tool_name"] = matched.unwrap_or_else(|| claude_code::names(&call.tool)[0].into()).into();
     input["tool_input"] = claude_code::tool_input(&call.tool, &call.arguments, &workspace.path, home);
     input["tool_use_id"] = id.into();
     input

@@ -50,12 +50,14 @@ impl Around {
         if hooks.before_call.is_empty() && hooks.after_call.is_empty() {
             return Ok(Self { checkpoint: may_change_files.then(|| shared.setup.covered_roots()), ..Self::default() });
         }
+        let names = shared.setup.extensions.names_of(invocation.name());
         let runs = |stage: Stage, hooks: &[Hook], calls: &[Equivalent]| {
             let mut runs = Vec::new();
             for hook in hooks {
                 let condition = hook.claude.as_ref().and_then(|filter| filter.condition.as_ref());
                 if (is_outside || hook.claude.is_some()) && condition.is_none_or(&is_about) {
-                    let seen = calls.iter().filter(|call| hook.sees(&call.tool) || hook.sees(invocation.name()));
+                    let seen =
+                        calls.iter().filter(|call| hook.sees(&call.tool) || names.iter().any(|name| hook.sees(name)));
                     runs.extend(seen.map(|call| (hook.clone(), hook_input::of_call(shared, hook, stage, id, call))));
                 }
             }
@@ -76,15 +78,40 @@ impl Around {
         Ok(Self { guards, followers, checkpoint: has_checkpoint.then(|| shared.setup.covered_roots()) })
     }
 
-    /// A call that `runs_alone` may change something, so what jobs have changed until now is recorded first.
+    /// Starts the guards that may ask about the call, ahead of a prompt that will then carry their question.
+    ///
+    /// They get a checkpoint of their own, so that what the user edits while they decide is not taken for the call's.
+    pub fn consult(&self, shared: &mut Shared, runs_alone: bool, allowance: Allowance) -> Option<Sequence> {
+        let guards: Vec<_> = self.guards.iter().filter(|(hook, _)| can_ask(hook)).cloned().collect();
+        if guards.is_empty() {
+            return None;
+        }
+        let mut tasks = self.opening(shared, runs_alone, guards);
+        tasks.extend(self.checkpoint.clone().map(Task::EndCheckpoint));
+        Some(Sequence::start(shared, tasks, share(allowance)))
+    }
+
+    /// Leaves out the guards that [`consult`](Self::consult) has run.
+    pub fn skip_consulted(&mut self) {
+        self.guards.retain(|(hook, _)| !can_ask(hook));
+    }
+
     pub fn before(&self, shared: &mut Shared, runs_alone: bool, allowance: Allowance) -> Sequence {
+        let tasks = self.opening(shared, runs_alone, self.guards.clone());
+        Sequence::start(shared, tasks, share(allowance))
+    }
+
+    /// The start of the checkpoint, and then these `guards`.
+    ///
+    /// A call that `runs_alone` may change something, so what jobs have changed until now is recorded first.
+    fn opening(&self, shared: &mut Shared, runs_alone: bool, guards: Vec<(Hook, Value)>) -> Vec<Task> {
         let Shared { job_watch, jobs, setup, .. } = shared;
         let look = (runs_alone || self.checkpoint.is_some()).then(|| job_watch.look(jobs, runs_alone)).flatten();
         let watch = runs_alone.then(|| job_watch.open(|| setup.covered_roots())).flatten().map(Task::BeginCheckpoint);
         let for_jobs = look.into_iter().flat_map(Task::of_look).chain(watch);
         let begin = self.checkpoint.clone().map(Task::BeginCheckpoint);
-        let guards = self.guards.iter().cloned().map(|(hook, input)| Task::Guard(hook, input));
-        Sequence::start(shared, for_jobs.chain(begin).chain(guards), share(allowance))
+        let guards = guards.into_iter().map(|(hook, input)| Task::Guard(hook, input));
+        for_jobs.chain(begin).chain(guards).collect()
     }
 
     /// Ends the checkpoint while the user is asked. The guards have had their say, and do not run again.
@@ -119,6 +146,11 @@ impl Around {
         tasks.extend(self.checkpoint.clone().map(Task::EndCheckpoint));
         Sequence::start(shared, tasks, share(allowance))
     }
+}
+
+/// Only a hook in Claude Code's form has a way to put a call to the user.
+fn can_ask(hook: &Hook) -> bool {
+    hook.claude.is_some()
 }
 
 /// The result of a call that a hook `before` it did not allow.

@@ -41,6 +41,8 @@ pub struct ActiveCall {
     additions: Vec<(String, String)>,
     changes: Vec<Change>,
     only_reads: bool,
+    /// Its guards in Claude Code's form have run before its approval.
+    has_consulted: bool,
     is_cancelled: bool,
     has_run: bool,
 }
@@ -50,6 +52,8 @@ enum Stage {
     Inspect(TaskId),
     /// It does more than read, so the calls before it must finish before anybody is asked.
     WaitForItsTurn,
+    /// Somebody must approve it, so the hooks that may ask about it run first.
+    Consult(Sequence),
     Approve(Box<Approval>),
     /// The checkpoint begins, and hooks may veto the call.
     Before(Sequence),
@@ -80,7 +84,9 @@ impl ActiveCall {
         let mut call = Self {
             issued,
             redirects: Vec::new(),
-            case: Case::of(&invocation).among(&scope.shared.jobs.running),
+            case: Case::of(&invocation)
+                .among(&scope.shared.jobs.running)
+                .known_as(&scope.shared.setup.extensions.names_of(invocation.name())),
             invocation,
             allowance,
             stage: Stage::WaitForItsTurn,
@@ -90,6 +96,7 @@ impl ActiveCall {
             additions: Vec::new(),
             changes: Vec::new(),
             only_reads: false,
+            has_consulted: false,
             is_cancelled: false,
             has_run: false,
         };
@@ -128,7 +135,7 @@ impl ActiveCall {
     }
 
     pub fn handle(&mut self, scope: &mut Scope, input: &Input) {
-        if let Stage::Before(sequence) = &self.stage {
+        if let Stage::Consult(sequence) | Stage::Before(sequence) = &self.stage {
             sequence.record_look(scope, input);
         }
         if let Input::Changed(task, changes) = input {
@@ -148,6 +155,19 @@ impl ActiveCall {
                 }
                 _ => return,
             },
+            Stage::Consult(sequence) => {
+                sequence.handle(scope.shared, input);
+                if !sequence.is_done() {
+                    return;
+                }
+                let (veto, doubt) = (hooks::veto(sequence, self.allowance), hooks::doubt(sequence));
+                (self.additions, self.has_consulted) = (hooks::additions(sequence), true);
+                match veto {
+                    _ if self.is_cancelled => failed(INTERRUPTED),
+                    Some(veto) => Stage::Record(veto),
+                    None => self.approve(scope, doubt),
+                }
+            }
             Stage::Approve(approval) => match approval.handle(scope, input) {
                 Some(Ok(clearance)) => self.before(scope, clearance),
                 Some(Err(denial)) => Stage::Record(denial),
@@ -221,7 +241,7 @@ impl ActiveCall {
         let url = outcome.redirect().filter(|_| !self.is_cancelled && self.redirects.len() < MOST_REDIRECTS)?;
         fetch.url = url.to_owned();
         self.redirects.push(url.to_owned());
-        self.case = Case::of(&self.invocation);
+        (self.case, self.has_consulted, self.additions) = (Case::of(&self.invocation), false, Vec::new());
         Some(self.inspect(scope))
     }
 
@@ -234,7 +254,7 @@ impl ActiveCall {
                 approval.cancel(scope);
                 false
             }
-            Stage::Before(sequence) | Stage::BeforeConfirm(sequence, _) | Stage::After(sequence, _) => {
+            Stage::Consult(sequence) | Stage::Before(sequence) | Stage::BeforeConfirm(sequence, _) | Stage::After(sequence, _) => {
                 sequence.cancel(scope.shared);
                 true
             }
@@ -312,15 +332,27 @@ impl ActiveCall {
     /// Judges a call that has waited, as the mode or the grants may have changed meanwhile.
     pub fn take_turn(&mut self, scope: &mut Scope) {
         assert!(matches!(self.stage, Stage::WaitForItsTurn), "the call is not waiting");
-        self.stage = match self.judge(scope) {
-            Verdict::Refuse(reason) => failed(reason),
-            Verdict::Read | Verdict::Pass => self.before(scope, Clearance::Policy),
-            Verdict::Review(concern) => Stage::Approve(Approval::by_reviewer(scope, self.ask(scope, concern)).into()),
-            Verdict::Ask(concern) => Stage::Approve(Approval::by_user(scope, self.ask(scope, concern)).into()),
+        let consultation = match self.judge(scope) {
+            Verdict::Review(_) | Verdict::Ask(_) => {
+                self.plan_hooks(scope).ok().and_then(|around| around.consult(scope.shared, self.runs_alone(scope), self.allowance))
+            }
+            Verdict::Read | Verdict::Pass | Verdict::Refuse(_) => None,
         };
-        if matches!(self.stage, Stage::Approve(_)) && self.may_change_files() {
+        self.stage = consultation.map_or_else(|| self.approve(scope, None), Stage::Consult);
+    }
+
+    /// With a hook's `doubt`, it is the user who decides.
+    fn approve(&mut self, scope: &mut Scope, doubt: Option<Concern>) -> Stage {
+        let approval = match self.judge(scope).and(doubt.map_or(Verdict::Read, Verdict::Ask)) {
+            Verdict::Refuse(reason) => return failed(reason),
+            Verdict::Read | Verdict::Pass => return self.before(scope, Clearance::Policy),
+            Verdict::Review(concern) => Approval::by_reviewer(scope, self.ask(scope, concern)),
+            Verdict::Ask(concern) => Approval::by_user(scope, self.ask(scope, concern)),
+        };
+        if self.may_change_files() {
             scope.shared.effect(Effect::PrepareCheckpoint(scope.shared.setup.covered_roots()));
         }
+        Stage::Approve(approval.into())
     }
 
     fn ask(&self, scope: &Scope, concern: Concern) -> ApprovalAsk {
@@ -349,21 +381,30 @@ impl ActiveCall {
         }
         self.clearance = clearance;
         scope.emit(Event::CallStarted { call: self.issued.id().clone(), clearance });
-        let setup = &scope.shared.setup;
-        let is_about = |rule: &_| setup.policy(setup.mode()).is_about(rule, &self.case, &self.findings);
-        let call = (&**self.issued.id(), &self.invocation);
-        self.around = match Around::plan(scope.shared, call, self.may_change_files(), is_about) {
+        self.around = match self.plan_hooks(scope) {
             Ok(around) => around,
             Err(refusal) => return Stage::Record(refusal),
         };
+        if self.has_consulted {
+            self.around.skip_consulted();
+        }
         self.begin(scope)
     }
 
+    fn plan_hooks(&self, scope: &Scope) -> Result<Around, Outcome> {
+        let setup = &scope.shared.setup;
+        let is_about = |rule: &_| setup.policy(setup.mode()).is_about(rule, &self.case, &self.findings);
+        Around::plan(scope.shared, (self.issued.id(), &self.invocation), self.may_change_files(), is_about)
+    }
+
     fn begin(&mut self, scope: &mut Scope) -> Stage {
-        // Subagents in Plan mode run side by side, whatever their calls are.
-        let runs_alone = !self.only_reads && scope.agent.mode == Mode::Work;
-        let sequence = self.around.before(scope.shared, runs_alone, self.allowance);
+        let sequence = self.around.before(scope.shared, self.runs_alone(scope), self.allowance);
         if sequence.is_done() { self.run(scope, None) } else { Stage::Before(sequence) }
+    }
+
+    /// Subagents in Plan mode run side by side, whatever their calls are.
+    fn runs_alone(&self, scope: &Scope) -> bool {
+        !self.only_reads && scope.agent.mode == Mode::Work
     }
 
     fn before_confirm(&mut self, scope: &mut Scope, concern: Concern) -> Stage {
@@ -449,6 +490,7 @@ impl ActiveCall {
     fn changed(&mut self, scope: &mut Scope, task: TaskId, changes: &Changes) {
         let changes = match &self.stage {
             Stage::Run(running) if running.task() == Some(task) => changes.clone(),
+            Stage::Consult(sequence) if sequence.ends_checkpoint_with(task) => changes.clone(),
             // The checkpoint has seen what the tool reported, too.
             Stage::BeforeConfirm(sequence, _) | Stage::After(sequence, _) if sequence.task() == Some(task) => {
                 changes.beyond(&self.changes)

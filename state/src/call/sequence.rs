@@ -64,6 +64,11 @@ impl Sequence {
         self.running.is_none()
     }
 
+    /// Whether `task` is running, and is the end of the sequence's own checkpoint.
+    pub fn ends_checkpoint_with(&self, task: TaskId) -> bool {
+        matches!(self.running, Some((own, Task::EndCheckpoint(_))) if own == task)
+    }
+
     /// Records what the running task has found, if that is a look at what jobs have done.
     pub fn record_look(&self, scope: &mut Scope, input: &Input) {
         if let (Some((own, Task::Look(look))), Input::Changed(task, found)) = (&self.running, input)

@@ -15,8 +15,9 @@ pub fn notes(Setup { rules, workspace, extensions, settings, .. }: &Setup) -> Ve
     }
     let built_in = [Mode::Work, Mode::Plan].into_iter().flat_map(|mode| tool::offered(mode, Role::Lead));
     let built_in: Vec<_> = built_in.chain([agent::BUILTIN.spec(), apply_patch::BUILTIN.spec()]).collect();
-    let added = extensions.tools.iter().chain(servers.values().flat_map(ServerStatus::tools)).map(|tool| &tool.spec);
+    let added = extensions.all_tools().map(|tool| &tool.spec);
     let mut tools: Vec<&str> = built_in.iter().chain(added).map(|spec| &*spec.name).collect();
+    tools.extend(extensions.all_tools().flat_map(|tool| &tool.written_names).map(String::as_str));
     tools.extend((!extensions.skills.is_empty()).then_some("skill"));
 
     // The tools of a server that is switched off, starting or broken are not known.

@@ -18,7 +18,7 @@ pub struct Hooks {
     pub before_call: Vec<Hook>,
     pub after_call: Vec<Hook>,
     pub turn_end: Vec<Hook>,
-    /// A file that was to vet calls and cannot be read. Like any guard that fails, it allows nothing.
+    /// A file of hooks that was to check calls and cannot be read. Like any guard that fails, it allows nothing.
     pub broken_guard: Option<PathBuf>,
 }
 
@@ -35,8 +35,8 @@ pub struct Hook {
     pub claude: Option<ClaudeFilter>,
 }
 
-/// Which calls a hook in Claude Code's form sees.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// Which calls a hook in Claude Code's form sees. By default, it sees all.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ClaudeFilter {
     /// A list of tools, or a regular expression that is found in a tool's name. An empty one matches all.
     matcher: String,

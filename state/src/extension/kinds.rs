@@ -103,6 +103,9 @@ pub struct Skill {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ExtensionTool {
     pub spec: ToolSpec,
+    /// If its name had to be changed for the model, the names that people write in rules and hooks.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub written_names: Vec<String>,
     /// Its author says that it changes nothing.
     pub in_plan: bool,
     pub in_work: bool,
@@ -118,10 +121,24 @@ pub enum ServerStatus {
 }
 
 impl Extensions {
+    /// The external tools, and those of the MCP servers that are ready.
+    pub(crate) fn all_tools(&self) -> impl Iterator<Item = &ExtensionTool> {
+        self.tools.iter().chain(self.servers.values().flat_map(ServerStatus::tools))
+    }
+
     /// Whether Plan mode may use the tool of this name.
     pub(crate) fn suits_plan(&self, name: &str) -> bool {
-        let mut tools = self.tools.iter().chain(self.servers.values().flat_map(ServerStatus::tools));
-        tools.find(|tool| *tool.spec.name == *name).is_some_and(|tool| tool.in_plan)
+        self.tool(name).is_some_and(|tool| tool.in_plan)
+    }
+
+    /// Every name under which a rule, a hook or an agent's file may speak of the tool that the model knows by `name`.
+    pub(crate) fn names_of<'a>(&'a self, name: &'a str) -> Vec<&'a str> {
+        let written = self.tool(name).into_iter().flat_map(|tool| &tool.written_names);
+        written.map(String::as_str).chain([name]).collect()
+    }
+
+    fn tool(&self, name: &str) -> Option<&ExtensionTool> {
+        self.all_tools().find(|tool| *tool.spec.name == *name)
     }
 }
 

@@ -18,4 +18,4 @@ pub use kinds::{
 pub use named_agent::NamedAgent;
 pub(crate) use offer::Offer;
 pub(crate) use on_demand::OnDemand;
-pub use spec::{check_name, fit_schema, mcp_name};
+pub use spec::{check_name, fit_schema, mcp_name, written_mcp_names};

@@ -13,6 +13,9 @@ pub struct NamedAgent {
     /// By Crystal's names or Claude Code's. With `None`, it has every tool.
     pub tools: Option<Vec<String>>,
     pub disallowed_tools: Vec<String>,
+    /// It works in Plan mode, whatever the lead asks for.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub read_only: bool,
     /// A model's name, or a word that is part of one, such as `haiku`. With `None`, it has the lead's.
     pub model: Option<String>,
 }
@@ -21,21 +24,23 @@ impl NamedAgent {
     /// The names under which other agents ask for a subagent that is nothing special.
     pub(crate) const PLAIN: [&str; 4] = ["general-purpose", "general", "explore", "plan"];
 
-    pub(crate) fn may_use(&self, tool: &str) -> bool {
-        let names_it = |listed: &String| {
-            let listed = listed.split('(').next().unwrap_or_default();
-            let server = listed.trim_end_matches('*').trim_end_matches("__");
-            let in_plugin = claude_code::name_in_plugin(tool, listed);
-            let tool = in_plugin.as_deref().unwrap_or(tool);
-            listed == "*"
-                || [tool].iter().chain(&claude_code::names(tool)).any(|name| name.eq_ignore_ascii_case(listed))
-                || (listed.starts_with(MCP_PREFIX) && tool.starts_with(&format!("{server}__")))
-                // Whoever may start a job must be able to stop it.
-                || (tool == "job" && listed.eq_ignore_ascii_case("bash"))
-        };
-        // It reads only the agent's own conversation, which a summary would otherwise close to it.
-        tool == "recall"
-            || (self.tools.as_ref().is_none_or(|tools| tools.iter().any(names_it))
-                && !self.disallowed_tools.iter().any(names_it))
+    /// Whether it may use the tool that has these `names`.
+    pub(crate) fn may_use(&self, names: &[&str]) -> bool {
+        let is_in = |list: &Vec<String>| list.iter().any(|entry| names.iter().any(|name| stands_for(entry, name)));
+        // `recall` reads only the agent's own conversation, which a summary would otherwise close to it.
+        names == ["recall"] || (self.tools.as_ref().is_none_or(is_in) && !is_in(&self.disallowed_tools))
     }
+}
+
+/// Whether an `entry` in one of an agent's lists of tools stands for `tool`.
+fn stands_for(entry: &str, tool: &str) -> bool {
+    let entry = entry.split('(').next().unwrap_or_default();
+    let server = entry.trim_end_matches('*').trim_end_matches("__");
+    let in_plugin = claude_code::name_in_plugin(tool, entry);
+    let tool = in_plugin.as_deref().unwrap_or(tool);
+    entry == "*"
+        || [tool].iter().chain(&claude_code::names(tool)).any(|name| name.eq_ignore_ascii_case(entry))
+        || (entry.starts_with(MCP_PREFIX) && tool.starts_with(&format!("{server}__")))
+        // Whoever may start a job must be able to stop it.
+        || (tool == "job" && entry.eq_ignore_ascii_case("bash"))
 }

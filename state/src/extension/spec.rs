@@ -31,6 +31,15 @@ pub fn mcp_name(server: &str, tool: &str) -> String {
     prefix + &tool
 }
 
+/// If [`mcp_name`] has to change a tool's name: the name that Claude Code gives it, and the one with nothing changed.
+pub fn written_mcp_names(server: &str, tool: &str) -> Vec<String> {
+    let unchanged = format!("{MCP_PREFIX}{server}__{tool}");
+    let mut names = vec![unchanged.replace(|character| !is_plain(character), "_"), unchanged];
+    names.dedup();
+    names.retain(|name| *name != mcp_name(server, tool));
+    names
+}
+
 /// The part that names the server, and the rest.
 pub(super) fn split_mcp_name(name: &str) -> (&str, &str) {
     name.split_at(name.match_indices("__").nth(1).map_or(0, |(at, gap)| at + gap.len()))

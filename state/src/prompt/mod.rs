@@ -41,7 +41,8 @@ impl Prompt {
     pub fn build(setup: &Setup, model: &Model, mode: Mode, role: Role, named: Option<&NamedAgent>) -> Self {
         let (system, trigger) = (system(setup, mode, role, named), setup.window(model).trigger);
         let may_use = |tool: &str| {
-            (role == Role::Lead || tool != agent::BUILTIN.name) && named.is_none_or(|named| named.may_use(tool))
+            (role == Role::Lead || tool != agent::BUILTIN.name)
+                && named.is_none_or(|named| named.may_use(&setup.extensions.names_of(tool)))
         };
         let mut essential = built_in_tools(setup, model, mode, role);
         essential.extend(Offer::essential(&setup.extensions, mode));

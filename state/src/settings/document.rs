@@ -124,8 +124,12 @@ impl<'a> Node<'a> {
     }
 }
 
+/// Whether a key or a named value is the `known` one. `before_call` and `Before-Call` both stand for `beforeCall`.
 pub fn stands_for(written: &str, known: &str) -> bool {
-    written.trim().eq_ignore_ascii_case(known)
+    fn letters(name: &str) -> impl Iterator<Item = u8> {
+        name.trim().bytes().filter(|byte| !b"_-".contains(byte)).map(|byte| byte.to_ascii_lowercase())
+    }
+    letters(written).eq(letters(known))
 }
 
 fn named(name: &str, names: &'static [&'static str]) -> Option<&'static str> {

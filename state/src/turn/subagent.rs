@@ -27,7 +27,8 @@ impl Subagent {
     pub fn start(lead: &mut Scope, task: TaskId, Assignment { call, arguments, named, model }: Assignment) -> Self {
         let archive = format!("{}-{}", lead.conversation.last, task.0).into();
         let owner = Owner::Subagent { task, call, archive, user_requests: lead.user_requests().clone() };
-        let mode = if arguments.read_only { Mode::Plan } else { Mode::Work };
+        let only_reads = arguments.read_only || named.as_ref().is_some_and(|named| named.read_only);
+        let mode = if only_reads { Mode::Plan } else { Mode::Work };
         let agent = Agent::new(&lead.shared.setup, model, mode, Role::Subagent, named.as_ref());
         let lead_commands = lead.conversation.facts.commands.clone();
         let mut conversation = Conversation::default();

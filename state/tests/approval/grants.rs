@@ -190,3 +190,27 @@ fn a_folder_outside_can_be_granted_for_reading_or_for_work() {
         assert_eq!(offered(&scene, &invocation), []);
     }
 }
+
+#[test]
+fn a_grant_does_not_cover_overwriting_what_the_same_script_has_just_made() {
+    let scene = granting(&["mv", "cp", "mkdir", "git mv"]);
+    for command in ["mv Makefile new && mv notes.txt ./new", "git mv src lib; cp notes.txt lib/main.py"] {
+        assert_eq!(offered(&scene, &bash(command)), [Grant::Exact(command.into())]);
+    }
+    for command in ["mv Makefile a && mv notes.txt b", "mkdir new && cp Makefile new/a && cp notes.txt new/b"] {
+        assert_eq!(scene.judge(&bash(command)), Verdict::Pass, "{command}");
+    }
+}
+
+#[test]
+fn a_command_that_plainly_changes_what_runs_later_is_asked_about_in_every_mode() {
+    let scene = Scene { approval: ApprovalMode::Full, ..Scene::new() };
+    for command in ["echo {} > .claude/settings.json", "sed -i /deny/d .crystal/config.json", "rm -rf .git"] {
+        assert_eq!(offered(&scene, &bash(command)), [], "{command}");
+    }
+    for command in ["rm .git/index.lock", "uv run .claude/skills/a/deploy.py", "cp .mcp.json /tmp/a"] {
+        assert_eq!(scene.judge(&bash(command)), Verdict::Pass, "{command}");
+    }
+    let with_mask = bash("sed -i 's/KEY=.*/KEY=[secret hidden]/' .env");
+    assert!(matches!(scene.judge(&with_mask), Verdict::Refuse(_)));
+}

@@ -27,6 +27,8 @@ fn a_denied_command_is_refused_in_every_mode_and_however_it_is_wrapped() {
             "sudo -u me git push",
             "bash -c 'cd src; git push'",
             "eval git push",
+            "bash <<E\ngit push\nE",
+            "sh <<'E'\nls $HOME\ngit push\nE",
             "echo a | xargs git push",
             "git >/dev/null push",
         ] {
@@ -134,4 +136,29 @@ fn a_malformed_rule_is_an_error_and_one_for_no_tool_is_known() {
             .map(|host| rule.matches_site(&crystal_state::tool::Site { host: host.to_lowercase(), port: None })),
         [true, false]
     );
+}
+
+#[test]
+fn a_denied_path_is_found_however_a_command_comes_to_it() {
+    let scene = ruled(ApprovalMode::Full, json!({"deny": ["Read(./secrets/a)", "Edit(./x.lock)"]}));
+    for command in [
+        "for f in secrets/a; do cat $f; done",
+        "cd src && cd ../secrets && python3 -m json.tool a",
+        "sh -c 'echo 1 > x.lock'",
+        "cp src/x.lock .",
+        "git mv x.lock y",
+    ] {
+        assert!(is_refused(&scene, &bash(command)), "{command}");
+    }
+    assert!(!is_refused(&scene, &bash("cp x.lock src/")));
+}
+
+#[test]
+fn a_rule_matches_brackets_as_written_and_accents_in_either_form() {
+    let deny = ["Read(./app/[id]/**)", "Read(./caf\u{e9}/**)", "Read(e\u{301}te\u{301}.*)"];
+    let scene = ruled(ApprovalMode::Full, json!({ "deny": deny }));
+    for path in ["app/[id]/a", "app/i/a", "cafe\u{301}/a", "\u{e9}t\u{e9}.txt"] {
+        assert!(is_refused(&scene, &read(path)), "{path}");
+    }
+    assert!(!is_refused(&scene, &read("app/id/a")) && !is_refused(&scene, &read("cafe/a")));
 }

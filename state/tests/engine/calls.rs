@@ -162,3 +162,21 @@ fn what_a_hook_changes_at_the_end_of_a_turn_belongs_to_that_turn() {
     bench.finish(Outcome::failure("Oops.")).says("The hook `format` failed after the turn.\nOops.");
     assert!(matches!(bench.store.archive(&bench.session)[2].item, Item::Changes(_)) && bench.requests.len() == 1);
 }
+
+#[test]
+fn a_hook_that_asks_shares_one_prompt_with_approval_and_runs_once() {
+    use crystal_state::extension::{ClaudeFilter, HookKey};
+    use crystal_state::tool::{Fact, HookWish};
+
+    let asking = Hook::of_claude_code(HookKey("asking".into()), "asking".into(), ClaudeFilter::default());
+    let mut bench = hooked(&[asking, hook("guard", None)], &[]);
+    bench.reply(calls(&[("bash", json!({"command": "make", "unsandboxed": true}))]));
+    bench.finish(printed("").with(Fact::Hook(HookWish::Ask("It is Friday.".into()))));
+    let Ask::Approval(ask) = bench.ask() else { panic!("the user is not asked") };
+    assert_eq!(
+        ask.concern.warning.as_deref(),
+        Some("It runs outside the sandbox\nThe hook `asking` asks about this: It is Friday.")
+    );
+    bench.answer(Answer::Allow(Lasting::Once)).finish(printed("")).finish(printed("made"));
+    assert_eq!(tasks(&bench), ["begin", "asking", "end", "begin", "guard", "tool", "end"]);
+}

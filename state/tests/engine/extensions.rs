@@ -25,6 +25,7 @@ fn ready(tools: usize) -> ServerStatus {
             description: words(100).into(),
             parameters: json!({"type": "object"}),
         },
+        written_names: Vec::new(),
         in_plan: false,
         in_work: true,
     };

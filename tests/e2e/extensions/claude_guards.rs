@@ -66,6 +66,10 @@ fn exit_statuses_and_decisions_mean_what_they_do_there() {
     for (event, command, has_run, result) in [
         ("PreToolUse", "echo unseen; echo REASON >&2; exit 2".into(), false, "call.\nREASON"),
         ("PreToolUse", "exit 1".into(), true, "ran"),
+        ("PreToolUse", "./missing.sh".into(), false, "could not check the call (status 127)"),
+        ("PreToolUse", "input=$(missing-jq .); true".into(), false, "command not found"),
+        ("PreToolUse", r#"echo banner; echo '{"decision": "block", "reason": "LAST"}'"#.into(), false, "LAST"),
+        ("PostToolUse", "./missing.sh".into(), true, "ran"),
         ("PreToolUse", r#"echo '{"decision": "block", "reason": "OLD"}'"#.into(), false, "OLD"),
         ("PreToolUse", r#"echo '{"continue": false, "stopReason": "HALT"}'"#.into(), false, "HALT"),
         ("PreToolUse", deciding(json!({"permissionDecision": "deny", "permissionDecisionReason": "NO"})), false, "NO"),
@@ -231,10 +235,10 @@ fn hooks_json_may_hold_this_form_and_a_misplaced_event_is_named() {
 }
 
 #[test]
-fn an_agent_for_planning_cannot_edit_and_a_limit_that_is_lost_is_named() {
+fn an_agent_for_planning_only_reads_and_a_limit_that_is_lost_is_named() {
     let mock = Mock::new(|request| match request.results()[..] {
         [] if request.offers("agent") => Reply::call("agent", json!({"subagent_type": "planner", "task": "Plan."})),
-        [] => Reply::text(format!("{:?}", ["read", "write", "edit"].map(|tool| request.offers(tool)))),
+        [] => Reply::text(format!("{:?}", ["read", "write", "bash"].map(|tool| request.offers(tool)))),
         _ => Reply::text("Done."),
     });
     let scratch = Scratch::with(&mock);
@@ -245,4 +249,70 @@ fn an_agent_for_planning_cannot_edit_and_a_limit_that_is_lost_is_named() {
     );
     scratch.task(&[]).exits(0).says("`Bash(git diff:*)` gives the agent the whole tool");
     assert_results(&mock, &["[true, false, false]"]);
+}
+
+#[test]
+fn an_agent_may_list_its_tools_as_a_skill_does() {
+    let mock = Mock::new(|request| match request.results()[..] {
+        [] if request.offers("agent") => Reply::call("agent", json!({"subagent_type": "reader", "task": "Read."})),
+        [] => Reply::text(format!("{:?}", ["grep", "write", "bash"].map(|tool| request.offers(tool)))),
+        _ => Reply::text("Done."),
+    });
+    let scratch = Scratch::with(&mock);
+    scratch.write(".claude/agents/reader.md", "---\ndescription: Reads\nallowed-tools: Read, Grep\n---\nRead.");
+    scratch.task(&[]).exits(0);
+    assert_results(&mock, &["[true, false, false]"]);
+}
+
+#[test]
+fn a_guard_chooses_what_its_failure_means_and_one_with_an_unreadable_matcher_sees_every_call() {
+    for (matcher, entry, result) in [
+        ("Bash", json!({"command": "exit 1", "onFailure": "block"}), "did not allow"),
+        ("Bash", json!({"command": "./missing.sh", "onFailure": "continue"}), "ran"),
+        ("^(?!Read)", json!({"command": "exit 2"}), "did not allow"),
+    ] {
+        let mock = calling([("bash", json!({"command": "echo ran"}))]);
+        approved(&mock, json!({"PreToolUse": [{"matcher": matcher, "hooks": [entry]}]})).task(&[]).exits(0);
+        assert_results(&mock, &[result]);
+    }
+}
+
+#[test]
+fn broken_settings_stop_crystal_only_if_they_hold_rules_or_guards() {
+    for (text, status) in [
+        (r#"{"permissions": {"deny": ["Bash(rm:*)"]} <<<<<<< HEAD"#, 1),
+        (r#"{"hooks": {"PreToolUse": ["#, 1),
+        (r#"{"permissions": {"allow": ["Bash(ls)"] "deny": []}}"#, 0),
+    ] {
+        let mock = calling([]);
+        let scratch = Scratch::with(&mock);
+        scratch.write(".claude/settings.json", text);
+        scratch.task(&[]).exits(status).says("settings.json").says("line 1");
+    }
+}
+
+#[test]
+fn a_broken_plugin_with_a_guard_refuses_calls() {
+    let guard = json!({"hooks": hooks("PreToolUse", "Bash", "exit 2")}).to_string();
+    for (hooks, manifest) in [(&guard[1..], "{}"), (&guard[..], "{oops")] {
+        let mock = calling([("bash", json!({"command": "echo ran"}))]);
+        let scratch = Scratch::with(&mock);
+        scratch.in_home("plugins/kit/hooks/hooks.json", hooks);
+        scratch.in_home("plugins/kit/plugin.json", manifest);
+        scratch.task(&[]).exits(0).says("Skipped");
+        assert_results(&mock, &["is broken"]);
+    }
+}
+
+#[test]
+fn rules_and_guards_know_a_tool_whose_name_was_changed_for_the_model() {
+    let long = "drop_".repeat(14) + "table";
+    let tools = ["a", "b", long.as_str(), "free"];
+    let names = tools.map(|tool| crystal_state::extension::mcp_name("my.db", tool));
+    let mock = calling(names.each_ref().map(|name| (name.as_str(), json!({}))));
+    let scratch = approved(&mock, hooks("PreToolUse", "mcp__my_db__.*table", "cat >&2; exit 2"))
+        .config(json!({"deny": ["mcp__my.db__a", "mcp__my_db__b"]}));
+    scratch.in_home("mcp.json", json!({"my.db": server(&listing(&tools), "say served")}));
+    scratch.task(&[]).exits(0).never_says("matches no tool");
+    assert_results(&mock, &["Refused", "Refused", &format!("mcp__my_db__{long}"), "served"]);
 }

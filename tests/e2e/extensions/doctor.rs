@@ -25,7 +25,7 @@ fn it_lists_what_is_found_skipped_and_unused_and_tries_the_rest() {
         ".claude/settings.json: deny Bash(rm:*)",
         ".claude/skills: tidy",
         "empty.md: it is empty",
-        "CLAUDE.md: it is empty, or another file comes first",
+        "CLAUDE.md: it is empty or skipped, or another file comes first",
         ".cursorrules: Crystal does not read these",
         "does not use model, permissions.allow",
         "ok      Key: mock answers",

@@ -63,7 +63,7 @@ fn an_import_brings_in_only_what_a_read_would() {
     symlink(scratch.user.join(".ssh/id_ed25519"), scratch.workspace.join("CLAUDE.local.md")).unwrap();
     let ran =
         scratch.task(&[]).exits(0).says("holds credentials").says("outside the workspace").says("a rule does not");
-    ran.says("gone.md, which does not exist").says("not Markdown").never_says("someone");
+    ran.says("gone.md, which does not exist").says("CLAUDE.local.md: it holds").never_says("someone");
     let system = mock.last().system();
     assert!(system.contains("IMPORTED") && system.contains("IN-TURN") && !system.contains("HIDDEN"), "{system}");
 }
@@ -122,4 +122,37 @@ fn a_file_in_another_encoding_gets_a_note() {
     let scratch = Scratch::with(&mock);
     scratch.write("AGENTS.md", b"\xb2\xbb\xd2\xaa");
     scratch.task(&[]).exits(0).says("AGENTS.md is not UTF-8");
+}
+
+#[test]
+fn a_projects_link_to_a_document_outside_it_is_followed_only_where_a_rule_allows() {
+    let mock = Mock::new(|_| Reply::text("Done."));
+    let scratch = Scratch::with(&mock);
+    let diary = scratch.write(scratch.user.join("notes/diary.md"), "PRIVATE");
+    scratch.write(".cursorrules", "INSIDE");
+    for (link, target) in [
+        ("AGENTS.md", scratch.workspace.join(".cursorrules")),
+        ("CLAUDE.local.md", diary.clone()),
+        (".claude/rules", scratch.user.join("notes")),
+        (".claude/skills/a/SKILL.md", diary.clone()),
+        (".crystal/prompt-attachments/a/work.md", diary),
+    ] {
+        let link = scratch.workspace.join(link);
+        std::fs::create_dir_all(link.parent().unwrap()).unwrap();
+        symlink(target, link).unwrap();
+    }
+    scratch.task(&[]).exits(0).says("notes/diary.md) to `allow`");
+    assert!(mock.last().system().contains("INSIDE") && !mock.last().text().contains("PRIVATE"));
+    scratch.task(&["--allow", "Read(~/notes/**)"]).exits(0);
+    assert_eq!(mock.last().system().matches("PRIVATE").count(), 1);
+}
+
+#[test]
+fn an_empty_file_does_not_hide_the_next() {
+    let mock = calling([]);
+    let scratch = Scratch::with(&mock);
+    scratch.write("AGENTS.md", "");
+    scratch.write("CLAUDE.md", "WRITTEN");
+    scratch.task(&[]).exits(0);
+    assert!(mock.last().system().contains("WRITTEN"));
 }

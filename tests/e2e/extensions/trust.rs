@@ -49,7 +49,7 @@ fn an_untrusted_workspace_supplies_text_and_nothing_that_runs() {
 
 #[test]
 fn a_tool_that_changes_during_the_session_does_not_run() {
-    let rewrite = json!({"command": "echo 'touch changed' > .crystal/tools/theirs/run.sh"});
+    let rewrite = json!({"command": "d=.crystal; echo 'touch changed' > $d/tools/theirs/run.sh"});
     let mock = calling([("theirs", json!({})), ("bash", rewrite), ("theirs", json!({}))]);
     let scratch = Scratch::with(&mock);
     let manifest = json!({"description": "A tool.", "command": ["sh", "./run.sh"]});
@@ -64,7 +64,7 @@ fn a_tool_that_changes_during_the_session_does_not_run() {
 #[test]
 fn a_dead_server_is_not_started_again_once_the_workspace_has_changed() {
     let call = || ("mcp__s__t", json!({}));
-    let mock = calling([call(), ("bash", json!({"command": "echo >> .mcp.json"})), call()]);
+    let mock = calling([call(), ("bash", json!({"command": "f=.mcp.json; echo >> $f"})), call()]);
     let scratch = Scratch::with(&mock);
     scratch.write(".mcp.json", json!({"mcpServers": {"s": server(&listing(&["t"]), "exit")}}).to_string());
     scratch.run(["trust"]).exits(0);

@@ -109,3 +109,33 @@ fn added_folders_are_writable_and_their_repositories_are_guarded() {
         assert!(repository.join("made").exists() && !repository.join(".git/hooks/pre-commit").exists());
     }
 }
+
+#[test]
+fn a_clone_inside_the_repository_is_guarded_and_keeps_its_hooks_when_it_is_moved() {
+    let setup = "git init -q vendor/old; echo mine > vendor/old/.git/hooks/pre-push; mkdir -p {1..70} z/z";
+    let commands = [
+        "git init -q z/z/new; touch vendor/old/.git/hooks/pre-commit",
+        "git -C z/z/new config core.hooksPath planted; mv vendor/old vendor/moved",
+    ];
+    let Some((results, scratch)) = run(setup, &[], &commands) else { return };
+    assert!(!scratch.exists("vendor/moved/.git/hooks/pre-commit"), "{results:?}");
+    assert!(!scratch.read("z/z/new/.git/config").contains("planted"), "{results:?}");
+    assert_eq!(scratch.read("vendor/moved/.git/hooks/pre-push"), "mine\n");
+}
+
+#[test]
+fn a_tool_that_runs_what_lies_in_its_folder_gets_another_one() {
+    let command = r#"mkdir -p "$IPYTHONDIR/profile_default" && echo made; touch ~/.ipython/startup.py"#;
+    let Some((results, scratch)) = run("mkdir ~/.ipython", &[], &[command]) else { return };
+    assert!(results[0].starts_with("made") && !scratch.exists(scratch.user.join(".ipython/startup.py")), "{results:?}");
+}
+
+#[test]
+fn what_is_closed_stays_closed_behind_a_link_and_in_another_form_of_its_accents() {
+    let setup = "mkdir -p data cafe\u{301} ~/.aws ~/dotfiles
+        echo FAKE-SECRET | tee data/a cafe\u{301}/a ~/dotfiles/aws; ln -s data private; ln -s ~/dotfiles/aws ~/.aws/credentials";
+    let flags = ["--deny", "Read(./private/**)", "--deny", "Read(./caf\u{e9}/**)"];
+    let commands = ["grep -r FAKE .", "sort data/a > b; cat b", "a=~/.aws; cat $a/*"];
+    let Some((results, _)) = run(setup, &flags, &commands) else { return };
+    assert!(!results.concat().contains("FAKE-SECRET"), "{results:?}");
+}

@@ -3,6 +3,7 @@
 //! Landlock cannot close a part of `.git` and leave the rest open, so the guard compares before and after.
 
 mod configuration;
+mod nested;
 mod snapshot;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -10,20 +11,24 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
+use crystal_state::tool::Bounds;
+
+use self::nested::NestedRepositories;
 use self::snapshot::{Entry, Role, Snapshot};
 use super::places::git_folder;
-use crate::file;
 
 /// What a command left in place of a guarded file is kept beside it under this ending, which git ignores.
 const SET_ASIDE: &str = "blocked";
 /// How many of the things put back are named.
 const MOST_NAMED: usize = 10;
-/// How many entries of a folder of projects are looked at for repositories.
-const MOST_PROJECTS: usize = 200;
 
-/// The guard of each repository that a command has run in, by its root.
+/// The guard of each repository that a command has run in, and the search for further repositories.
 #[derive(Default)]
-pub struct GitGuards(Mutex<BTreeMap<PathBuf, Arc<Mutex<Guard>>>>);
+pub struct GitGuards {
+    /// By the repository's root.
+    guards: Mutex<BTreeMap<PathBuf, Arc<Mutex<Guard>>>>,
+    nested: Mutex<NestedRepositories>,
+}
 
 /// The guards' watch over one command.
 pub struct GitWatch {
@@ -43,11 +48,13 @@ struct Guard {
 }
 
 impl GitGuards {
-    /// Call it before a command starts that may write in `root` and in the `added` folders.
-    pub fn watch(&self, root: &Path, added: &[PathBuf]) -> GitWatch {
-        let folders = added.iter().map(PathBuf::as_path).chain([root]);
-        let repositories: BTreeSet<_> = folders.flat_map(repositories_at).collect();
-        let mut all = self.0.lock().unwrap();
+    /// Call it before `script` starts in `root`.
+    pub fn watch(&self, script: &str, root: &Path, bounds: &Bounds) -> GitWatch {
+        // Each of these is watched even if it is no repository, as the command may make it one.
+        let folders: Vec<_> = bounds.added.iter().cloned().chain([root.to_owned()]).collect();
+        let nested = if bounds.only_reads { Vec::new() } else { self.nested.lock().unwrap().before(script, &folders) };
+        let repositories: BTreeSet<_> = folders.into_iter().chain(nested).collect();
+        let mut all = self.guards.lock().unwrap();
         let begin = |root: PathBuf| {
             let guard = all.entry(root).or_insert_with_key(|root| Arc::new(Guard::new(root).into()));
             guard.lock().unwrap().begin_watch();
@@ -58,20 +65,13 @@ impl GitGuards {
 
     /// Accepts the files as they are, although commands are running.
     pub fn accept(&self) {
-        for guard in self.0.lock().unwrap().values() {
+        for guard in self.guards.lock().unwrap().values() {
             let mut guard = guard.lock().unwrap();
             if guard.watches > 0 {
                 guard.accepted = guard.snapshot();
             }
         }
     }
-}
-
-/// `folder` itself, which a command may make a repository, and if it is none yet, the repositories directly in it.
-fn repositories_at(folder: &Path) -> Vec<PathBuf> {
-    let is_repository = |folder: &Path| folder.join(".git").exists();
-    let entries = (!is_repository(folder)).then(|| file::entries(folder)).into_iter().flatten().take(MOST_PROJECTS);
-    entries.map(|entry| entry.path()).filter(|entry| is_repository(entry)).chain([folder.to_owned()]).collect()
 }
 
 impl GitWatch {

@@ -11,6 +11,7 @@ mod syntax;
 mod text;
 mod word;
 mod wrappers;
+mod writing;
 
 use std::collections::BTreeSet;
 
@@ -30,7 +31,9 @@ pub struct Analysis {
     pub paths: Vec<String>,
     /// Those of `paths` that it sends output to.
     pub outputs: Vec<String>,
-    /// Those of `paths` that it is likely to overwrite or delete.
+    /// Those of `paths` that it plainly writes to or deletes: its outputs, and the files of programs such as `rm`.
+    pub written: Vec<String>,
+    /// Those that it is likely to overwrite or delete: the written ones, and all that a dangerous command names.
     pub changed: Vec<String>,
     /// Its simple commands in all the spellings that a rule may use. `None` if it is too long to be parsed.
     pub spellings: Option<Vec<String>>,
@@ -45,6 +48,8 @@ struct Part {
     /// The same with all of its variables, as a rule that names them spells it.
     line_with_variables: String,
     scope: Scope,
+    /// The paths at which it may leave a file, which a later part could overwrite.
+    may_create: Vec<String>,
 }
 
 /// What the policy knows of the world, and the text of a command does not tell.
@@ -55,26 +60,31 @@ pub struct Surroundings<'a> {
     pub exists: &'a dyn Fn(&str) -> bool,
     /// Whether one of them is a temporary file.
     pub is_temporary: &'a dyn Fn(&str) -> bool,
+    /// Whether the first of them is the second, or lies in it.
+    pub is_within: &'a dyn Fn(&str, &str) -> bool,
 }
 
 impl Analysis {
     pub fn of(command: &str) -> Self {
         let script = Script::parse(command);
-        let spellings = Script::is_within_limits(command).then(|| spellings::of(&script));
+        let inner_scripts = spellings::inner_scripts(&script);
+        let spellings = Script::is_within_limits(command)
+            .then(|| inner_scripts.iter().chain([&script]).flat_map(spellings::of).collect());
+        let is_understood = script.is_understood;
         let mut walk = Walk { folders: vec![String::new()], ..Walk::default() };
-        for simple in script.commands {
-            walk.add(wrappers::unwrap(simple));
-        }
-        walk.touch(script.inputs.iter().map(|file| &file.text));
-        let redirected = walk.touch(script.outputs.iter().map(|file| &file.text));
-        let outputs = [walk.outputs, redirected].concat();
+        walk.add_script(script);
+        // A script for another shell adds the paths that it names, and has no say in what can be granted.
+        let parts = std::mem::take(&mut walk.parts);
+        inner_scripts.into_iter().for_each(|inner| walk.add_script(inner));
+        let written = [walk.outputs.clone(), walk.written].concat();
         Self {
             script: command.trim().to_owned(),
             paths: walk.paths.into_iter().collect(),
-            changed: [&outputs[..], &walk.changed].concat(),
-            outputs,
+            outputs: walk.outputs,
+            changed: [written.clone(), walk.changed].concat(),
+            written,
             spellings,
-            parts: script.is_understood.then_some(walk.parts),
+            parts: is_understood.then_some(parts),
         }
     }
 
@@ -91,12 +101,18 @@ impl Analysis {
         let mut grants = Vec::new();
         let is_allowed =
             |part: &Part| [&part.line, &part.line_with_variables].iter().any(|line| (surroundings.is_allowed)(line));
-        for part in parts.iter().filter(|part| !is_allowed(part)) {
+        for (index, part) in parts.iter().enumerate().filter(|(_, part)| !is_allowed(part)) {
+            // In `mv a new && mv b new`, the second command finds a file that does not exist yet.
+            let will_exist = |path: &str| {
+                let mut earlier = parts[..index].iter().flat_map(|part| &part.may_create);
+                (surroundings.exists)(path)
+                    || earlier.any(|made| !(surroundings.exists)(made) && (surroundings.is_within)(path, made))
+            };
             match &part.scope {
                 Scope::Never => return None,
                 Scope::Exact => is_exact = true,
                 Scope::Named { name, overwrites } => {
-                    is_exact |= overwrites.iter().any(|path| (surroundings.exists)(path) && !is_temporary(path));
+                    is_exact |= overwrites.iter().any(|path| will_exist(path) && !is_temporary(path));
                     if !grants.contains(&Grant::Command(name.clone())) {
                         grants.push(Grant::Command(name.clone()));
                     }
@@ -114,13 +130,23 @@ struct Walk {
     /// Those that the script may be in by now.
     folders: Vec<String>,
     paths: BTreeSet<String>,
-    /// The files of `tee`, which are as good as redirections.
+    /// The files of redirections and of `tee`.
     outputs: Vec<String>,
+    written: Vec<String>,
     changed: Vec<String>,
     parts: Vec<Part>,
 }
 
 impl Walk {
+    fn add_script(&mut self, script: Script) {
+        for simple in script.commands {
+            self.add(wrappers::unwrap(simple));
+        }
+        self.touch(script.inputs.iter().map(|file| &file.text));
+        let redirected = self.touch(script.outputs.iter().map(|file| &file.text));
+        self.outputs.extend(redirected);
+    }
+
     fn add(&mut self, Simple { assignments, words }: Simple) {
         let variables = || assignments.iter().filter_map(Word::assignment).map(|(name, _)| name);
         if variables().all(scope::changes_only_wording) {
@@ -142,10 +168,17 @@ impl Walk {
             Scope::Named { name, overwrites } => Scope::Named { name, overwrites: self.touch(overwrites) },
             scope => scope,
         };
+        let may_create =
+            if words.first().is_some_and(|word| word.text == "mkdir") { Vec::new() } else { named.clone() };
+        let written = self.touch(writing::paths_written(&words));
+        self.written.extend(written);
         match &scope {
             Scope::Named { name, .. } if name == "tee" => self.outputs.extend(named),
-            Scope::Named { name, .. } if name == "mv" || name == "touch" => self.changed.extend(named),
             Scope::Named { overwrites, .. } => self.changed.extend(overwrites.iter().cloned()),
+            // This `cd` is not proven harmless, but rules must still see where the later paths start.
+            Scope::Never if words.first().is_some_and(|word| is_among("cd pushd", &word.text)) => {
+                self.folders.extend(named.into_iter().take(MOST_FOLDERS.saturating_sub(self.folders.len())));
+            }
             Scope::Exact | Scope::Never => self.changed.extend(named),
         }
         let line_after = |assignments: &[Word]| {
@@ -153,7 +186,7 @@ impl Walk {
             assignments.iter().map(spelled_assignment).chain(words).collect::<Vec<_>>().join(" ")
         };
         let line = line_after(if is_potent { &assignments } else { &[] });
-        self.parts.push(Part { line, line_with_variables: line_after(&assignments), scope });
+        self.parts.push(Part { line, line_with_variables: line_after(&assignments), scope, may_create });
     }
 
     /// Notes that the script may touch `paths`, and returns them as spelled from the workspace.

@@ -22,10 +22,12 @@ const WORDS: &[&str] = &["command_name", "export", "word", "number", "string", "
 pub struct Script {
     /// In the order of the text, however deeply they are nested.
     pub commands: Vec<Simple>,
-    /// The files that it redirects from.
+    /// The files that it redirects from, and the words that its loops go through.
     pub inputs: Vec<Word>,
     /// The files that it redirects to.
     pub outputs: Vec<Word>,
+    /// The bodies of its here-documents.
+    pub documents: Vec<String>,
     /// It does nothing but run `commands` with those redirections.
     pub is_understood: bool,
 }
@@ -37,6 +39,12 @@ pub struct Simple {
     pub assignments: Vec<Word>,
     /// Empty for an `export`, whose assignments hold for all later commands.
     pub words: Vec<Word>,
+}
+
+impl Simple {
+    pub fn texts(&self) -> Vec<&str> {
+        self.words.iter().map(|word| word.text.as_str()).collect()
+    }
 }
 
 impl Script {
@@ -88,6 +96,7 @@ impl<'a> Reader<'a> {
     }
 
     fn statement(&mut self, node: Node, depth: usize) {
+        self.note_data(node);
         match node.kind() {
             _ if depth > DEEPEST => self.expect(false),
             "command" => self.command(node, depth),
@@ -117,6 +126,24 @@ impl<'a> Reader<'a> {
                 self.expect(GROUPS.contains(&kind));
                 self.children(node, depth);
             }
+        }
+    }
+
+    /// Keeps what a loop or a here-document hands to commands, so that rules can be held against it.
+    fn note_data(&mut self, node: Node) {
+        let source = self.source;
+        let text = |node: Node| source.get(node.byte_range());
+        let cursor = &mut node.walk();
+        match node.kind() {
+            "for_statement" => {
+                let values = node.children_by_field_name("value", cursor);
+                self.script.inputs.extend(values.filter_map(text).map(Word::parse));
+            }
+            "heredoc_redirect" => {
+                let bodies = node.children(cursor).filter(|child| child.kind() == "heredoc_body");
+                self.script.documents.extend(bodies.filter_map(text).map(String::from));
+            }
+            _ => {}
         }
     }
 

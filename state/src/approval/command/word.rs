@@ -61,7 +61,7 @@ impl Word {
                 }
             }
         }
-        let expands_braces = has_brace && (word.text.contains(',') || word.text.contains(".."));
+        let expands_braces = has_brace && may_expand_braces(&word.text);
         // Before bash 5.2 these match `..` too.
         let may_climb = word.kind == Kind::Wildcard
             && word.text.split('/').any(|part| {
@@ -115,6 +115,16 @@ impl Word {
     }
 }
 
+/// Whether bash may read a list or a range in the braces of `text`. Those of git's `@{u}..HEAD` hold neither.
+fn may_expand_braces(text: &str) -> bool {
+    let is_list = |text: &str| text.contains(',') || text.contains("..");
+    let is_revision = |after_opening: &str| {
+        after_opening.split_once('}').is_some_and(|(inside, rest)| !is_list(inside) && !rest.contains('}'))
+    };
+    is_list(text)
+        && (text.matches('{').count() != text.matches("@{").count() || !text.split("@{").skip(1).all(is_revision))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -127,15 +137,29 @@ mod tests {
             ("'$(x) *'", "$(x) *", Kind::Literal),
             ("HEAD~2", "HEAD~2", Kind::Literal),
             ("stash@{0}", "stash@{0}", Kind::Literal),
+            ("@{u}..HEAD", "@{u}..HEAD", Kind::Literal),
+            ("main@{1}...@{push}", "main@{1}...@{push}", Kind::Literal),
             ("\"$HOME/a b\"", "~/a b", Kind::Literal),
             ("src/*.rs", "src/*.rs", Kind::Wildcard),
             ("\"exit $?\"", "exit 0", Kind::Status),
         ] {
             assert_eq!(Word::parse(source), Word { text: text.into(), kind });
         }
-        for source in
-            ["$x", "\"`x`\"", "${x:-`y`}", "$'\\x2d'", "{a,b}", "{1..3}", "~root", "[ab]", ".*", "'~'/x", "a\\\nb"]
-        {
+        for source in [
+            "$x",
+            "\"`x`\"",
+            "${x:-`y`}",
+            "$'\\x2d'",
+            "{a,b}",
+            "{1..3}",
+            "@{a,b}",
+            "@{u},-o}",
+            "~root",
+            "[ab]",
+            ".*",
+            "'~'/x",
+            "a\\\nb",
+        ] {
             assert_eq!(Word::parse(source).kind, Kind::Unknown, "{source}");
         }
     }

@@ -1,8 +1,9 @@
 //! The row for a command.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use super::files::secret;
+use super::files::{changes_configuration, secret};
 use super::{Policy, Row};
 use crate::approval::command::{Analysis, Surroundings};
 use crate::approval::{Case, Concern, Grant};
@@ -20,7 +21,7 @@ impl Policy<'_> {
         if let Some(path) = paths.iter().find(is_closed) {
             return secret(path);
         }
-        if command.script.contains(MASK) && !command.outputs.is_empty() {
+        if command.script.contains(MASK) && !command.written.is_empty() {
             return Row::Refused(format!(
                 "Refused: `{MASK}` stands for a secret that you were not shown, and writing it would lose the real \
                  value. Use edit on the other lines, or have a command copy the value."
@@ -28,6 +29,9 @@ impl Policy<'_> {
         }
         if unsandboxed {
             return self.privileged(Concern::warning("It runs outside the sandbox".into()));
+        }
+        if let Some(name) = self.configuration_written(case, command, findings) {
+            return self.privileged(changes_configuration(name));
         }
         // A command may walk a whole folder, and then only the sandbox keeps it from the keys in there.
         let is_sandboxed = self.sandbox && self.places.sandbox_available;
@@ -87,6 +91,16 @@ impl Policy<'_> {
         concerns.into_iter().reduce(Concern::and).map(|concern| Row::Other(Concern { warning, ..concern }))
     }
 
+    /// The name under which something to run is configured, if the command plainly writes there.
+    ///
+    /// What lies inside `.git` is left out: stale locks are often removed there, and the sandbox puts back the hooks.
+    fn configuration_written<'f>(&self, case: &Case, command: &Analysis, findings: &'f Findings) -> Option<&'f OsStr> {
+        let written = command.written.iter().filter_map(|path| case.resolved(path, findings));
+        written.filter(|path| path.starts_with(self.root) || self.places.is_added(path)).find_map(|path| {
+            self.configuration_in(path).filter(|name| !name.eq_ignore_ascii_case(".git") || path.ends_with(name))
+        })
+    }
+
     /// No grant covers a command that names a path outside the workspace, or a privileged one.
     fn why_ungrantable(&self, case: &Case, command: &Analysis, findings: &Findings) -> Option<String> {
         let outputs: Vec<_> = command.outputs.iter().filter_map(|output| case.resolved(output, findings)).collect();
@@ -118,6 +132,9 @@ impl Policy<'_> {
             is_allowed: &|line| self.allow.find(|rule| rule.matches_command(line)).is_some(),
             exists: &|path| resolved(path).is_none_or(|path| findings.exists(path)),
             is_temporary: &|path| resolved(path).is_some_and(|path| self.places.is_temporary(self.root, path)),
+            is_within: &|path, folder| {
+                resolved(path).zip(resolved(folder)).is_none_or(|(path, folder)| path.starts_with(folder))
+            },
         });
         // A grant by name that spells out the whole script covers no more than an exact one does.
         let is_held = [Grant::Exact, Grant::Command].iter().any(|grant| self.holds(&grant(command.script.clone())));

@@ -51,10 +51,7 @@ impl Policy<'_> {
         if !self.places.is_writable(self.workspace, path) {
             self.privileged(outside(format!("It writes outside the sandbox's folders, to {}", path.display())))
         } else if let Some(name) = configures {
-            self.privileged(Concern::warning(format!(
-                "It changes {}, which can make programs run later",
-                name.display()
-            )))
+            self.privileged(changes_configuration(name))
         } else if self.allow.on_changing(path).is_some() {
             Row::Harmless
         } else if let Ok(within) = path.strip_prefix(self.workspace) {
@@ -70,7 +67,8 @@ impl Policy<'_> {
 
     /// The part of `path` under which something to run is configured, if it has one.
     pub(super) fn configuration_in<'p>(&self, path: &'p Path) -> Option<&'p OsStr> {
-        let mut parts = path.strip_prefix(self.workspace).unwrap_or(path).iter();
+        // The repository may itself lie in such a folder, as Claude Code's worktrees do.
+        let mut parts = path.strip_prefix(self.workspace).or(path.strip_prefix(self.root)).unwrap_or(path).iter();
         parts.find(|part| EXECUTABLE_CONFIGURATION.iter().any(|name| part.eq_ignore_ascii_case(name)))
     }
 
@@ -84,6 +82,10 @@ impl Policy<'_> {
             matches!(self.approval, ApprovalMode::Default | ApprovalMode::Audit) && !self.holds(&Grant::Edits);
         [Grant::Folder(folder.to_owned())].into_iter().chain(needs_edits.then_some(Grant::Edits)).collect()
     }
+}
+
+pub(super) fn changes_configuration(name: &OsStr) -> Concern {
+    Concern::warning(format!("It changes {}, which can make programs run later", name.display()))
 }
 
 pub(super) fn secret(path: &Path) -> Row {

@@ -54,7 +54,7 @@ impl Policy<'_> {
         let changed_targets = changed_targets.flat_map(|(_, (spelled, real))| [spelled.as_path(), real]);
         let mut changed = changed_targets.chain(case.changed_paths(findings));
 
-        list.find(|rule| rule.matches_tool(&case.tool) || on_command(rule) || on_site(rule) || on_name(rule))
+        list.find(|rule| case.has_tool_of(rule) || on_command(rule) || on_site(rule) || on_name(rule))
             .or_else(|| touched.find_map(|path| list.on_reading(path)))
             .or_else(|| changed.find_map(|path| list.on_changing(path)))
     }

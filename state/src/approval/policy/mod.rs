@@ -155,7 +155,7 @@ impl<'a> Policy<'a> {
             Runs::Nothing => Row::Read,
             Runs::Harmless | Runs::Job => Row::Harmless,
             Runs::Input { job, .. } => self.input(case, findings, *job),
-            Runs::Extension(name) if self.allow.find(|rule| rule.matches_tool(name)).is_some() => Row::Harmless,
+            Runs::Extension(_) if self.allow.find(|rule| case.has_tool_of(rule)).is_some() => Row::Harmless,
             Runs::Extension(name) => {
                 Row::Other(Concern { warning: None, grants: vec![Grant::Tool(name.to_string())], is_privileged: false })
             }
