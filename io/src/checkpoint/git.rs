@@ -1,7 +1,8 @@
 //! What checkpoints need to know of git. They never write to a repository.
 
+use std::collections::BTreeSet;
 use std::io::{self, BufRead, BufReader, Read, Seek, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crystal_state::change::{Change, FileState};
@@ -47,6 +48,15 @@ fn log_in_tables(root: &Path, folder: &Path) -> Option<String> {
         old = line.split('\t').next()?;
     }
     Some(log)
+}
+
+/// The files that git tracks although an ignore rule matches them, as after `git add -f`, and the folders above them.
+pub(super) fn tracked_despite_rules(root: &Path) -> BTreeSet<PathBuf> {
+    let arguments = ["-c", "core.fsmonitor=false", "ls-files", "-z", "--cached", "--ignored", "--exclude-standard"];
+    let listing = git::own_folder(root).and_then(|_| ask(root, &arguments, "").ok());
+    let names = listing.into_iter().flat_map(|listing| listing.split(0)).map_while(Result::ok);
+    let files = names.filter_map(|name| String::from_utf8(name).ok());
+    files.flat_map(|file| Vec::from_iter(Path::new(&file).ancestors().map(|path| root.join(path)))).collect()
 }
 
 /// Marks the changes that git made in moving HEAD after that place in its log.

@@ -1,5 +1,6 @@
 //! Making a tree from the disk. A scan reads only the folders and files whose stamps are not those of the last tree.
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs::{self, Metadata};
@@ -7,6 +8,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use super::git;
 use super::packs::Packs;
 use super::rules::{Rules, Scope};
 use super::tree::{Folder, Kind, Node, Obstacle, Stamp, nanoseconds};
@@ -63,6 +65,9 @@ pub(super) struct Scan<'a> {
     paths: usize,
     small_bytes: u64,
     large_bytes: u64,
+    root: PathBuf,
+    /// What git tracks although an ignore rule matches it. Git is asked when the first ignored path is met.
+    tracked: OnceCell<BTreeSet<PathBuf>>,
 }
 
 /// What a folder hands down to its entries.
@@ -77,11 +82,13 @@ struct Above<'a> {
 impl<'a> Scan<'a> {
     pub fn new(home: &'a Path, limits: Limits, judge: Judge<'a>) -> Self {
         let started = nanoseconds(SystemTime::now());
-        Self { home, limits, judge, started, paths: 0, small_bytes: 0, large_bytes: 0 }
+        let (root, tracked) = Default::default();
+        Self { home, limits, judge, started, paths: 0, small_bytes: 0, large_bytes: 0, root, tracked }
     }
 
     /// The tree at `root`, with the files that may have changed still unread. `None` if `root` is gone.
     pub fn look(&mut self, root: &Path, earlier: Option<&Node>) -> Option<Node> {
+        self.root = root.into();
         self.entry(root, earlier, Above { rules_changed: self.judge == Judge::Afresh, ..Above::default() })
     }
 
@@ -112,7 +119,8 @@ impl<'a> Scan<'a> {
                 above.ignored || above.scope.is_some_and(|it| path == self.home || it.ignores(path, metadata.is_dir()))
             }
         };
-        if ignored && !(earlier.is_some_and(|earlier| !earlier.is_left_out()) && self.holds_on_to(path)) {
+        let stays_covered = || earlier.is_some_and(|earlier| !earlier.is_left_out()) && self.holds_on_to(path);
+        if ignored && !stays_covered() && !self.is_tracked(path) {
             return Some(Node { stamp, settled: false, ignored, kind: Kind::Uncovered(Obstacle::Ignored) });
         }
         self.paths += 1;
@@ -137,6 +145,12 @@ impl<'a> Scan<'a> {
             Judge::ByPresentRules { made } => !made.contains(path),
             Judge::ByEarlierRules => true,
         }
+    }
+
+    /// Whether git tracks an ignored path, or a file in it. Only a first scan asks, as later ones keep what it covers.
+    fn is_tracked(&self, path: &Path) -> bool {
+        self.judge == Judge::Afresh
+            && self.tracked.get_or_init(|| git::tracked_despite_rules(&self.root)).contains(path)
     }
 
     fn leaf(&mut self, path: &Path, metadata: &Metadata, unchanged: Option<&Node>) -> Kind {

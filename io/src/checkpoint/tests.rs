@@ -173,6 +173,18 @@ fn a_file_stays_covered_once_git_ignores_it_unless_it_is_in_a_folder_that_a_comm
 }
 
 #[test]
+fn a_file_that_git_tracks_is_covered_even_in_an_ignored_folder() {
+    let mut scene = Scene::new("git init -q; echo out >.gitignore; mkdir -p out/js; echo 1 >out/js/a; git add -f out");
+    scene.agent("true");
+    assert_eq!(scene.agent("echo 2 >out/js/a; echo built >out/js/b").files.len(), 1);
+    scene.agent("rm out/js/a");
+    assert_eq!(
+        (scene.undo(), scene.read("out/js/a"), scene.read("out/js/b")),
+        (vec![], "1\n".into(), "built\n".into())
+    );
+}
+
+#[test]
 fn the_loss_of_an_ignored_file_is_told_but_not_what_a_build_makes() {
     let mut scene = Scene::new("printf '.env\\nout/\\n' >.gitignore; echo secret >.env");
     assert!(scene.agent("mkdir out; echo 1 >out/a").is_empty());

@@ -141,6 +141,7 @@ impl Discovery<'_> {
             Ok(())
         });
         self.each_markdown(path, source, |discovery, file, matter, body| {
+            discovery.check_link(file, source.origin)?;
             if matter.description.is_none() && matter.name.is_none() {
                 if !file.with_file_name("agent.json").exists() {
                     discovery.remarks.push(format!("{} is no agent, as it has no `description`.", file.display()));

@@ -12,8 +12,6 @@ use super::claude_hooks::mentions_guard;
 use super::{claude_folder, one_or_many, read_json};
 use crate::file;
 
-/// A rule on one of these guards nothing, as Crystal has no tool that does their job.
-const ABSENT_TOOLS: [&str; 6] = ["WebSearch", "NotebookRead", "SlashCommand", "EnterPlanMode", "ExitPlanMode", "LSP"];
 /// The folder of what an organisation has set for everyone on this machine.
 const MANAGED: &str =
     if cfg!(target_os = "macos") { "/Library/Application Support/ClaudeCode" } else { "/etc/claude-code" };
@@ -75,10 +73,8 @@ pub fn rules(files: &[PathBuf], notes: &mut Vec<String>) -> Result<Rules> {
             let lists = members(&settings, "permissions").flat_map(|permissions| members(permissions, key));
             for entry in lists.flat_map(one_or_many) {
                 let text = entry.as_str().map_or_else(|| entry.to_string(), |text| text.trim().into());
-                let tool = text.split('(').next().unwrap_or_default();
-                match text.replace("AskUserQuestion", "question").parse::<Rule>() {
-                    _ if ABSENT_TOOLS.contains(&tool) => {}
-                    Ok(rule) => list.push(rule),
+                match Rule::of_claude_code(&text) {
+                    Ok(rule) => list.extend(rule),
                     Err(problem) => notes.push(format!("Skipped a `{key}` rule of {}: {problem}.", file.display())),
                 }
             }

@@ -15,7 +15,7 @@ const MOST_ENTRIES: usize = 100_000;
 ///
 /// Closing something inside a writable folder keeps files from being made beside it, so that is done only for a
 /// command which makes none.
-pub fn paths(bounds: &Bounds, places: &Places) -> Vec<PathBuf> {
+pub fn paths(bounds: &Bounds, root: &Path, places: &Places) -> Vec<PathBuf> {
     let is_closable = |path: &Path| {
         let is_in_the_way = |folder: &PathBuf| {
             let is_fenced_off = places.fenced.iter().any(|home| path.starts_with(home) && !folder.starts_with(home));
@@ -27,6 +27,8 @@ pub fn paths(bounds: &Bounds, places: &Places) -> Vec<PathBuf> {
     for glob in &bounds.denied {
         let denied = PathSet::new(std::slice::from_ref(glob));
         let base = fixed_start(glob);
+        // The whole disk is too large to search, so a rule for all of it is followed only within the repository.
+        let base = if base.parent().is_none() && !denied.contains(root) { root.to_owned() } else { base };
         // Closing all that there is would keep even the shell from starting.
         if base.parent().is_none() || !is_closable(&base) {
             continue;

@@ -60,7 +60,7 @@ impl Sandboxes {
     pub fn confine(&self, command: &mut Command, script: &str, execution: &Execution) -> io::Result<Confinement> {
         let Execution { workspace, root, bounds, .. } = execution;
         let mut places = Places { added: bounds.added.clone(), ..Places::clone(&self.places(workspace)) };
-        places.secret.extend(denied::paths(bounds, &places));
+        places.secret.extend(denied::paths(bounds, root, &places));
         let places = &places;
 
         let mut made = self.made.lock().unwrap();

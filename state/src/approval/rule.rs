@@ -59,6 +59,13 @@ const EVERY_PATH: &str = "//**";
 const EVERY_NOTEBOOK: &str = "//**/*.ipynb";
 
 impl Rule {
+    /// A rule from Claude Code's settings. `None` if it is about a tool whose job none of Crystal's does.
+    pub fn of_claude_code(text: &str) -> Result<Option<Self>, String> {
+        let tool = text.split('(').next().unwrap_or_default();
+        let is_absent = claude_code::ABSENT_TOOLS.contains(&tool);
+        (!is_absent).then(|| text.replace("AskUserQuestion", "question").parse()).transpose()
+    }
+
     pub(super) fn subject(&self) -> &Subject {
         &self.subject
     }

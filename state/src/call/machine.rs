@@ -254,7 +254,10 @@ impl ActiveCall {
                 approval.cancel(scope);
                 false
             }
-            Stage::Consult(sequence) | Stage::Before(sequence) | Stage::BeforeConfirm(sequence, _) | Stage::After(sequence, _) => {
+            Stage::Consult(sequence)
+            | Stage::Before(sequence)
+            | Stage::BeforeConfirm(sequence, _)
+            | Stage::After(sequence, _) => {
                 sequence.cancel(scope.shared);
                 true
             }
@@ -333,9 +336,10 @@ impl ActiveCall {
     pub fn take_turn(&mut self, scope: &mut Scope) {
         assert!(matches!(self.stage, Stage::WaitForItsTurn), "the call is not waiting");
         let consultation = match self.judge(scope) {
-            Verdict::Review(_) | Verdict::Ask(_) => {
-                self.plan_hooks(scope).ok().and_then(|around| around.consult(scope.shared, self.runs_alone(scope), self.allowance))
-            }
+            Verdict::Review(_) | Verdict::Ask(_) => self
+                .plan_hooks(scope)
+                .ok()
+                .and_then(|around| around.consult(scope.shared, self.runs_alone(scope), self.allowance)),
             Verdict::Read | Verdict::Pass | Verdict::Refuse(_) => None,
         };
         self.stage = consultation.map_or_else(|| self.approve(scope, None), Stage::Consult);

@@ -41,7 +41,7 @@ pub fn notes(Setup { rules, workspace, extensions, settings, .. }: &Setup) -> Ve
     for hook in hooks.before_call.iter().chain(&hooks.after_call) {
         for pattern in hook.idle_patterns(&tools).filter(|pattern| is_certain(pattern)) {
             notes.push(format!(
-                "hooks.json: `{pattern}` matches no tool, so the hook `{}` does not see what it names. The nearest \
+                "`{pattern}` matches no tool, so the hook `{}` does not see what it names. The nearest \
                  tool is `{}`.",
                 hook.name,
                 nearest_to(pattern)

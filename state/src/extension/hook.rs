@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::approval::Rule;
 use crate::id::SessionId;
-use crate::tool::{Allowance, claude_code};
+use crate::tool::{Allowance, MCP_PREFIX, claude_code};
 
 /// The hooks in force, each list in the order in which it runs.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -60,12 +60,22 @@ impl ClaudeFilter {
         (self.matcher == "*" || self.matcher.chars().all(is_plain)).then(|| names.collect())
     }
 
+    /// Its matcher, if that is a list with a name in it which seems misspelt, and so matches none of these `tools`.
+    fn idle_matcher(&self, tools: &[&str]) -> Option<&String> {
+        // A plugin often guards a server that the user does not have.
+        let is_unknown = |name: &&str| !claude_code::is_tool(name) && !name.starts_with(MCP_PREFIX);
+        let is_idle = self.list()?.iter().any(is_unknown) && tools.iter().all(|tool| self.name_of(tool).is_none());
+        is_idle.then_some(&self.matcher)
+    }
+
     /// The name under which the hook sees one of Crystal's tools, if it does.
     pub(crate) fn name_of(&self, tool: &str) -> Option<String> {
         let in_plugin = claude_code::name_in_plugin(tool, &self.matcher);
         let mut names = in_plugin.as_deref().into_iter().chain(claude_code::names(tool));
         let name = match self.list() {
-            Some(list) => names.find(|name| list.is_empty() || list.contains(name)),
+            Some(list) => {
+                names.find(|name| list.is_empty() || list.iter().any(|listed| listed.eq_ignore_ascii_case(name)))
+            }
             None => Regex::new(&self.matcher).ok().and_then(|pattern| names.find(|name| pattern.is_match(name))),
         };
         name.map(String::from)
@@ -108,7 +118,8 @@ impl Hook {
     pub(crate) fn idle_patterns(&self, tools: &[&str]) -> impl Iterator<Item = &String> {
         let matches_any =
             |pattern| matcher(pattern).is_ok_and(|matcher| tools.iter().any(|tool| matcher.is_match(tool)));
-        self.tools.iter().flatten().filter(move |pattern| !matches_any(pattern))
+        let of_claude = self.claude.as_ref().and_then(|filter| filter.idle_matcher(tools));
+        self.tools.iter().flatten().filter(move |pattern| !matches_any(pattern)).chain(of_claude)
     }
 
     pub(crate) fn sees(&self, tool: &str) -> bool {

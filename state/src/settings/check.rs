@@ -87,7 +87,7 @@ mod tests {
     fn comments_commas_and_letter_case_change_nothing() {
         let clean = parse(r#"{"provider": "openai", "approval": "edit", "bashTimeoutSeconds": 60}"#).unwrap();
         let typed =
-            "{\r\n// mine\r\n\"Provider\": \"OpenAI \", \"approval\": \"EDIT\", \"bashTimeoutSeconds\": 6e1,\r\n}";
+            "{\r\n// mine\r\n\"Provider\": \"OpenAI \", \"approval\": \"EDIT\", \"bash_timeout_seconds\": 6e1,\r\n}";
         assert_eq!(clean.approval, ApprovalMode::Edit);
         assert_eq!(parse(typed), Ok(clean));
     }
@@ -105,6 +105,7 @@ mod tests {
             (r#"{"microCompaction": {"minimumTokens": -1}}"#, "`microCompaction.minimumTokens` must be a whole"),
             (r#"{"compactionThreshold": 80}"#, "`compactionThreshold` must be above 0 and at most 1"),
             (r#"{"compactionModel": {"enabled": true}}"#, "`compactionModel` must be given a `provider`"),
+            (r#"{"permissions": {"deny": ["a"], "deny": []}}"#, "`deny` must be given only once"),
             ("{\n\"model\": \"a\",,\n}", "on line 2"),
         ] {
             let error = parse(text).unwrap_err().to_string();

@@ -3,8 +3,8 @@
 use std::cell::RefCell;
 use std::fmt;
 
-use jsonc_parser::ParseOptions;
 use jsonc_parser::errors::ParseErrorKind;
+use jsonc_parser::{ParseOptions, ast};
 use serde::de::value::{MapAccessDeserializer, MapDeserializer, SeqDeserializer};
 use serde::de::{self, DeserializeOwned, IntoDeserializer, Visitor};
 use serde_json::{Map, Value};
@@ -12,6 +12,8 @@ use serde_json::{Map, Value};
 use crate::text::nearest;
 
 const MAX_DEPTH: usize = 128;
+/// Of a key that is given twice, the second counts. With these, that would drop rules or guards in silence.
+const UNREPEATABLE: [&str; 6] = ["ask", "beforeCall", "deny", "hooks", "permissions", "PreToolUse"];
 
 /// What is wrong with a file. It quotes no free text, which may be a key.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -63,7 +65,7 @@ pub fn syntax() -> ParseOptions {
 pub fn parse<T: DeserializeOwned>(text: &str, notes: &mut Vec<String>) -> Result<T, Invalid> {
     match jsonc_parser::parse_to_serde_value(text, &syntax()) {
         Ok(Value::Null) => read(&Value::Object(Map::new()), notes),
-        Ok(value) if depth(&value) <= MAX_DEPTH => read(&value, notes),
+        Ok(value) if depth(&value) <= MAX_DEPTH => check_repeats(text).and_then(|()| read(&value, notes)),
         Err(error) if !matches!(error.kind(), ParseErrorKind::NestingDepthExceeded) => Err(de::Error::custom(error)),
         _ => Err(de::Error::custom(format_args!("it is nested more than {MAX_DEPTH} deep"))),
     }
@@ -75,6 +77,26 @@ pub fn read<T: DeserializeOwned>(value: &Value, notes: &mut Vec<String>) -> Resu
     let parsed = T::deserialize(Node { value, key: String::new(), unknown: &unknown })?;
     notes.extend(unknown.into_inner());
     Ok(parsed)
+}
+
+fn check_repeats(text: &str) -> Result<(), Invalid> {
+    if UNREPEATABLE.iter().all(|key| text.matches(key).count() < 2) {
+        return Ok(());
+    }
+    let parsed =
+        jsonc_parser::parse_to_ast(text, &Default::default(), &syntax()).map_err(<Invalid as de::Error>::custom)?;
+    match parsed.value.as_ref().and_then(repeated_key) {
+        Some(key) => Err(Invalid::new(key, "given only once in its object, so join the two")),
+        None => Ok(()),
+    }
+}
+
+/// The first of the [`UNREPEATABLE`] keys that has two lists or objects in `value`, or in an object inside it.
+fn repeated_key(value: &ast::Value) -> Option<&'static str> {
+    let members = &value.as_object()?.properties;
+    let lists = members.iter().filter(|member| matches!(member.value, ast::Value::Object(_) | ast::Value::Array(_)));
+    let is_repeated = |key: &&str| lists.clone().filter(|member| member.name.as_str() == *key).count() > 1;
+    UNREPEATABLE.into_iter().find(is_repeated).or_else(|| members.iter().find_map(|member| repeated_key(&member.value)))
 }
 
 fn depth(value: &Value) -> usize {

@@ -269,6 +269,7 @@ fn a_guard_chooses_what_its_failure_means_and_one_with_an_unreadable_matcher_see
     for (matcher, entry, result) in [
         ("Bash", json!({"command": "exit 1", "onFailure": "block"}), "did not allow"),
         ("Bash", json!({"command": "./missing.sh", "onFailure": "continue"}), "ran"),
+        ("bash", json!({"command": "exit 2"}), "did not allow"),
         ("^(?!Read)", json!({"command": "exit 2"}), "did not allow"),
     ] {
         let mock = calling([("bash", json!({"command": "echo ran"}))]);
@@ -315,4 +316,11 @@ fn rules_and_guards_know_a_tool_whose_name_was_changed_for_the_model() {
     scratch.in_home("mcp.json", json!({"my.db": server(&listing(&tools), "say served")}));
     scratch.task(&[]).exits(0).never_says("matches no tool");
     assert_results(&mock, &["Refused", "Refused", &format!("mcp__my_db__{long}"), "served"]);
+}
+
+#[test]
+fn a_misspelt_matcher_is_named_and_one_for_a_tool_that_crystal_lacks_is_not() {
+    let mock = Mock::new(|_| Reply::text("Done."));
+    approved(&mock, hooks("PreToolUse", "Bsh", "true")).task(&[]).says("`Bsh` matches no tool");
+    approved(&mock, hooks("PreToolUse", "WebSearch|Skill", "true")).task(&[]).never_says("matches no tool");
 }

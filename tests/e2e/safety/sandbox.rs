@@ -133,8 +133,8 @@ fn a_tool_that_runs_what_lies_in_its_folder_gets_another_one() {
 #[test]
 fn what_is_closed_stays_closed_behind_a_link_and_in_another_form_of_its_accents() {
     let setup = "mkdir -p data cafe\u{301} ~/.aws ~/dotfiles
-        echo FAKE-SECRET | tee data/a cafe\u{301}/a ~/dotfiles/aws; ln -s data private; ln -s ~/dotfiles/aws ~/.aws/credentials";
-    let flags = ["--deny", "Read(./private/**)", "--deny", "Read(./caf\u{e9}/**)"];
+        echo FAKE-SECRET | tee data/a cafe\u{301}/a ~/dotfiles/aws b.pem; ln -s data private; ln -s ~/dotfiles/aws ~/.aws/credentials";
+    let flags = ["--deny", "Read(//**/*.pem)", "--deny", "Read(./private/**)", "--deny", "Read(./caf\u{e9}/**)"];
     let commands = ["grep -r FAKE .", "sort data/a > b; cat b", "a=~/.aws; cat $a/*"];
     let Some((results, _)) = run(setup, &flags, &commands) else { return };
     assert!(!results.concat().contains("FAKE-SECRET"), "{results:?}");

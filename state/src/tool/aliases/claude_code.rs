@@ -25,6 +25,10 @@ const NAMES: &[(&str, &[&str])] = &[
     ("agent", &["Agent", "Task"]),
 ];
 
+/// Claude Code's tools whose job none of Crystal's does. A rule or a hook on one of these has nothing to guard.
+pub const ABSENT_TOOLS: [&str; 7] =
+    ["EnterPlanMode", "EnterWorktree", "ExitPlanMode", "LSP", "NotebookRead", "SlashCommand", "WebSearch"];
+
 /// The arguments that have another name there: the tool, Crystal's name, and Claude Code's.
 const ARGUMENTS: &[(&str, &str, &str)] = &[
     ("read", "path", "file_path"),
@@ -39,6 +43,11 @@ const ARGUMENTS: &[(&str, &str, &str)] = &[
 /// Never empty. An external or MCP tool keeps its name.
 pub fn names(tool: &str) -> Vec<&str> {
     NAMES.iter().find(|(own, _)| *own == tool).map_or(vec![tool], |(_, names)| names.to_vec())
+}
+
+/// Whether Claude Code is known to have a tool of this `name`.
+pub fn is_tool(name: &str) -> bool {
+    ABSENT_TOOLS.contains(&name) || NAMES.iter().any(|(_, names)| names.contains(&name))
 }
 
 /// The name that an MCP `tool` has in `pattern`, if that speaks of its server as a plugin's.
