@@ -56,7 +56,7 @@ impl Dial {
         self.parse(model, saved?).ok().flatten()
     }
 
-    /// The option that `word` names; nothing for the default.
+    /// The option that `word` names, or `None` if that is the default.
     pub fn parse(self, model: &Model, word: &str) -> Result<Option<String>, String> {
         let options = self.options(model);
         match options.iter().find(|option| option.eq_ignore_ascii_case(word)) {
@@ -66,7 +66,7 @@ impl Dial {
         }
     }
 
-    /// Sets it, and returns the edit that would save the change.
+    /// Turns the dial to `word`, and returns the edit that would save the change.
     pub fn set(self, settings: &mut Settings, model: &Model, word: &str) -> Result<Edit, String> {
         let choice = self.parse(model, word)?;
         Ok(match self {

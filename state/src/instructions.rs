@@ -57,4 +57,11 @@ mod tests {
     fn code_and_addresses_import_nothing() {
         assert_eq!(imports("See @a.md, (@b/c) me@d.org `@e`\n```\n@f\n```\n@~/g.md."), ["a.md", "b/c", "~/g.md"]);
     }
+
+    #[test]
+    fn fuzzed_instructions_import_only_their_own_words() {
+        crystal_fuzz::text(&["See @a.md, (@b/c) `@e`\n```\n@f\n```\n*@~/压.md*."], |text| {
+            assert!(imports(text).iter().all(|name| text.contains(&format!("@{name}")) && !name.contains(' ')));
+        });
+    }
 }

@@ -1,4 +1,4 @@
-//! What providers have taught by refusing requests as too long. It is kept for the rest of the process.
+//! What is learned of a model's real limits when a request is refused as too long. It is kept for the rest of the process.
 
 use std::collections::BTreeMap;
 

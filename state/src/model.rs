@@ -59,16 +59,7 @@ impl Model {
     pub fn whole_window(&self) -> Tokens {
         self.windows.iter().copied().fold(self.window, Tokens::max)
     }
-}
 
-/// How long a provider keeps a prompt in its cache: by itself, and when it is asked for longer.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct CacheSeconds {
-    pub short: u64,
-    pub long: u64,
-}
-
-impl Model {
     /// Whether it is one of Anthropic's, which cache nothing unless the request marks it, whoever serves them.
     pub fn is_claude(&self) -> bool {
         self.id.name.to_lowercase().contains("claude")
@@ -80,6 +71,13 @@ impl Model {
         let generation = name.split_once("gpt-").and_then(|(_, rest)| rest.chars().next()?.to_digit(10));
         generation.is_some_and(|generation| generation >= 5)
     }
+}
+
+/// How long a provider keeps a prompt in its cache: by itself, and when it is asked for longer.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CacheSeconds {
+    pub short: u64,
+    pub long: u64,
 }
 
 /// What a request says about reasoning.

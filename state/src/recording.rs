@@ -1,4 +1,4 @@
-//! A session's inputs, one JSON value a line: an [`FirstLine`], then [`Step`]s.
+//! A session's inputs, one JSON value a line: a [`FirstLine`], then [`Step`]s.
 
 use serde::{Deserialize, Serialize};
 

@@ -65,6 +65,17 @@ pub fn preview(text: &str, length: usize) -> String {
     line
 }
 
+/// As many of the `notes` as a person would read, and as much of each. A broken file can give one for every line.
+pub fn few_notes(mut notes: Vec<String>) -> Vec<String> {
+    const MOST: usize = 20;
+    const LONGEST: usize = 2_000;
+    if notes.len() > MOST {
+        let more = notes.drain(MOST..).count();
+        notes.push(format!("{more} more notes are left out. `crystal doctor` lists what is skipped."));
+    }
+    notes.iter().map(|note| head_and_end(note, LONGEST, |_| " … ".into()).into_owned()).collect()
+}
+
 /// `text` without the pair of quotes around it, if it has one.
 pub fn unquoted(text: &str) -> &str {
     ['"', '\''].into_iter().find_map(|quote| text.strip_prefix(quote)?.strip_suffix(quote)).unwrap_or(text)

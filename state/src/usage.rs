@@ -56,7 +56,7 @@ pub struct UsageReport {
     pub session: Option<Usage>,
 }
 
-/// `part` of `whole`, from 0 to 100; nothing of nothing.
+/// `part` as a percentage of `whole`, from 0 to 100. `None` if `whole` is 0.
 pub(crate) fn percent(part: Tokens, whole: Tokens) -> Option<u8> {
     Some(part.saturating_mul(100).checked_div(whole)?.min(100) as u8)
 }

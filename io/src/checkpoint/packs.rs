@@ -94,7 +94,7 @@ impl Packs {
         }
     }
 
-    /// These packs, refreshed unless that has been done before.
+    /// Reads the indexes, unless that has been done before.
     pub fn loaded(&mut self) -> &Self {
         if !self.is_loaded {
             self.refresh();
@@ -215,7 +215,9 @@ impl Packs {
         }
         let mut record = vec![0; place.length as usize];
         File::open(pack)?.read_exact_at(&mut record, place.offset.into()).map_err(|_| damaged())?;
-        lz4_flex::block::decompress_size_prepended(&record).map_err(|_| damaged())
+        // A damaged length must not be believed, as that much memory would be taken for the content.
+        let (length, compressed) = lz4_flex::block::uncompressed_size(&record).map_err(|_| damaged())?;
+        lz4_flex::block::decompress(compressed, length.min(FULL_PACK as usize)).map_err(|_| damaged())
     }
 
     fn find(&self, hash: &Hash) -> io::Result<(&Path, Place)> {
@@ -227,4 +229,28 @@ impl Packs {
 
 fn damaged() -> io::Error {
     io::Error::new(ErrorKind::InvalidData, "the earlier content is damaged")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fuzzed_packs_give_a_content_whole_or_not_at_all() {
+        const CONTENT: &[u8] = b"a line, a line, a line, and another line";
+        let folder = tempfile::tempdir().unwrap();
+        let mut packs = Packs::new(folder.path().join("sample"));
+        let hash = packs.put(CONTENT).unwrap();
+        packs.flush().unwrap();
+        let [index, pack] = [INDEX, PACK].map(|end| std::fs::read(packs.packs[0].path.with_extension(end)).unwrap());
+
+        let (length, sample) = (index.len(), [index, pack].concat());
+        crystal_fuzz::bytes(std::slice::from_ref(&sample.clone()), move |bytes| {
+            let (index, pack) = bytes.split_at(length.min(bytes.len()));
+            std::fs::write(folder.path().join("a.index"), index).unwrap();
+            std::fs::write(folder.path().join("a.pack"), pack).unwrap();
+            let found = Packs::new(folder.path().into()).loaded().get(&hash);
+            assert!(found.map_or(bytes != sample, |content| content == CONTENT));
+        });
+    }
 }

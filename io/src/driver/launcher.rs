@@ -12,6 +12,7 @@ use crystal_state::launch::{Budgets, Launch, Opening};
 use crystal_state::mode::Mode;
 use crystal_state::overrides::Overrides;
 use crystal_state::settings::HelperModel;
+use crystal_state::text::few_notes;
 use crystal_state::{Engine, Input};
 use serde_json::Value;
 
@@ -98,7 +99,7 @@ impl Launcher {
         while !has_opened(&driver.reports)? {
             driver.step();
         }
-        notes.into_iter().for_each(|note| driver.post(Input::Noticed(note)));
+        few_notes(notes).into_iter().for_each(|note| driver.post(Input::Noticed(note)));
         if !self.unattended {
             // Past prompts are none of the engine's business, and must stay out of recordings.
             let prompts = prompt_history::load(&self.home).unwrap_or_default();

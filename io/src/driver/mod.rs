@@ -22,6 +22,7 @@ use crystal_state::extension::Search;
 use crystal_state::front_end::{Event, Report};
 use crystal_state::id::{QueryId, RequestId, SessionId, TaskId};
 use crystal_state::query::Query;
+use crystal_state::text::few_notes;
 use crystal_state::tool::Outcome;
 use crystal_state::{Effect, Engine, Input, Time};
 
@@ -234,7 +235,7 @@ impl Driver {
             wait_for_writes();
             let mut notes = Vec::new();
             let found = services.answer(query, &mut notes).map_err(|error| format!("{error:#}"));
-            notes.into_iter().map(Input::Noticed).for_each(post);
+            few_notes(notes).into_iter().map(Input::Noticed).for_each(post);
             Input::Found(id, found)
         });
     }

@@ -19,7 +19,7 @@ use crate::Secrets;
 use crate::file::{self, private};
 
 /// How long a panic waits for the recording to catch up.
-const PATIENCE: Duration = Duration::from_secs(2);
+const WAIT_AT_PANIC: Duration = Duration::from_secs(2);
 
 /// Writes the engine's inputs to a file, in order, on a thread of its own.
 pub struct Recorder {
@@ -51,7 +51,7 @@ impl Recorder {
         // The last inputs before a panic are the ones that a bug report needs.
         panic::set_hook(Box::new(move |info| {
             if let Some(lane) = pending.upgrade() {
-                let _ = lane.caught_up().recv_timeout(PATIENCE);
+                let _ = lane.caught_up().recv_timeout(WAIT_AT_PANIC);
             }
             report_panic(info);
         }));

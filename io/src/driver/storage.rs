@@ -17,7 +17,7 @@ use super::services::Services;
 /// Writes in the order asked, and tells the engine of failures.
 pub struct Storage {
     services: Arc<Services>,
-    trouble: Trouble,
+    failures: WriteFailures,
     sessions: Lane,
     /// Apart from the sessions, as another process may hold the lock on the settings for long.
     preferences: Lane,
@@ -25,27 +25,27 @@ pub struct Storage {
 
 /// Whether writing the session is failing. The user is told when that begins, so a full disk costs one message.
 #[derive(Clone)]
-struct Trouble {
+struct WriteFailures {
     is_failing: Arc<AtomicBool>,
     engine: Sender<Input>,
 }
 
 impl Storage {
     pub fn new(services: Arc<Services>, engine: Sender<Input>) -> Self {
-        let trouble = Trouble { is_failing: Arc::default(), engine };
-        Self { services, trouble, sessions: Lane::default(), preferences: Lane::default() }
+        let failures = WriteFailures { is_failing: Arc::default(), engine };
+        Self { services, failures, sessions: Lane::default(), preferences: Lane::default() }
     }
 
     pub fn append(&self, archive: &ArchiveId, record: &Record) {
         // Only a whole save shows that the trouble is over.
         if let Err(error) = self.services.store().append(archive, record) {
-            self.trouble.follow(Err(error));
+            self.failures.follow(Err(error));
         }
     }
 
     pub fn save(&self, snapshot: Snapshot) {
-        let (pending, trouble) = (self.services.store().begin_save(snapshot), self.trouble.clone());
-        self.sessions.push(move || trouble.follow(pending.and_then(|pending| pending.write())));
+        let (pending, failures) = (self.services.store().begin_save(snapshot), self.failures.clone());
+        self.sessions.push(move || failures.follow(pending.and_then(|pending| pending.write())));
     }
 
     pub fn release(&self, session: SessionId) {
@@ -54,7 +54,7 @@ impl Storage {
     }
 
     pub fn remember(&self, preference: Preference) {
-        let (services, engine) = (self.services.clone(), self.trouble.engine.clone());
+        let (services, engine) = (self.services.clone(), self.failures.engine.clone());
         self.preferences.push(move || {
             if let Err(error) = services.remember(&preference) {
                 let _ = engine.send(Input::Failed(format!("{error:#}\nThe choice holds for now, but was not saved.")));
@@ -74,11 +74,11 @@ impl Storage {
 
     /// Whether all of this session is on the disk. It holds only after a [`barrier`](Self::barrier).
     pub fn has_all_of(&self, session: &SessionId) -> bool {
-        !self.trouble.is_failing.load(Ordering::Relaxed) && self.services.store().is_saved(session)
+        !self.failures.is_failing.load(Ordering::Relaxed) && self.services.store().is_saved(session)
     }
 }
 
-impl Trouble {
+impl WriteFailures {
     fn follow(&self, result: Result<()>) {
         let was_failing = self.is_failing.swap(result.is_err(), Ordering::Relaxed);
         if let (Err(error), false) = (result, was_failing) {

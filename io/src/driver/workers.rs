@@ -21,11 +21,11 @@ pub struct Workers {
 impl Workers {
     /// `work` returns how to report its result. The worker is idle again by then, ready for whatever follows from it.
     pub fn run<R: FnOnce() + 'static>(&self, work: impl FnOnce() -> R + Send + 'static) {
-        let worker = self.idle.lock().unwrap().pop().unwrap_or_else(|| self.hire());
+        let worker = self.idle.lock().unwrap().pop().unwrap_or_else(|| self.start_thread());
         let _ = worker.send(Assignment(Box::new(|| Box::new(work())), worker.clone()));
     }
 
-    fn hire(&self) -> Sender<Assignment> {
+    fn start_thread(&self) -> Sender<Assignment> {
         let (sender, jobs) = crossbeam_channel::bounded(1);
         let idle = Arc::downgrade(&self.idle);
         thread::spawn(move || {

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
+use crystal_state::text::few_notes;
 
 use super::discovery::Discovery;
 
@@ -49,7 +50,9 @@ impl Discovery<'_> {
             if words.is_empty() { offered.clone() } else { words.iter().map(String::as_str).collect() };
         match chosen.iter().find(|name| !offered.contains(name)) {
             _ if offered.is_empty() => {
-                return Ok("Claude Code and Codex have no MCP servers or hooks left to import.".into());
+                // A file that could not be read may be why.
+                let nothing = "Claude Code and Codex have no MCP servers or hooks left to import.".to_owned();
+                return Ok([few_notes(self.notes.clone()), vec![nothing]].concat().join("\n"));
             }
             Some(unknown) => bail!("There is no `{unknown}` to import. Choose from {}.", offered.join(", ")),
             None => {}

@@ -17,6 +17,7 @@ use crossbeam_channel::Sender;
 use crystal_state::Input;
 use crystal_state::extension::{Extensions, HookKey, HookRun, Piece, Search, by_name};
 use crystal_state::id::SessionId;
+use crystal_state::text::few_notes;
 use crystal_state::tool::{Execution, ExtensionCall, Fact, Outcome};
 pub(crate) use discovery::{Discovery, SHARED_SKILLS};
 pub(crate) use manifest::seconds;
@@ -171,7 +172,9 @@ impl Loaded {
         let mut commands: BTreeMap<_, _> = self.servers.values().flat_map(|server| server.commands()).collect();
         commands.extend(self.offered.commands.clone());
         let extensions = Extensions { servers, commands, ..self.offered.clone() };
-        for input in notes.into_iter().map(Input::Noticed).chain([Input::Discovered(self.number, extensions.into())]) {
+        for input in
+            few_notes(notes).into_iter().map(Input::Noticed).chain([Input::Discovered(self.number, extensions.into())])
+        {
             let _ = engine.send(input);
         }
     }

@@ -5,6 +5,8 @@ pub mod claude_settings;
 pub mod crystal_code;
 pub mod plugin;
 pub mod servers;
+#[cfg(test)]
+mod tests;
 
 use std::env;
 use std::path::{Path, PathBuf};

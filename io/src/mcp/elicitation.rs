@@ -150,4 +150,16 @@ mod tests {
         assert_eq!(answer("db", &params, &ask), json!({"action": "accept", "content": content}));
         assert_eq!(answer("db", &params, &|_| None), json!({"action": "cancel"}));
     }
+
+    #[test]
+    fn fuzzed_forms_get_only_the_fields_that_they_ask_for() {
+        let sample = r#"{"requestedSchema": {"required": ["a"], "properties": {"a": {"type": "integer", "minimum": 0},
+            "b": {"type": "array", "items": {"enum": ["1"], "enumNames": []}}, "c": {"oneOf": [{"const": 1}], "default": 1}}}}"#;
+        crystal_fuzz::text(&[sample], |text| {
+            let params: Value = serde_json::from_str(text).unwrap_or_default();
+            let answered = answer("s", &params, &|questions| Some(vec!["1".into(); questions.len()]));
+            let mut names = answered["content"].as_object().into_iter().flat_map(Map::keys);
+            assert!(names.all(|name| params["requestedSchema"]["properties"].get(name).is_some()));
+        });
+    }
 }

@@ -72,3 +72,20 @@ pub fn message(result: &Value) -> Result<String> {
     ensure!(!texts.is_empty(), "The server's prompt is empty.");
     Ok(texts.join("\n\n"))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fuzzed_prompts_are_commands_of_one_word() {
+        let sample = r#"{"name": "Fix it/now", "arguments": [{"name": "id", "required": true}, {"name": "how"}],
+            "messages": [{"role": "assistant", "content": {"resource": {"uri": "a", "text": "b"}}}]}"#;
+        crystal_fuzz::text(&[sample], |text| {
+            _ = message(&serde_json::from_str(text).unwrap_or_default());
+            let Ok(prompt) = serde_json::from_str::<Prompt>(text) else { return };
+            assert!(!prompt.command_name("s").contains(|c: char| c.is_whitespace() || c == '/'));
+            assert!(prompt.params(text).map_or(true, |params| params["name"] == prompt.name));
+        });
+    }
+}

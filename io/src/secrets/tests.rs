@@ -205,11 +205,26 @@ fn a_stream_is_masked_alike_wherever_it_is_split() {
 }
 
 #[test]
-fn no_text_makes_masking_panic() {
+fn fuzzed_text_keeps_its_lines_when_it_is_masked() {
     let (secrets, _home) = user(&[("project/.env", "PASS=sünshine\nTOKEN=abcabc12abcabc")], &[]);
     let samples = [&*private_key("\n"), &format!("PASS=sünshine 压 ghp_{RANDOM} x://a:{RANDOM}@b")];
     crystal_fuzz::text(&samples, move |text| {
         assert!(text.ends_with(secrets.mask_start(text).1));
         assert_eq!(secrets.mask(text).lines().count(), text.lines().count());
+    });
+}
+
+#[test]
+fn fuzzed_files_of_secrets_give_only_values_that_they_hold() {
+    let samples = [
+        "export A_TOKEN=\"b\\\"压\" # c\r\n#PASS: 'd'\nURL=x://e:f@g",
+        "<add key=\"Password\" value=\"a\" /><password>b</password>\nextraheader = Authorization: Bearer c",
+        "machine a login b password c\n{\"token\": \"d\"}",
+    ];
+    crystal_fuzz::text(&samples, |text| {
+        let all = assignments::of_dotenv(text).chain(assignments::of_settings(text)).chain(assignments::of_netrc(text));
+        for assignments::Assignment { name, value, lead } in all {
+            assert!(lead.starts_with(name) && text.contains(&format!("{lead}{value}")));
+        }
     });
 }

@@ -6,7 +6,7 @@ use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-use crystal_state::conversation::{Item, Record};
+use crystal_state::conversation::Record;
 use crystal_state::id::{ItemNumber, SessionId};
 use crystal_state::query::Saved;
 use crystal_state::session::Snapshot;
@@ -111,11 +111,16 @@ impl Archive {
     }
 
     /// An item, and the offset of its line.
-    pub fn item(&self, number: ItemNumber) -> io::Result<Option<(u64, Item)>> {
+    pub fn item(&self, number: ItemNumber) -> io::Result<Option<(u64, Record)>> {
         self.lines(0, |line| match line.head().number.filter(|found| *found == number).and_then(|_| line.record()) {
-            Some(record) => ControlFlow::Break((line.offset, record.item)),
+            Some(record) => ControlFlow::Break((line.offset, record)),
             None => ControlFlow::Continue(()),
         })
+    }
+
+    /// The item whose line starts at `offset`.
+    pub fn item_at(&self, offset: u64) -> io::Result<Option<Record>> {
+        Ok(self.lines(offset, |line| ControlFlow::Break(line.record()))?.flatten())
     }
 
     /// Applies the items from offset `place` on to `snapshot`, and gathers the newest to show.

@@ -33,7 +33,7 @@ impl Store {
 
     pub fn since_message(&self, session: &SessionId, message: ItemNumber) -> Result<SinceMessage> {
         let archive = self.archive(&main_archive(session))?;
-        let Some((offset, Item::Message(message))) = archive.item(message)? else {
+        let Some((offset, Record { item: Item::Message(message), .. })) = archive.item(message)? else {
             bail!("That message is missing from the archive.");
         };
         let (mut changes, mut messages, mut turns) = (Changes::default(), vec![message], 0);

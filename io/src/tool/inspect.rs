@@ -29,9 +29,9 @@ impl Toolbox {
             self.secrets.look_at(path);
         }
         let Inspection { workspace, guarded, .. } = inspection;
-        findings.instructions = self.with_reader(workspace, guarded, |mut reader| {
+        (findings.instructions, findings.notes) = self.with_reader(workspace, guarded, |mut reader| {
             reader.read_around(workspace, &findings.paths);
-            reader.found
+            (reader.found, reader.notes)
         });
         findings
     }

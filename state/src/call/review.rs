@@ -15,7 +15,7 @@ use crate::text::preview;
 use crate::tokens::{Tokens, estimate};
 use crate::{Effect, Input, Time, prompt};
 
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIME_LIMIT: Duration = Duration::from_secs(60);
 /// Room to think, for a model that does.
 const REPLY_TOKENS: Tokens = 4_096;
 const REASON_LENGTH: usize = 600;
@@ -58,7 +58,7 @@ impl Review {
         if size + request.max_tokens > window {
             return Err("the call is too long to show it whole.".into());
         }
-        let deadline = scope.shared.now + PATIENCE;
+        let deadline = scope.shared.now + TIME_LIMIT;
         scope.shared.effect(Effect::Wake(deadline));
         Ok(Self { exchange: Exchange::start(scope, request, PaidWork::Review, Empty::Accept), deadline })
     }
@@ -66,7 +66,7 @@ impl Review {
     pub fn handle(&mut self, scope: &mut Scope, input: &Input) -> Option<Ruling> {
         if *input == Input::Wake && scope.shared.now >= self.deadline {
             self.cancel(scope);
-            return Some(Ruling::Undecided(format!("it gave no answer in {} seconds.", PATIENCE.as_secs())));
+            return Some(Ruling::Undecided(format!("it gave no answer in {} seconds.", TIME_LIMIT.as_secs())));
         }
         Some(
             self.exchange

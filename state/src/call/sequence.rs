@@ -116,6 +116,11 @@ impl Sequence {
 
     fn start_next(&mut self, shared: &mut Shared) {
         let Some(task) = self.waiting.pop_front() else { return };
+        match task {
+            Task::BeginCheckpoint(_) => shared.job_watch.open_checkpoints += 1,
+            Task::EndCheckpoint(_) | Task::Look(_) => shared.job_watch.open_checkpoints -= 1,
+            Task::Guard(..) | Task::Hook(..) => {}
+        }
         let id = shared.new_task_id();
         shared.effect(match &task {
             Task::BeginCheckpoint(roots) => Effect::BeginCheckpoint(id, roots.clone()),

@@ -15,8 +15,8 @@ use crate::tool::builtin::todowrite;
 const KEPT: Tokens = 16_000;
 /// A clearing also costs the model its signed reasoning, so it has to free more than this.
 const LEAST_FREED: Tokens = 2_000;
-/// How many times over the rent must have paid for a miss.
-const PATIENCE: f64 = 2.0;
+/// A clearing waits until the rent has come to this many times the price of the miss that it causes.
+const RENT_PER_MISS: f64 = 2.0;
 /// For a model with no price. Only the ratio matters.
 const USUAL_PRICES: CachePrices = CachePrices { read: 0.1, write: 1.0 };
 
@@ -64,7 +64,7 @@ fn plan(
     is_cold: bool,
 ) -> Option<Revision> {
     let slots = transcript.uncleared();
-    let (mut old, mut rent) = (Old::default(), 0.0);
+    let (mut old, mut rent) = (OldSlots::default(), 0.0);
     for (index, slot) in slots.iter().enumerate() {
         if slot.entry.round().is_some() && transcript.is_since_clearing(slot) {
             rent += read * old.freed as f64;
@@ -78,13 +78,13 @@ fn plan(
     let cached: Tokens = slots.get(first..old.newest_round)?.iter().map(|slot| slot.tokens).sum();
     let staying = cached.saturating_sub(old.freed) as f64;
     let miss = ((write - read) * staying - read * old.freed as f64).max((write - read) * kept as f64);
-    let is_due = old.freed > LEAST_FREED && (is_cold || rent >= PATIENCE * miss);
+    let is_due = old.freed > LEAST_FREED && (is_cold || rent >= RENT_PER_MISS * miss);
     is_due.then(|| Revision::Clear { through: slots[old.count - 1].number })
 }
 
 /// The slots that are old enough to be cleared, in a transcript that grows by one slot at a time.
 #[derive(Default)]
-struct Old {
+struct OldSlots {
     count: usize,
     /// What clearing them would free.
     freed: Tokens,
@@ -93,7 +93,7 @@ struct Old {
     newest_round: usize,
 }
 
-impl Old {
+impl OldSlots {
     /// Takes in the slot at `index` as the newest, and leaves at most `kept` tokens after the old ones.
     fn extend(&mut self, slots: &[Slot], index: usize, kept: Tokens) {
         self.newer += slots[index].tokens;

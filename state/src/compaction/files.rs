@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use crate::change::{Change, FileState};
+use crate::change::Change;
 use crate::tokens::{Tokens, estimate};
 
 /// What the mark and the line break of one line cost.
@@ -23,9 +23,7 @@ struct Row {
 
 /// The lines for the net `changes`, the latest first, with paths from the `workspace`.
 pub fn lines(changes: &[Change], workspace: &Path, budget: Tokens) -> Vec<String> {
-    let is_folder =
-        |change: &Change| matches!(change.after.as_ref().or(change.before.as_ref()), Some(FileState::Folder { .. }));
-    let changed = changes.iter().enumerate().filter(|(_, change)| change.before != change.after && !is_folder(change));
+    let changed = changes.iter().enumerate().filter(|(_, change)| change.before != change.after && !change.is_folder());
     let rows = changed.map(|(latest, Change { path, before, after, .. })| {
         let (made, deleted) = (usize::from(before.is_none()), usize::from(after.is_none()));
         let row = Row { is_folder: false, made, altered: 1 - made - deleted, deleted, latest };
@@ -101,7 +99,7 @@ impl Row {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::change::Fingerprint;
+    use crate::change::{FileState, Fingerprint};
 
     fn change(path: &str, before: Option<&str>, after: Option<&str>) -> Change {
         let state = |content: &str| FileState::Content(Fingerprint(content.into()));

@@ -43,11 +43,11 @@ enum Cause {
 pub(crate) enum Start {
     Running(Box<Compaction>),
     /// There is no summary to wait for.
-    Over(Result<(), Failed>),
+    Over(Result<(), NoSummary>),
 }
 
 /// No summary was stored and nothing was folded. The user has been told why.
-pub(crate) struct Failed;
+pub(crate) struct NoSummary;
 
 /// The cheap upkeep that comes before every request and after every turn.
 pub(crate) fn prune_and_trim(scope: &mut Scope) {
@@ -143,7 +143,7 @@ impl Compaction {
         }
     }
 
-    pub fn handle(&mut self, scope: &mut Scope, input: &Input) -> Option<Result<(), Failed>> {
+    pub fn handle(&mut self, scope: &mut Scope, input: &Input) -> Option<Result<(), NoSummary>> {
         let written = self.summarising.handle(scope, input)?;
         Some(written.and_then(|text| self.store(scope, &text)).map_err(|why| fail(scope, self.pruned, &why)))
     }
@@ -183,11 +183,11 @@ fn fit_tail(scope: &mut Scope) -> bool {
     excess > 0 && revise(scope, trim::shorten(&scope.conversation.transcript, excess))
 }
 
-fn fail(scope: &mut Scope, pruned: bool, why: &str) -> Failed {
+fn fail(scope: &mut Scope, pruned: bool, why: &str) -> NoSummary {
     if pruned {
         scope.emit(Event::Compacted { summary: None });
         scope.save();
     }
     scope.note(format!("No summary was stored and nothing was folded: {why}"));
-    Failed
+    NoSummary
 }

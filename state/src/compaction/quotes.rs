@@ -25,8 +25,8 @@ pub fn write(sayings: &[&Saying], budget: Tokens) -> String {
     }
     let quotation = Quotation::new(sayings);
     let fits = |limits| estimate(&quotation.write(limits)) <= budget;
-    // Each of those that go last may have a quarter of the budget while anything else is quoted.
-    let keeping = |tokens: Tokens| Limits { tokens, tokens_if_vital: tokens.max(budget / 4), left_out: 0 };
+    // Each of the sayings that are cut last may have a quarter of the budget while anything else is quoted.
+    let keeping = |tokens: Tokens| Limits { tokens, tokens_if_kept_longest: tokens.max(budget / 4), left_out: 0 };
 
     let whole = keeping(Tokens::MAX);
     let limits = if fits(whole) {
@@ -36,10 +36,10 @@ pub fn write(sayings: &[&Saying], budget: Tokens) -> String {
     } else {
         let others = quotation.leaving_order.len() as u64;
         let quoting = |kept: u64| Limits { left_out: (others - kept) as usize, ..keeping(LONG) };
-        let only_vital = |tokens_if_vital| Limits { tokens_if_vital, ..quoting(0) };
+        let only_kept_longest = |tokens_if_kept_longest| Limits { tokens_if_kept_longest, ..quoting(0) };
         match largest(0, others, |kept| fits(quoting(kept))) {
             Some(kept) => quoting(kept),
-            None => only_vital(largest(0, budget, |tokens| fits(only_vital(tokens))).unwrap_or(0)),
+            None => only_kept_longest(largest(0, budget, |tokens| fits(only_kept_longest(tokens))).unwrap_or(0)),
         }
     };
     quotation.write(limits)
@@ -61,12 +61,12 @@ fn largest(mut least: u64, mut most: u64, fits: impl Fn(u64) -> bool) -> Option<
     Some(least)
 }
 
-/// How far a quotation gives way.
+/// How much of the sayings a quotation keeps.
 #[derive(Clone, Copy)]
 struct Limits {
     /// The most that one saying keeps.
     tokens: Tokens,
-    tokens_if_vital: Tokens,
+    tokens_if_kept_longest: Tokens,
     /// How many sayings are only pointed to.
     left_out: usize,
 }
@@ -74,8 +74,8 @@ struct Limits {
 struct Quotation<'a> {
     sayings: &'a [&'a Saying],
     tokens: Vec<Tokens>,
-    /// The indices of the sayings that go last.
-    vital: Vec<usize>,
+    /// The indices of the first saying, the newest and the latest plan, which are the last to be cut.
+    kept_longest: Vec<usize>,
     /// The indices of all others, from the middle of the session outwards.
     leaving_order: Vec<usize>,
 }
@@ -84,11 +84,11 @@ impl<'a> Quotation<'a> {
     fn new(sayings: &'a [&'a Saying]) -> Self {
         let last = sayings.len() - 1;
         let latest_plan = sayings.iter().rposition(|saying| saying.occasion == Occasion::Plan);
-        let vital: Vec<usize> = [0, last].into_iter().chain(latest_plan).collect();
-        let mut leaving_order: Vec<usize> = (0..=last).filter(|index| !vital.contains(index)).collect();
+        let kept_longest: Vec<usize> = [0, last].into_iter().chain(latest_plan).collect();
+        let mut leaving_order: Vec<usize> = (0..=last).filter(|index| !kept_longest.contains(index)).collect();
         leaving_order.sort_by_key(|index| (2 * index).abs_diff(last));
         let tokens = sayings.iter().map(|saying| saying.text.as_deref().map_or(0, estimate)).collect();
-        Self { sayings, tokens, vital, leaving_order }
+        Self { sayings, tokens, kept_longest, leaving_order }
     }
 
     fn write(&self, limits: Limits) -> String {
@@ -101,7 +101,7 @@ impl<'a> Quotation<'a> {
                 left_out.push(saying.item);
                 continue;
             };
-            let most = if self.vital.contains(&index) { limits.tokens_if_vital } else { limits.tokens };
+            let most = if self.kept_longest.contains(&index) { limits.tokens_if_kept_longest } else { limits.tokens };
             let words = shortened(words, self.tokens[index], most, saying.item);
             text += &pointer(&std::mem::take(&mut left_out));
             let _ = write!(text, "\n\n[item {}: {}]\n{words}", saying.item, describe(&saying.occasion));

@@ -124,12 +124,12 @@ impl Conversation {
     /// Takes what a snapshot of format 1 lacks from a conversation that was `replayed` from the same archive.
     pub fn recover_from(&mut self, replayed: Self) {
         self.facts.words = replayed.facts.words;
-        self.facts.commands.failing = replayed.facts.commands.failing;
+        self.facts.commands = replayed.facts.commands;
         self.transcript.take_users_words(replayed.transcript);
         self.count = None;
     }
 
-    /// Those after the summary, oldest first.
+    /// The entries after the summary, oldest first.
     pub fn entries(&self) -> impl DoubleEndedIterator<Item = &Entry> {
         self.transcript.slots().iter().map(|slot| &slot.entry)
     }

@@ -113,11 +113,11 @@ impl Words {
     fn add(&mut self, item: ItemNumber, occasion: Occasion, text: Text) {
         let place = self.sayings.partition_point(|saying| saying.item < item);
         self.sayings.insert(place, Saying { item, occasion, text: Some(text) });
-        self.stay_small();
+        self.trim_to_limit();
     }
 
-    /// Gives way as a ledger does: first the middles of long texts, and then the middle of the session.
-    fn stay_small(&mut self) {
+    /// Keeps to [`MOST_BYTES`] by cutting the middles of long texts first, and then dropping the middle of the session.
+    fn trim_to_limit(&mut self) {
         let bytes =
             |sayings: &[Saying]| sayings.iter().flat_map(|saying| &saying.text).map(|text| text.len()).sum::<usize>();
         if bytes(&self.sayings) <= MOST_BYTES {

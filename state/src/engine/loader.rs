@@ -1,6 +1,5 @@
 //! Keeps the extensions in step with the workspace, its trust and the settings, and holds a turn back for them.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -11,7 +10,7 @@ use crate::setup::Setup;
 use crate::{Effect, Time};
 
 /// How long after a search a turn of a chat may still wait for MCP servers.
-const PATIENCE: Duration = Duration::from_secs(4);
+const LONGEST_WAIT: Duration = Duration::from_secs(4);
 
 /// The latest search for extensions, and how far it has come.
 #[derive(Default)]
@@ -20,10 +19,8 @@ pub struct Loader {
     searches: u64,
     /// The last search has had no answer yet.
     searching: bool,
-    /// Set by the first answer that has a server still starting.
-    patience: Option<Time>,
-    /// The notes on rules and hooks that the user has had already.
-    noted: BTreeSet<String>,
+    /// When turns stop waiting for servers. It is set by the first answer in which one is still starting.
+    wait_ends: Option<Time>,
 }
 
 impl Loader {
@@ -32,7 +29,7 @@ impl Loader {
         let search = wanted(&shared.setup);
         if self.search.as_ref() != Some(&search) {
             self.searches += 1;
-            (self.searching, self.patience) = (true, None);
+            (self.searching, self.wait_ends) = (true, None);
             shared.effect(Effect::Discover(self.searches, self.search.insert(search).clone()));
         }
     }
@@ -51,8 +48,8 @@ impl Loader {
             return;
         }
         self.searching = false;
-        if self.patience.is_none() && starting(&extensions).next().is_some() {
-            let deadline = *self.patience.insert(shared.now + PATIENCE);
+        if self.wait_ends.is_none() && starting(&extensions).next().is_some() {
+            let deadline = *self.wait_ends.insert(shared.now + LONGEST_WAIT);
             shared.effect(Effect::Wake(deadline));
         }
         for folder in extensions.readable.iter().chain(extensions.skills.values().map(|skill| &skill.folder)) {
@@ -63,18 +60,14 @@ impl Loader {
         if shared.setup.extensions != extensions {
             shared.setup.change().extensions = extensions;
         }
-        for note in idle_patterns::notes(&shared.setup) {
-            if self.noted.insert(note.clone()) {
-                shared.note(note);
-            }
-        }
+        shared.note_once(idle_patterns::notes(&shared.setup));
     }
 
     /// Whether a turn should wait for the extensions.
     pub fn holds_turns(&self, shared: &Shared) -> bool {
         // A run has one turn, so a server that it did not wait for would never be used. Each has its own time limit.
-        let is_patient = shared.setup.unattended || self.patience.is_some_and(|deadline| shared.now < deadline);
-        self.searching || (is_patient && starting(&shared.setup.extensions).next().is_some())
+        let may_wait = shared.setup.unattended || self.wait_ends.is_some_and(|deadline| shared.now < deadline);
+        self.searching || (may_wait && starting(&shared.setup.extensions).next().is_some())
     }
 
     pub fn turn_starts(&self, shared: &mut Shared) {

@@ -116,4 +116,11 @@ mod tests {
         let text = "@a.rs:12:5: fails, as do @b.rs#L3-L9 and @c.rs's test in @C#/d.cs";
         assert_eq!(mentions(text), ["a.rs", "b.rs", "c.rs", "C#/d.cs"]);
     }
+
+    #[test]
+    fn fuzzed_messages_mention_only_their_own_words() {
+        crystal_fuzz::text(&["@a.rs:12:5, (@b#L3) @\"my notes.md\" 看@图.png。 @c’s"], |text| {
+            assert!(mentions(text).iter().all(|name| !name.is_empty() && text.contains(name)));
+        });
+    }
 }

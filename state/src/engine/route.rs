@@ -29,7 +29,7 @@ impl Engine {
             deferred: None,
             names_in_data: Vec::new(),
             label: Default::default(),
-            unmoved: None,
+            as_resumed: None,
             has_warned_of_jobs: false,
             verbose: false,
             close_when_idle: false,
@@ -58,13 +58,13 @@ impl Engine {
                     self.shared.note(note);
                 }
             }
+            Input::Inspected(_, findings) => self.shared.note_once(findings.notes),
             Input::Noticed(text) => self.shared.note(text),
             Input::Failed(text) => self.shared.error(text),
             // The machines above have taken these.
             Input::Wake
             | Input::Streamed(..)
             | Input::Replied(..)
-            | Input::Inspected(..)
             | Input::Progressed(..)
             | Input::Asked(..)
             | Input::Changed(..)

@@ -64,8 +64,8 @@ pub struct Engine {
     /// The names that follow an `@` only in the data of what was last submitted. They attach nothing.
     pub(super) names_in_data: Vec<String>,
     pub(super) label: Label,
-    /// The last item and the workspace of a session as it was resumed. It stays there until something is said.
-    pub(super) unmoved: Option<(ItemNumber, PathBuf)>,
+    /// The last item and the workspace of a session when it was resumed. It moves to this one once something is said.
+    pub(super) as_resumed: Option<(ItemNumber, PathBuf)>,
     /// The user has been told that quitting would end their jobs.
     pub(super) has_warned_of_jobs: bool,
     pub(super) verbose: bool,

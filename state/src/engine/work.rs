@@ -26,7 +26,7 @@ pub enum Work {
     /// The turn is over. Its report waits for this query, if any, to count the lines of its receipt.
     Report(Box<TurnReport>, Option<QueryId>, AfterTurn),
     TurnEndHooks(Box<Sequence>, AfterTurn),
-    /// Between turns, by `/compact` or by itself, and then within the time that the turn had left.
+    /// A compaction between turns. One that follows a turn by itself must end by that turn's deadline.
     Compaction(Box<Compaction>, Option<Time>),
     UserCommand(Shell),
     Expansion(Box<Expansion>),
@@ -37,7 +37,7 @@ pub enum Work {
 pub enum AfterTurn {
     CompactBy(Option<Time>),
     /// The turn was stopped, so nobody wants more spent. The next turn checks before it asks.
-    Rest,
+    NoCompaction,
 }
 
 /// Runs `work` on the session's conversation, with the agent that would lead the next turn.
@@ -49,7 +49,7 @@ pub fn between_turns<T>(shared: &mut Shared, conversation: &mut Conversation, wo
 impl Work {
     /// Starts a turn with the first queued message.
     pub fn turn(shared: &mut Shared, conversation: &mut Conversation) -> Self {
-        shared.account.turn = TurnAccount { started: shared.now, ..TurnAccount::default() };
+        shared.account.begin_turn(shared.now);
         let message = shared.queue.remove(0);
         between_turns(shared, conversation, |scope| Self::Turn(Team::start(scope, message).into(), scope.agent.clone()))
     }
@@ -63,7 +63,7 @@ impl Work {
     }
 
     pub fn expansion(shared: &mut Shared, conversation: &mut Conversation, line: String, pieces: Vec<Piece>) -> Self {
-        shared.account.turn = TurnAccount { started: shared.now, ..TurnAccount::default() };
+        shared.account.begin_turn(shared.now);
         between_turns(shared, conversation, |scope| Self::Expansion(Expansion::start(scope, line, pieces).into()))
     }
 
@@ -124,10 +124,10 @@ impl Work {
             Self::Turn(team, agent) => {
                 team.stop(&mut Scope { shared, agent, conversation, owner: &Owner::Lead }, Stop::INTERRUPTED);
             }
-            Self::Report(_, query, after) => (*query, *after) = (None, AfterTurn::Rest),
+            Self::Report(_, query, after) => (*query, *after) = (None, AfterTurn::NoCompaction),
             Self::TurnEndHooks(hooks, after) => {
                 hooks.cancel(shared);
-                *after = AfterTurn::Rest;
+                *after = AfterTurn::NoCompaction;
             }
             Self::Compaction(compaction, _) => {
                 between_turns(shared, conversation, |scope| compaction.cancel(scope));
@@ -158,7 +158,7 @@ impl Work {
 
                 let may_compact =
                     ending == Ending::Completed && !team.lead.compaction_failed() && check_cost(shared).is_ok();
-                let after = if may_compact { AfterTurn::CompactBy(team.deadline) } else { AfterTurn::Rest };
+                let after = if may_compact { AfterTurn::CompactBy(team.deadline) } else { AfterTurn::NoCompaction };
                 Self::Report(report.into(), comparison.map(|query| shared.query(query.into())), after)
             }
             &Self::Report(ref report, None, after) => {

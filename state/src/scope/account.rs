@@ -33,6 +33,10 @@ pub struct TurnAccount {
 }
 
 impl Account {
+    pub fn begin_turn(&mut self, now: Time) {
+        self.turn = TurnAccount { started: now, ..TurnAccount::default() };
+    }
+
     /// Adds a charge, whose cost is divided as `parts` says if the model's prices are known.
     pub fn spend(&mut self, charge: Charge, parts: Cost) {
         self.turn.usage.add(&charge.usage);

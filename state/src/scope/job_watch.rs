@@ -24,6 +24,8 @@ pub struct JobWatch {
     roots: Option<Vec<PathBuf>>,
     /// The changes that have been dealt with while it was open. It finds those of `write` and `edit` a second time.
     recorded: Vec<Change>,
+    /// How many checkpoints have begun and not ended, the long one included.
+    pub open_checkpoints: usize,
 }
 
 /// When a job was started.
@@ -65,6 +67,10 @@ impl JobWatch {
 
     /// The look that is due before a call. It is the last once the jobs have ended, if no other call is running.
     pub fn look(&mut self, jobs: &Jobs, runs_alone: bool) -> Option<Look> {
+        // A call that runs beside this one may have a hook at work, whose changes are its own.
+        if !runs_alone && self.open_checkpoints > 1 {
+            return None;
+        }
         let (roots, newest) = (self.roots.clone()?, *self.jobs.values().max()?);
         if runs_alone {
             self.jobs.retain(|id, _| jobs.running.contains_key(id));

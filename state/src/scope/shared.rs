@@ -1,6 +1,6 @@
 //! What all the conversations of a session share: the time, the set-up, the account, and the way out.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::mem;
 use std::sync::Arc;
 
@@ -15,6 +15,7 @@ use crate::id::{AskId, QueryId, RequestId, SessionId, TaskId};
 use crate::model::Model;
 use crate::query::Query;
 use crate::setup::Setup;
+use crate::text::few_notes;
 use crate::tool::builtin::agent;
 use crate::{Effect, Text, Time};
 
@@ -37,6 +38,8 @@ pub struct Shared {
     pub save_due: bool,
     /// How many turns in a row a hook has started.
     pub hooked_turns: u32,
+    /// The notes that are given only once.
+    noted: BTreeSet<String>,
     issued: Issued,
     effects: Vec<Effect>,
 }
@@ -87,6 +90,7 @@ impl Shared {
             delegations: VecDeque::new(),
             save_due: false,
             hooked_turns: 0,
+            noted: BTreeSet::new(),
             issued: Issued::default(),
             effects: Vec::new(),
         }
@@ -116,6 +120,15 @@ impl Shared {
 
     pub fn note(&mut self, text: impl Into<String>) {
         self.emit(Event::NoteWritten(text.into()));
+    }
+
+    /// For notes about files, which would otherwise come again each time that the files are read.
+    pub fn note_once(&mut self, notes: Vec<String>) {
+        for note in few_notes(notes) {
+            if self.noted.insert(note.clone()) {
+                self.note(note);
+            }
+        }
     }
 
     pub fn error(&mut self, text: impl Into<String>) {

@@ -48,6 +48,9 @@ pub struct Findings {
     /// The instructions of the folders between the workspace and the paths.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub instructions: Vec<Instructions>,
+    /// What the user should know of those files, such as that one was too large to read.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
 }
 
 /// A change that has not been made yet.

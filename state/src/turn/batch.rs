@@ -8,7 +8,7 @@ use super::{Stop, budget};
 use crate::call::{ActiveCall, Pace};
 use crate::conversation::{Call, Item, Message};
 use crate::front_end::{Event, FinishedCall, IssuedCall};
-use crate::instructions::{Instructions, encoding_note};
+use crate::instructions::Instructions;
 use crate::scope::Scope;
 use crate::tokens::{Tokens, estimate};
 use crate::tool::{Allowance, Invocation, Operation, Outcome};
@@ -176,7 +176,6 @@ fn pass_on(scope: &mut Scope, instructions: Instructions) {
     if was_told || in_prompt.any(|known| known.path == instructions.path) {
         return;
     }
-    encoding_note(&instructions.path, &instructions.text).into_iter().for_each(|note| scope.note(note));
     let message = Message { instructions_from: Some(instructions.path), ..Message::from_engine(text) };
     scope.record(Item::Message(Arc::new(message)));
 }

@@ -16,9 +16,9 @@ use crate::scope::Scope;
 use crate::{Input, Text, tool};
 
 /// How often in a row the model is asked to try again after the output limit cut it off.
-const CUT_OFFS: u32 = 2;
+const MOST_CUT_OFFS: u32 = 2;
 /// How often it is asked again for an answer that does not fit the schema of the run.
-const MISFITS: u32 = 2;
+const MOST_SCHEMA_RETRIES: u32 = 2;
 
 /// One agent's work on one message. By the time it is over, every call in it has exactly one result.
 pub struct Turn {
@@ -27,7 +27,7 @@ pub struct Turn {
     cut_offs: u32,
     /// The last reply was a call written as text, and the model has been asked for it again.
     has_asked_again: bool,
-    misfits: u32,
+    schema_retries: u32,
     repeats: Repeats,
     /// What the model has said since its last call.
     answer: String,
@@ -53,7 +53,7 @@ impl Turn {
             phase,
             compacts,
             cut_offs: 0,
-            misfits: 0,
+            schema_retries: 0,
             has_asked_again: false,
             repeats: Repeats::default(),
             answer: String::new(),
@@ -153,11 +153,12 @@ impl Turn {
             }
             Err(faults) => (faults, schema.instruction()),
         };
-        if self.misfits == MISFITS {
-            let reason = format!("The answer does not fit the schema, after {} tries: {faults}.", MISFITS + 1);
+        if self.schema_retries == MOST_SCHEMA_RETRIES {
+            let reason =
+                format!("The answer does not fit the schema, after {} tries: {faults}.", MOST_SCHEMA_RETRIES + 1);
             return Phase::Over(Stop::because(Ending::Failed, reason));
         }
-        self.misfits += 1;
+        self.schema_retries += 1;
         scope.note(format!("The answer does not fit the schema, so the model is asked again: {faults}."));
         scope.record(Item::Message(Arc::new(Message::from_engine(format!(
             "That does not fit: {faults}. {instruction}"
@@ -194,7 +195,7 @@ impl Turn {
             }
             (false, false) => None,
         };
-        let Some(advice) = advice.filter(|_| self.cut_offs < CUT_OFFS) else {
+        let Some(advice) = advice.filter(|_| self.cut_offs < MOST_CUT_OFFS) else {
             return Phase::Over(Stop::because(
                 Ending::OutputLimit,
                 "The reply was cut off by the output limit. Ask for less at once, or raise maxTokens in providers.json.",

@@ -63,9 +63,9 @@ fn message_too_long(scope: &Scope, size: Tokens) -> String {
 
 fn prompt_too_large(scope: &Scope) -> Option<String> {
     /// Less than this beside the prompt is not a conversation.
-    const ELBOW_ROOM: Tokens = 256;
+    const LEAST_ROOM: Tokens = 256;
     let window = scope.window();
-    (!window.fits(scope.agent.prompt.tokens() + ELBOW_ROOM)).then(|| {
+    (!window.fits(scope.agent.prompt.tokens() + LEAST_ROOM)).then(|| {
         format!(
             "The window of {} ({} tokens) is too small: the instructions and tools alone take about {}. \
              Give the server a larger context, shorten AGENTS.md, or use another model.",

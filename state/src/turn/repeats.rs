@@ -76,13 +76,13 @@ impl Repeats {
 }
 
 fn hash(FinishedCall { call, outcome, .. }: &FinishedCall) -> u64 {
-    let result = if outcome.success { outcome.text.to_string() } else { without_chance_numbers(&outcome.text) };
+    let result = if outcome.success { outcome.text.to_string() } else { without_varying_numbers(&outcome.text) };
     fnv1a_hash_str_64(&[&*call.written.name, &call.written.arguments, "\n", &result].concat())
 }
 
 /// A failure is the same one whatever times, process ids and addresses it prints. A small count that stands before a
 /// word, as in `4 pending`, is kept: when that changes, something is moving.
-fn without_chance_numbers(text: &str) -> String {
+fn without_varying_numbers(text: &str) -> String {
     const UNITS: [&str; 8] = ["ms", "s", "sec", "secs", "second", "seconds", "min", "minutes"];
     let (mut words, mut kept) = (text.split_whitespace().peekable(), String::new());
     while let Some(word) = words.next() {

@@ -12,7 +12,7 @@ use crate::tokens::{Tokens, estimate};
 /// Windows are multiples of this. A lower count cannot be one, and is not worth believing.
 const WINDOW_STEP: Tokens = 1_024;
 /// How far a full window's count may be from its size.
-const WOBBLE: Tokens = 8;
+const TOLERANCE: Tokens = 8;
 /// A conversation must grow by this much before its count is expected to.
 const LEAST_GROWTH: Tokens = 64;
 
@@ -29,7 +29,7 @@ pub fn check(scope: &Scope, completion: &Completion) -> Result<(), ModelError> {
     let is_truncated = match earlier {
         Some((_, growth)) if growth < LEAST_GROWTH => false,
         // A count that sticks at the size of a window is proof enough, however dense the tokenizer.
-        Some((before, _)) if counted.abs_diff(before) <= WOBBLE && fills_a_window(counted) => true,
+        Some((before, _)) if counted.abs_diff(before) <= TOLERANCE && fills_a_window(counted) => true,
         Some((before, growth)) => {
             // Some gateways count only what their cache lacks, which is about as much as is new.
             let is_more_than_new = counted > growth * 2 + LEAST_GROWTH;
@@ -42,7 +42,7 @@ pub fn check(scope: &Scope, completion: &Completion) -> Result<(), ModelError> {
     }
     let most_kept = earlier.map_or(counted, |(before, _)| counted.max(before));
     let believed = scope.shared.setup.shown_window(&scope.agent.model).size;
-    let window = (most_kept.min(believed).saturating_sub(WOBBLE)).next_multiple_of(WINDOW_STEP);
+    let window = (most_kept.min(believed).saturating_sub(TOLERANCE)).next_multiple_of(WINDOW_STEP);
     Err(ModelError {
         kind: ErrorKind::Truncated { window: if window < believed { window } else { believed / 4 * 3 } },
         message: format!(
@@ -53,7 +53,7 @@ pub fn check(scope: &Scope, completion: &Completion) -> Result<(), ModelError> {
 }
 
 fn fills_a_window(counted: Tokens) -> bool {
-    counted.saturating_add(WOBBLE) % WINDOW_STEP <= 2 * WOBBLE
+    counted.saturating_add(TOLERANCE) % WINDOW_STEP <= 2 * TOLERANCE
 }
 
 /// The count of the request before, and the estimate of what has come since, if nothing else has changed.

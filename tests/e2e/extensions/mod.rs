@@ -6,7 +6,7 @@ mod crystal_code;
 mod doctor;
 mod examples;
 mod instructions;
-mod mcp_http;
+pub mod mcp_http;
 mod mcp_sign_in;
 mod mcp_stdio;
 mod mcp_uses;

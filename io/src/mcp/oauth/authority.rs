@@ -100,3 +100,21 @@ fn split(url: &str) -> Result<(String, String)> {
     let (scheme, host) = uri.scheme_str().zip(uri.authority()).context("it names an address with no host")?;
     Ok((format!("{scheme}://{host}").to_lowercase(), uri.path().trim_end_matches('/').into()))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fuzzed_challenges_name_only_what_the_server_sent() {
+        let sample = r#"Bearer error=insufficient_scope, scope="a b", resource_metadata="https://Mcp.test:8/x/?q""#;
+        crystal_fuzz::text(&[sample], |text| {
+            let Ok(header) = text.parse() else { return };
+            let Challenge { metadata_url, scope, .. } =
+                Challenge::of(&HeaderMap::from_iter([(WWW_AUTHENTICATE, header)]));
+            assert!(metadata_url.iter().chain(&scope).all(|value| text.contains(value)));
+            let parts = metadata_url.and_then(|url| split(&url).ok());
+            assert!(parts.is_none_or(|(origin, path)| origin.matches('/').count() == 2 && !path.ends_with('/')));
+        });
+    }
+}

@@ -37,7 +37,8 @@ pub fn request(url: &str, server: &str, headers: &[(&'static str, &str)], body: 
     let (head, body) =
         response.map_err(|failure| anyhow!("{address} cannot be reached: {}", failure.message))?.into_parts();
     let mut bytes = Vec::new();
-    body.into_reader().take(LONGEST_ANSWER).read_to_end(&mut bytes)?;
+    body.into_reader().take(LONGEST_ANSWER + 1).read_to_end(&mut bytes)?;
+    ensure!(bytes.len() as u64 <= LONGEST_ANSWER, "{address} answers with over {} MiB", LONGEST_ANSWER >> 20);
     let answer: Value = serde_json::from_slice(&bytes).unwrap_or_default();
     if !head.status.is_success() || !answer.is_object() {
         let reason = answer["error_description"].as_str().or(answer["error"].as_str()).unwrap_or("no JSON");

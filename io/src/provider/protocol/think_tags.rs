@@ -91,3 +91,23 @@ pub fn split_unopened(text: &str) -> Option<(&str, &str)> {
     (ends_a_thought && !is_in_code && !thinking.contains(OPENING))
         .then(|| (thinking.trim_end_matches('\n'), answer.trim_start_matches('\n')))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fuzzed_replies_are_divided_alike_however_they_arrive() {
+        let divide = |text: &[u8], piece: usize| {
+            let mut tags = ThinkTags::default();
+            let mut splits: Vec<_> = text.chunks(piece).map(|piece| tags.push(piece)).collect();
+            splits.push(tags.end());
+            let (thinking, answer): (Vec<_>, Vec<_>) = splits.into_iter().map(|it| (it.thinking, it.answer)).unzip();
+            (thinking.concat(), answer.concat())
+        };
+        crystal_fuzz::bytes(&[" <think>Hm </thin.</think>\r\n\nYes.", "Hm.</think>`<think>`"], move |text| {
+            assert_eq!(divide(text, 1), divide(text, usize::MAX));
+            split_unopened(&String::from_utf8_lossy(text));
+        });
+    }
+}

@@ -20,8 +20,7 @@ pub fn of_passage(sources: &Sources, passage: &Passage, secrets: &Secrets) -> io
     match passage.source {
         Source::Conversation(index) => {
             let conversation = &sources.conversations[index];
-            let record = conversation.archive.lines(passage.chunk, |line| ControlFlow::Break(line.record()))?;
-            let Some(record) = record.flatten() else { return Ok(None) };
+            let Some(record) = conversation.archive.item_at(passage.chunk)? else { return Ok(None) };
             Ok(Some(format!(
                 "{}, offset {}",
                 of_item(conversation, passage.chunk, &record, secrets)?,

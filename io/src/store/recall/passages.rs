@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::io;
-use std::ops::{ControlFlow, Range};
+use std::ops::Range;
 
 use super::matching::{Matcher, NEAR, Weights, line_around};
 use super::scan::{Candidate, Scanned};
@@ -52,8 +52,7 @@ pub fn best(
 fn text_of(sources: &Sources, candidate: &Candidate) -> io::Result<String> {
     Ok(match candidate.source {
         Source::Conversation(index) => {
-            let archive = &sources.conversations[index].archive;
-            let record = archive.lines(candidate.offset, |line| ControlFlow::Break(line.record()))?.flatten();
+            let record = sources.conversations[index].archive.item_at(candidate.offset)?;
             record.and_then(|record| record.item.readable()).unwrap_or_default()
         }
         Source::Output(index) => String::from_utf8_lossy(&sources.outputs[index].block(candidate.offset)?).into(),

@@ -22,12 +22,8 @@ pub fn page(
     allowance: Allowance,
     secrets: &Secrets,
 ) -> Result<String> {
-    let found = conversation.archive.lines(0, |line| match line.head().number {
-        Some(found) if found == number => ControlFlow::Break(line.record().map(|record| (line.offset, record))),
-        _ => ControlFlow::Continue(()),
-    })?;
-    let (place, record) =
-        found.flatten().with_context(|| format!("There is no item {number}. Search by query instead."))?;
+    let found = conversation.archive.item(number)?;
+    let (place, record) = found.with_context(|| format!("There is no item {number}. Search by query instead."))?;
     let text = record.item.readable().with_context(|| format!("Item {number} has no text of its own."))?;
     let text = secrets.mask(&text);
     let length = text.chars().count();

@@ -1,11 +1,15 @@
 //! Finding where the hunks of a patch belong in a file, and making their changes.
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use anyhow::{Context, Result, bail, ensure};
 use crystal_state::tool::patch::{Hunk, Line};
 
 use super::{look_alikes, miss};
+
+/// A long hunk in a file of equal lines nearly fits everywhere, and trying each place would take minutes.
+const MOST_COMPARISONS: u64 = 20_000_000;
 
 /// How closely the lines of a hunk must agree with the file's. The closest that finds a place is used.
 #[derive(Clone, Copy)]
@@ -30,11 +34,20 @@ struct Place<'a> {
 /// `text` with all the `hunks` made. The lines that they keep stay byte for byte as they are.
 pub fn apply(text: &str, hunks: &[Hunk]) -> Result<String> {
     let lines: Vec<&str> = text.lines().collect();
-    let mut places: Vec<Place> = Vec::new();
+    let (mut places, compared) = (Vec::<Place>::new(), &Cell::new(0));
+    let check_effort = || {
+        let most = MOST_COMPARISONS / 1_000_000;
+        ensure!(
+            compared.get() < MOST_COMPARISONS,
+            "its hunks were not placed in {most} million comparisons of lines. Use shorter ones, and name the line above each after @@"
+        );
+        Ok(())
+    };
     for (hunk, number) in hunks.iter().zip(1..) {
         let from = places.last().map_or(0, |place| place.lines.end);
         // Hunks should come in the file's order, and one that does not is looked for from the top.
-        let place = find(&lines, hunk, number, from).or_else(|| find(&lines, hunk, number, 0));
+        let place = find(&lines, hunk, number, from, compared).or_else(|| find(&lines, hunk, number, 0, compared));
+        check_effort()?;
         places.push(place.with_context(|| explain_miss(text, &lines, hunk, number))?);
     }
     places.sort_by_key(|place| (place.lines.start, place.lines.end));
@@ -43,20 +56,21 @@ pub fn apply(text: &str, hunks: &[Hunk]) -> Result<String> {
         if let Some(next) = next {
             ensure!(place.lines.end <= next.lines.start, "hunks {} and {} overlap", place.number, next.number);
         }
-        check_is_the_only_place(&lines[..next.map_or(lines.len(), |next| next.lines.start)], place)?;
+        check_is_the_only_place(&lines[..next.map_or(lines.len(), |next| next.lines.start)], place, compared)?;
     }
+    check_effort()?;
     Ok(rewrite(text, &places))
 }
 
-fn find<'a>(lines: &[&str], hunk: &'a Hunk, number: usize, from: usize) -> Option<Place<'a>> {
+fn find<'a>(lines: &[&str], hunk: &'a Hunk, number: usize, from: usize, compared: &Cell<u64>) -> Option<Place<'a>> {
     let closenesses = [Closeness::Exact, Closeness::Trimmed, Closeness::Loose];
     closenesses.into_iter().find_map(|closeness| {
-        let start = find_start(lines, hunk, closeness, from)?;
+        let start = find_start(lines, hunk, closeness, from, compared)?;
         Some(Place { hunk, number, closeness, lines: start..start + hunk.before().len() })
     })
 }
 
-fn find_start(lines: &[&str], hunk: &Hunk, closeness: Closeness, from: usize) -> Option<usize> {
+fn find_start(lines: &[&str], hunk: &Hunk, closeness: Closeness, from: usize, compared: &Cell<u64>) -> Option<usize> {
     let mut anchored = None;
     for anchor in &hunk.anchors {
         anchored = Some(find_anchor(lines, anchor, anchored.map_or(from, |line| line + 1))?);
@@ -68,7 +82,11 @@ fn find_start(lines: &[&str], hunk: &Hunk, closeness: Closeness, from: usize) ->
     // A hunk may repeat its anchor as its first line.
     let (first, last) = (anchored.unwrap_or(from), lines.len().checked_sub(expected.len())?);
     let first = if hunk.is_at_end { first.max(last) } else { first };
-    (first..=last).find(|&start| expected.iter().zip(&lines[start..]).all(|(line, text)| agrees(line, text, closeness)))
+    let fits_at = |start: &usize| {
+        let mut pairs = expected.iter().zip(&lines[*start..]).inspect(|_| compared.set(compared.get() + 1));
+        pairs.all(|(line, text)| agrees(line, text, closeness))
+    };
+    (first..=last).take_while(|_| compared.get() < MOST_COMPARISONS).find(fits_at)
 }
 
 /// An anchor is a whole line, or else the start of one.
@@ -91,12 +109,12 @@ fn agrees(line: &Line, text: &str, closeness: Closeness) -> bool {
 }
 
 /// Refuses a hunk that fits a later place too, among the `lines` before the next hunk.
-fn check_is_the_only_place(lines: &[&str], place: &Place) -> Result<()> {
+fn check_is_the_only_place(lines: &[&str], place: &Place, compared: &Cell<u64>) -> Result<()> {
     if place.hunk.is_at_end || (place.lines.is_empty() && place.hunk.anchors.is_empty()) {
         return Ok(());
     }
     let from = place.lines.start + usize::from(!place.lines.is_empty());
-    if let Some(other) = find_start(lines, place.hunk, place.closeness, from) {
+    if let Some(other) = find_start(lines, place.hunk, place.closeness, from, compared) {
         bail!(
             "hunk {} fits at line {} and at line {}. Add lines of context, or name the line above it after @@",
             place.number,

@@ -129,3 +129,21 @@ fn main_part(document: &Handle) -> Option<Handle> {
     }
     marked.pop().filter(|_| marked.is_empty())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fuzzed_pages_keep_the_words_that_they_begin_with() {
+        let samples = [
+            r#"<meta charset="gbk"><h1><button>A</button></h1><pre><code class="language-c"><div>``x</div></code></pre>"#,
+            r#"<table><tr><th colspan=2>a|b<tr><td rowspan="3">2<sup>3</sup><td><ol start=9><li><a href=#a>b</a></table>"#,
+        ];
+        crystal_fuzz::text(&samples, |page| {
+            declared_encoding(page.as_bytes());
+            let markdown = to_markdown(&format!("<p>Welcome</p>{page}"), &Cancel::default()).unwrap();
+            assert!(markdown.contains("Welcome") || page.to_lowercase().contains("main"), "{markdown}");
+        });
+    }
+}

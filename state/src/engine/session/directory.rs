@@ -57,33 +57,36 @@ pub fn reread_instructions(engine: &mut Engine) {
 }
 
 pub fn change_directory(engine: &mut Engine, path: &str) -> Done {
-    let (word, base) = (unquoted(path).to_owned(), here(engine));
-    if word.is_empty() {
-        engine.shared.note(format!("Workspace: {}", base.display()));
+    if unquoted(path).is_empty() {
+        engine.shared.note(format!("Workspace: {}", here(engine).display()));
         return Ok(());
     }
-    engine.query(query::MatchName { word: word.clone(), base }, move |engine, matches: NameMatches| {
-        enter(engine, query::OpenWorkspace { path: matches.directory.ok_or(format!("There is no directory {word}."))? })
-    })
+    with_directory(engine, path, |engine, path| enter(engine, query::OpenWorkspace { path }))
 }
 
 /// `/add-dir` lists the folders that count as part of the workspace, or adds one for as long as the process lives.
 pub fn add_directory(engine: &mut Engine, path: &str) -> Done {
-    let (word, base) = (unquoted(path).to_owned(), here(engine));
-    if word.is_empty() {
+    if unquoted(path).is_empty() {
         let added = engine.shared.setup.added_folders.iter().map(|folder| folder.display().to_string());
         let added = added.reduce(|list, folder| format!("{list}, {folder}")).ok_or("Name a folder: /add-dir PATH")?;
         engine.shared.note(format!("Also working in {added}"));
         return Ok(());
     }
-    engine.query(query::MatchName { word: word.clone(), base }, move |engine, matches: NameMatches| {
-        let folder = matches.directory.ok_or(format!("There is no directory {word}."))?;
+    with_directory(engine, path, |engine, folder| {
         engine.shared.setup.workspace.check_addition(&folder)?;
         engine.shared.note(format!("Also working in {}", folder.display()));
         if !engine.shared.setup.added_folders.contains(&folder) {
             engine.shared.setup.change().added_folders.push(folder);
         }
         Ok(())
+    })
+}
+
+/// Goes on with the directory that the user has `typed`, if there is one.
+fn with_directory(engine: &mut Engine, typed: &str, then: fn(&mut Engine, PathBuf) -> Done) -> Done {
+    let word = unquoted(typed).to_owned();
+    engine.query(query::MatchName { word: word.clone(), base: here(engine) }, move |engine, matches: NameMatches| {
+        then(engine, matches.directory.ok_or(format!("There is no directory {word}."))?)
     })
 }
 

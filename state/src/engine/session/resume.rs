@@ -104,7 +104,7 @@ fn open(engine: &mut Engine, id: SessionId, workspace: Option<Workspace>) -> Don
         }
         let workspace = saved.snapshot.header.workspace.clone();
         enter_saved(engine, *saved, true);
-        engine.unmoved = Some((engine.conversation.last, workspace));
+        engine.as_resumed = Some((engine.conversation.last, workspace));
         Ok(())
     })
 }

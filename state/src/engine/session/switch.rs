@@ -28,17 +28,17 @@ pub fn archive_charges(Engine { shared, conversation, .. }: &mut Engine) {
 }
 
 /// A session in which nothing has been said leaves no file.
-pub fn save(Engine { shared, conversation, label, unmoved, .. }: &mut Engine) {
+pub fn save(Engine { shared, conversation, label, as_resumed, .. }: &mut Engine) {
     shared.save_due = false;
     if conversation.last == 0 {
         return;
     }
-    unmoved.take_if(|(last, _)| *last != conversation.last);
-    label.is_scripted &= shared.setup.unattended || unmoved.is_some();
+    as_resumed.take_if(|(last, _)| *last != conversation.last);
+    label.is_scripted &= shared.setup.unattended || as_resumed.is_some();
     let header = Header {
         label: label.clone(),
         id: shared.session.clone(),
-        workspace: unmoved.as_ref().map_or(&shared.setup.workspace.path, |(_, workspace)| workspace).clone(),
+        workspace: as_resumed.as_ref().map_or(&shared.setup.workspace.path, |(_, workspace)| workspace).clone(),
         updated: conversation.updated,
         preview: conversation.facts.preview.clone(),
         latest: conversation.facts.latest(),
@@ -122,7 +122,7 @@ fn enter(engine: &mut Engine, id: SessionId, conversation: Conversation, total: 
     if engine.shared.has_session() {
         reread_instructions(engine);
     }
-    (engine.conversation, engine.unmoved) = (conversation, None);
+    (engine.conversation, engine.as_resumed) = (conversation, None);
     engine.shared.account = Account { total, ..Account::default() };
     engine.shared.setup.change().needed_window = 0;
     engine.shared.session = id.clone();

@@ -91,4 +91,19 @@ mod tests {
         assert_eq!(meant(json!({"command": script, "workdir": "web"})), None);
         assert_eq!(meant(json!({"command": script + "make"})), None);
     }
+
+    #[test]
+    fn fuzzed_calls_are_respelled_only_as_tools_that_are_offered() {
+        const TOOLS: [&str; 4] = ["bash", "read", "edit", "apply_patch"];
+        let samples = [
+            r#"functions.Read {"file_path": "a"}"#,
+            r#"shell {"command": ["apply_patch", "*** Begin Patch\n*** Delete File: a\n*** End Patch"]}"#,
+            r#"bash {"command": "apply_patch <<'EOF'\n*** Begin Patch\n*** End Patch\nEOF\n"}"#,
+            r#"str_replace_editor {"command": "view", "path": "a", "view_range": [1, 2]}"#,
+        ];
+        crystal_fuzz::text(&samples, |text| {
+            let (name, arguments) = text.split_once(' ').unwrap_or_default();
+            assert!(respell(name, &arguments.into(), &TOOLS).is_none_or(|(name, _)| TOOLS.contains(&&*name)));
+        });
+    }
 }

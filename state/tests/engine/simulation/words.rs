@@ -34,7 +34,9 @@ pub fn check(request: &Request, records: &[Record], smallest_window: Tokens) -> 
     }
 
     // The budget is a tenth of what the reserve leaves, by a count that may be twice the estimate.
-    let cost: Tokens = said.iter().map(|(_, words)| estimate(words) + 40).sum();
+    // A message that was taken back has used up its share meanwhile.
+    let ever_said = records.chunks(1).flat_map(self::said);
+    let cost: Tokens = ever_said.map(|(_, words)| estimate(words) + 40).sum();
     assert!(cost > smallest_window / 30, "words gave way within their budget: {missing:?}");
     for (number, words) in &missing {
         assert!(points_to(texts[0], *number), "item {number} is lost: {words}\n{}", texts[0]);
