@@ -104,10 +104,10 @@ class Crystal(Agent):
         self.offer({"maxTokens": min(MAX_OUTPUT, model.window // 8)})
         self.settle()
 
-    def offer(self, traits: Json) -> None:
+    def offer(self, traits: Json, protocol: str = "openai") -> None:
         """Declares the models `scripted` and `second`."""
         models = dict.fromkeys([MODEL, "second"], {"contextWindow": self.model.window} | traits)
-        provider = {"protocol": "openai", "baseUri": f"{self.model.url}/v1/", "models": models}
+        provider = {"protocol": protocol, "baseUri": f"{self.model.url}/v1/", "models": models}
         self.write(".crystal/providers.json", {"bench": provider})
 
     def settle(self, **config: object) -> None:

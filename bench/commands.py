@@ -8,10 +8,8 @@ CPU or memory. Name workloads to run only those.
 import json
 import random
 import resource
-import ssl
 import statistics
 import struct
-import subprocess
 import sys
 import threading
 import time
@@ -23,7 +21,6 @@ from dataclasses import dataclass
 from functools import cache, partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import product
-from subprocess import DEVNULL
 
 from front_ends import FRONT_ENDS, FrontEnd, Say
 from model import in_order
@@ -485,16 +482,7 @@ def https() -> None:
     """A one-line task, as a hosted model would get it: TLS starts up, and the system's authorities are read."""
     with stage([Reply(END)]) as on:
         plain = statistics.median(on.run(*RUN, "Go.") for _ in range(15))
-        key, certificate = on.root / "key.pem", on.root / "certificate.pem"
-        request = "req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=bench"
-        request += " -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE"
-        subprocess.run(["openssl", *request.split(), "-keyout", key, "-out", certificate], check=True, stderr=DEVNULL)
-        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        context.load_cert_chain(certificate, key)
-        on.model.socket = context.wrap_socket(on.model.socket, server_side=True)
-        on.model.url = on.model.url.replace("http:", "https:")
-        on.offer({})
-        on.environment |= {"SSL_CERT_FILE": str(certificate), "SSL_CERT_DIR": "/etc/ssl/certs"}
+        on.serve_over_tls()
         secure = statistics.median(on.run(*RUN, "Go.") for _ in range(15))
     print(f"a one-line task: {plain:.1f} ms over HTTP, {secure:.1f} ms over HTTPS")
 

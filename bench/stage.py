@@ -1,5 +1,6 @@
 """Crystal alone, in a throwaway home and workspace, against the scripted model."""
 
+import ssl
 import subprocess
 import sys
 import time
@@ -32,6 +33,19 @@ class Stage(Crystal):
         began = time.perf_counter()
         assert self.launch(*arguments).wait() == 0
         return (time.perf_counter() - began) * 1000
+
+    def serve_over_tls(self) -> None:
+        """Gives the model a certificate, which Crystal trusts beside the system's."""
+        key, certificate = self.root / "key.pem", self.root / "certificate.pem"
+        request = "openssl req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=bench"
+        request += " -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE"
+        subprocess.run([*request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(certificate, key)
+        self.model.socket = context.wrap_socket(self.model.socket, server_side=True)
+        self.model.url = self.model.url.replace("http:", "https:")
+        self.offer({})
+        self.environment |= {"SSL_CERT_FILE": str(certificate), "SSL_CERT_DIR": "/etc/ssl/certs"}
 
 
 @contextmanager
