@@ -5,6 +5,7 @@
 pub mod browser;
 mod cancel;
 mod checkpoint;
+pub mod diff;
 pub mod driver;
 mod extension;
 mod file;

@@ -7,12 +7,12 @@ use std::path::Path;
 use std::time::{Duration, Instant, SystemTime};
 
 use crystal_state::change::{Change, Changes, FileState, Gap};
-use similar::{DiffTag, TextDiff};
 
 use super::hash::Hash;
 use super::packs::Packs;
 use super::tree::{self, Difference, Kind, Node, Obstacle};
 use super::unrecorded::Start;
+use crate::diff;
 
 /// After this long in all, the counts of changed lines are still right, but no longer the smallest.
 const PATIENCE: Duration = Duration::from_millis(500);
@@ -96,10 +96,9 @@ pub(super) fn count_lines(changes: &mut [Change], packs: &Packs) {
             (change.diff.removed, change.diff.added) = (before.lines().count(), after.lines().count());
             continue;
         }
-        let diff = TextDiff::configure().deadline(deadline).diff_lines(&*before, &*after);
-        for step in diff.ops().iter().filter(|step| step.tag() != DiffTag::Equal) {
-            change.diff.removed += step.old_range().len();
-            change.diff.added += step.new_range().len();
+        for (removed, added) in diff::changes(&diff::lines(&before), &diff::lines(&after), Some(deadline)) {
+            change.diff.removed += removed.len();
+            change.diff.added += added.len();
         }
     }
 }

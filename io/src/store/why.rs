@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use crystal_state::change::{Change, FileState, Fingerprint};
@@ -13,14 +13,13 @@ use crystal_state::id::ItemNumber;
 use crystal_state::session::Header;
 use crystal_state::{Text, Time};
 use memchr::memmem::Finder;
-use similar::{DiffOp, TextDiff};
 
 use super::archive::Archive;
 use super::head::ItemKind;
 use super::parallel::share_out;
 use super::{Store, fingerprint, main_archive};
 use crate::checkpoint::Checkpoints;
-use crate::file;
+use crate::{diff, file};
 
 /// No line of a larger file is traced.
 const LARGEST_FILE: u64 = 16 << 20;
@@ -77,12 +76,7 @@ impl Store {
             let (before, after) = (content(&cause.change.before), content(&cause.change.after));
             let diff = &mut cause.change.diff;
             if let (Some(before), Some(after)) = (&before, &after) {
-                diff.hunks = TextDiff::configure()
-                    .timeout(DIFF_TIME)
-                    .diff_lines(before, after)
-                    .unified_diff()
-                    .to_string()
-                    .into();
+                diff.hunks = diff::between(before, after).hunks;
             }
             // Where a version is no longer kept, the archived diff has to tell.
             let is_in_diff = diff.hunks.lines().any(|row| row.strip_prefix('+') == Some(text));
@@ -105,8 +99,8 @@ impl Store {
 /// Whether the line at `index` of the file as it is `now` was already in an `earlier` version.
 fn has_line(earlier: &str, now: &str, index: usize) -> bool {
     let (earlier, now): (Vec<_>, Vec<_>) = (earlier.lines().collect(), now.lines().collect());
-    let diff = TextDiff::configure().timeout(DIFF_TIME).diff_slices(&earlier, &now);
-    diff.ops().iter().any(|op| matches!(op, DiffOp::Equal { .. }) && op.new_range().contains(&index))
+    let changes = diff::changes(&earlier, &now, Some(Instant::now() + DIFF_TIME));
+    !changes.iter().any(|(_, added)| added.contains(&index))
 }
 
 fn causes_in(archive: &Archive, session: &Header, path: &Path) -> io::Result<Vec<Cause>> {

@@ -5,10 +5,10 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::path::Path;
 
+use crystal_io::diff::changes;
 use crystal_io::terminal::{Line, Style, Tint};
 use crystal_state::Text;
 use crystal_state::change::Diff;
-use similar::{Algorithm, DiffTag, capture_diff_slices};
 use unicode_segmentation::UnicodeSegmentation;
 
 use crate::chat::layout::Paragraph;
@@ -147,10 +147,8 @@ fn changed_words(old: &str, new: &str) -> Option<Vec<(Range<usize>, Range<usize>
         let offset = |index: usize| words[..index].iter().map(|word| word.len()).sum::<usize>();
         offset(range.start)..offset(range.end)
     };
-    let changes = capture_diff_slices(Algorithm::Myers, &old_words, &new_words).into_iter();
-    let changes = changes.filter(|change| change.tag() != DiffTag::Equal);
-    let changes: Vec<_> =
-        changes.map(|it| (bytes(&old_words, it.old_range()), bytes(&new_words, it.new_range()))).collect();
+    let changes = changes(&old_words, &new_words, None).into_iter();
+    let changes: Vec<_> = changes.map(|(old, new)| (bytes(&old_words, old), bytes(&new_words, new))).collect();
     let changed: usize = changes.iter().map(|(in_old, in_new)| in_old.len() + in_new.len()).sum();
     (changed * 2 <= old.trim().len() + new.trim().len()).then_some(changes)
 }

@@ -5,6 +5,7 @@ use crystal_state::query::Compare;
 use encoding_rs::UTF_8;
 
 use super::diff;
+use crate::diff::between;
 use crate::file;
 use crate::store::fingerprint;
 use crate::tool::Toolbox;
@@ -33,7 +34,7 @@ impl Toolbox {
                     };
                     (!is_binary(&bytes, UTF_8)).then(|| UTF_8.decode(&bytes).0.into_owned())
                 };
-                let diff = diff::between(&text(&change.before)?, &text(&change.after)?);
+                let diff = between(&text(&change.before)?, &text(&change.after)?);
                 if room == 0 {
                     return Some(Diff { hunks: "".into(), ..diff });
                 }

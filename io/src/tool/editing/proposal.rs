@@ -13,6 +13,7 @@ use crystal_state::tool::{Fact, Outcome, Preview, Reading, Seen, marker};
 use encoding_rs::{Encoding, UTF_8};
 
 use super::diff;
+use crate::diff::between;
 use crate::store::fingerprint;
 use crate::tool::context::{Context, Paths, Progress};
 use crate::tool::text_file::{LARGEST_FILE, TextFile, encoding_named, is_binary};
@@ -166,7 +167,7 @@ impl Proposal {
 
     fn diff(&self, secrets: &Secrets, longest: usize) -> Diff {
         let (before, after) = self.texts();
-        diff::for_showing(diff::between(&before, &after), secrets, longest)
+        diff::for_showing(between(&before, &after), secrets, longest)
     }
 
     fn reading(&self) -> Option<Reading> {
