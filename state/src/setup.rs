@@ -21,6 +21,7 @@ use crate::workspace::Workspace;
 
 /// What holds for every conversation of a session. Each agent is derived from it.
 pub struct Setup {
+    /// The operating system, as the model is told of it.
     pub system: String,
     pub settings: Settings,
     pub workspace: Workspace,
@@ -35,7 +36,7 @@ pub struct Setup {
     pub flagged_approval: Option<ApprovalMode>,
     /// The folders of `--add-dir` and `/add-dir`.
     pub added_folders: Vec<PathBuf>,
-    /// Those of the settings and the flags.
+    /// The rules of the settings and the flags. The workspace has its own.
     pub rules: Rules,
     pub budgets: Budgets,
     pub answer_schema: Option<AnswerSchema>,

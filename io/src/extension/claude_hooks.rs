@@ -1,4 +1,4 @@
-//! Taking up the hooks that were written for Claude Code, and naming each that does not run.
+//! Which of the hooks that were written for Claude Code run, and a note for each that does not.
 
 use std::path::Path;
 
@@ -8,7 +8,7 @@ use crystal_state::text::preview;
 use super::discovery::{Discovery, Origin, Source};
 use super::program::{ClaudeForm, Needs, Program};
 use crate::foreign::claude_hooks::{self, Declared, Event};
-use crate::foreign::plugin::{Part, with_root};
+use crate::foreign::plugin::{JsonPart, with_root};
 use crate::foreign::{claude_settings, read_json};
 
 const LONGEST_NAME: usize = 40;
@@ -24,12 +24,12 @@ impl Discovery<'_> {
             if self.search.trusted && read_json(&file).is_err() {
                 self.note_broken_hooks(&file, Origin::Trusted);
             }
-            self.claude_hooks(&Part::of_file(file), source, Some(folder));
+            self.claude_hooks(&JsonPart::of_file(file), source, Some(folder));
         }
     }
 
     /// `project` is the folder of the workspace whose settings hold them, if they are a workspace's.
-    pub fn claude_hooks(&mut self, part: &Part, source: Source, project: Option<&Path>) {
+    pub fn claude_hooks(&mut self, part: &JsonPart, source: Source, project: Option<&Path>) {
         let place =
             source.plugin.map_or(part.file.display().to_string(), |plugin| format!("the plugin {}", plugin.name));
         let file = match part.read() {
@@ -45,10 +45,10 @@ impl Discovery<'_> {
         for (event, hook) in hooks {
             match (hook, source.origin) {
                 _ if !self.search.hooks => {
-                    self.remarks.push(format!("The {event} hook of {place} is off, as all hooks are."))
+                    self.doctor_notes.push(format!("The {event} hook of {place} is off, as all hooks are."))
                 }
                 _ if is_disabled => {
-                    self.remarks.push(format!("The {event} hook of {place} is off, as `disableAllHooks` is set."))
+                    self.doctor_notes.push(format!("The {event} hook of {place} is off, as `disableAllHooks` is set."))
                 }
                 (hook, Origin::OtherAgent) if self.imports.hooks != Some(true) => {
                     self.unimported.hooks.insert(part.file.clone());
@@ -114,11 +114,11 @@ impl Discovery<'_> {
     }
 
     pub fn skip_hook(&mut self, reason: &str, place: String) {
-        self.idle_hooks.entry(reason.into()).or_default().insert(place);
+        self.skipped_hooks.entry(reason.into()).or_default().insert(place);
     }
 
-    pub fn note_idle_hooks(&mut self) {
-        for (reason, places) in std::mem::take(&mut self.idle_hooks) {
+    pub fn note_skipped_hooks(&mut self) {
+        for (reason, places) in std::mem::take(&mut self.skipped_hooks) {
             self.notes.push(format!("Skipped hooks ({}): {reason}.", Vec::from_iter(places).join(", ")));
         }
     }

@@ -13,7 +13,7 @@ use super::shelf::Shelf;
 use super::texts::SkillFile;
 use crate::Secrets;
 use crate::file::named_entries;
-use crate::foreign::plugin::{self, Part, Plugin};
+use crate::foreign::plugin::{self, JsonPart, Plugin};
 use crate::foreign::{self, claude_settings};
 use crate::home::imports::Imports;
 use crate::home::{self, Home};
@@ -40,11 +40,11 @@ pub struct Discovery<'a> {
     /// The plugins, tools and hooks: the kind, the name and the file of each.
     pub others: Vec<(&'static str, String, PathBuf)>,
     /// By the reason, the hooks that do not run. Each reason makes one note.
-    pub idle_hooks: BTreeMap<String, BTreeSet<String>>,
+    pub skipped_hooks: BTreeMap<String, BTreeSet<String>>,
     /// What the user is told at once.
     pub notes: Vec<String>,
     /// What only `crystal doctor` tells.
-    pub remarks: Vec<String>,
+    pub doctor_notes: Vec<String>,
 }
 
 /// Whom an extension comes from.
@@ -80,9 +80,9 @@ impl<'a> Discovery<'a> {
             unimported: Unimported::default(),
             seen: BTreeSet::new(),
             others: Vec::new(),
-            idle_hooks: BTreeMap::new(),
+            skipped_hooks: BTreeMap::new(),
             notes: Vec::new(),
-            remarks: Vec::new(),
+            doctor_notes: Vec::new(),
         };
         discovery.imports =
             home.imports().map_err(|error| discovery.notes.push(format!("{error:#}"))).unwrap_or_default();
@@ -91,10 +91,11 @@ impl<'a> Discovery<'a> {
         let origin = discovery.origin(&folders);
         discovery.loaded.rests_on_trust = origin == Origin::Trusted;
 
-        // A plugin hides an earlier one of its name whole, so all are known before any is read.
+        // A plugin hides an earlier one of its name whole, so all are known before any is read. The lists are those of
+        // Claude Code, of the home, and of each folder of the project.
         let mut plugins = vec![discovery.installed_plugins(&folders), discovery.plugins(home.path(), Origin::Home)];
-        let own_folders = home.own_folders(&search.root, &search.workspace);
-        plugins.extend(own_folders.iter().map(|folder| discovery.plugins(&folder.join(".crystal"), origin)));
+        let project_folders = home.project_folders(&search.root, &search.workspace);
+        plugins.extend(project_folders.iter().map(|folder| discovery.plugins(&folder.join(".crystal"), origin)));
         let mut names = BTreeSet::new();
         plugins.iter_mut().rev().for_each(|level| level.retain(|plugin| names.insert(plugin.name.clone())));
 
@@ -103,10 +104,10 @@ impl<'a> Discovery<'a> {
         plugins[1].iter().for_each(|plugin| discovery.plugin(plugin, Origin::Home));
         discovery.of_user();
         for folder in folders {
-            let level = own_folders.iter().position(|own| *own == folder);
+            let level = project_folders.iter().position(|own| *own == folder);
             discovery.of_workspace(folder, origin, level.map(|level| &plugins[level + 2][..]));
         }
-        discovery.note_idle_hooks();
+        discovery.note_skipped_hooks();
         discovery
     }
 
@@ -168,7 +169,7 @@ impl<'a> Discovery<'a> {
         let source = Source { origin: Origin::OtherAgent, plugin: None };
         plugins.iter().for_each(|plugin| self.plugin(plugin, Origin::OtherAgent));
         for file in claude_settings::of_user() {
-            self.claude_hooks(&Part::of_file(file), source, None);
+            self.claude_hooks(&JsonPart::of_file(file), source, None);
         }
         // With nobody to offer them to, the large file is read only if something in it is used.
         if self.search.mcp && (!self.search.unattended || self.imports.servers.values().any(|is_used| *is_used)) {
@@ -185,31 +186,31 @@ impl<'a> Discovery<'a> {
         }
         foreign::codex_folder().inspect(|codex| self.commands(&codex.join("prompts"), source));
         foreign::claude_folder().inspect(|claude| self.texts(claude, source));
-        self.own_folder(self.home.path(), source);
+        self.crystal_folder(self.home.path(), source);
     }
 
-    /// There are no `plugins` if the `.crystal` of `folder` is Crystal's home over again.
+    /// `plugins` is `None` if the `.crystal` of `folder` is Crystal's home, which has been read already.
     fn of_workspace(&mut self, folder: &Path, origin: Origin, plugins: Option<&[Plugin]>) {
         let source = Source { origin, plugin: None };
         plugins.into_iter().flatten().for_each(|plugin| self.plugin(plugin, origin));
         SHARED_SKILLS.iter().for_each(|name| self.skills(&folder.join(name), source));
         self.texts(&folder.join(".claude"), source);
         self.claude_hooks_of(folder);
-        self.servers(&Part::of_file(folder.join(".mcp.json")), source);
+        self.servers(&JsonPart::of_file(folder.join(".mcp.json")), source);
         if plugins.is_some() {
-            self.own_folder(&folder.join(".crystal"), source);
+            self.crystal_folder(&folder.join(".crystal"), source);
         }
     }
 
     /// Crystal's home, or a workspace's `.crystal`.
-    fn own_folder(&mut self, folder: &Path, source: Source) {
+    fn crystal_folder(&mut self, folder: &Path, source: Source) {
         if folder.is_dir() {
             let attach = |discovery: &mut Self, name, folder: &Path| discovery.attachment(name, folder, source.origin);
             self.each(&folder.join("prompt-attachments"), "", attach);
             self.skills(&folder.join("skill"), source);
             self.texts(folder, source);
             self.programs(folder, source);
-            self.servers(&Part::of_file(folder.join("mcp.json")), source);
+            self.servers(&JsonPart::of_file(folder.join("mcp.json")), source);
         }
     }
 
@@ -238,7 +239,7 @@ impl<'a> Discovery<'a> {
         self.programs(&plugin.folder, source);
         if !plugin.unused.is_empty() {
             let (folder, unused) = (plugin.folder.display(), plugin.unused.join(" and "));
-            self.remarks.push(format!("{folder}: Crystal has no use for its {unused}."));
+            self.doctor_notes.push(format!("{folder}: Crystal has no use for its {unused}."));
         }
     }
 

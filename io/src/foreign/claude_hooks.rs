@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::one_or_many;
 use crate::file;
 
-const USUAL_TIME: Duration = Duration::from_secs(600);
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
 /// The exit status with which a hook objects.
 const OBJECTS: i32 = 2;
 /// How many lines of a hook's output are tried as the start of its JSON.
@@ -94,7 +94,7 @@ fn read(name: &str, matcher: &Value, entry: &Value) -> Result<Declared> {
         filter,
         command,
         arguments: entry["args"].as_array().map(words),
-        timeout: seconds.map_or(USUAL_TIME, Duration::from_secs_f64),
+        timeout: seconds.map_or(DEFAULT_TIMEOUT, Duration::from_secs_f64),
         refuses: match entry["onFailure"].as_str() {
             Some("continue") => Refuses::Never,
             Some("block") => Refuses::OnAnyFailure,

@@ -52,7 +52,7 @@ pub fn rejects_server(folder: &Path, name: &str) -> bool {
 }
 
 /// The values of `key` in `object`, however it is spelled.
-fn members<'a>(object: &'a Value, key: &'a str) -> impl Iterator<Item = &'a Value> {
+pub fn members<'a>(object: &'a Value, key: &'a str) -> impl Iterator<Item = &'a Value> {
     object.as_object().into_iter().flatten().filter(move |(name, _)| stands_for(name, key)).map(|(_, value)| value)
 }
 

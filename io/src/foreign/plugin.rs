@@ -23,18 +23,18 @@ pub struct Plugin {
     pub commands: Vec<PathBuf>,
     pub agents: Vec<PathBuf>,
     /// In Claude Code's form.
-    pub hooks: Vec<Part>,
-    pub servers: Vec<Part>,
+    pub hooks: Vec<JsonPart>,
+    pub servers: Vec<JsonPart>,
     pub unused: Vec<&'static str>,
 }
 
 /// JSON that is a file of its own, or stands in a manifest.
-pub struct Part {
+pub struct JsonPart {
     pub file: PathBuf,
     inline: Option<Value>,
 }
 
-impl Part {
+impl JsonPart {
     pub fn of_file(file: PathBuf) -> Self {
         Self { file, inline: None }
     }
@@ -101,12 +101,12 @@ fn read(folder: &Path, mut manifest: Value, listed_in: &Path) -> Result<Plugin> 
         }
         Ok(paths)
     };
-    let parts = |key: &str, usual: &[&str]| -> Result<Vec<Part>> {
-        let inline = one_or_many(&manifest[key]).iter().filter(|part| part.is_object()).map(|part| Part {
+    let parts = |key: &str, usual: &[&str]| -> Result<Vec<JsonPart>> {
+        let inline = one_or_many(&manifest[key]).iter().filter(|part| part.is_object()).map(|part| JsonPart {
             file: file.into(),
             inline: Some(if part.get(key).is_some() { part.clone() } else { json!({key: part}) }),
         });
-        Ok(paths(key, usual)?.into_iter().map(Part::of_file).chain(inline).collect())
+        Ok(paths(key, usual)?.into_iter().map(JsonPart::of_file).chain(inline).collect())
     };
     let name = manifest["name"].as_str().map(str::trim).filter(|name| !name.is_empty());
     let name = name.or(folder.file_name().and_then(|name| name.to_str()));

@@ -2,6 +2,7 @@
 
 pub(crate) mod expiry;
 mod grants;
+mod hook_scripts;
 pub(crate) mod imports;
 mod json_file;
 mod programs;

@@ -2,12 +2,11 @@
 
 use std::path::Path;
 
-use crystal_state::settings::document::stands_for;
 use crystal_state::text::preview;
 use serde_json::Value;
 
 use crate::file::named_entries;
-use crate::foreign::plugin::{self, Part};
+use crate::foreign::plugin::{self, JsonPart};
 use crate::foreign::{claude_settings, read_json};
 
 const LONGEST_LINE: usize = 300;
@@ -17,17 +16,17 @@ pub fn named_in(folder: &Path) -> Vec<String> {
     let own = folder.join(".crystal");
     let plugins = named_entries(&own.join("plugins")).into_values().flat_map(|folder| plugin::all_in(&folder));
     let mut bundles = vec![own.clone()];
-    let mut parts = vec![("MCP server", Part::of_file(folder.join(".mcp.json")))];
-    parts.push(("MCP server", Part::of_file(own.join("mcp.json"))));
+    let mut parts = vec![("MCP server", JsonPart::of_file(folder.join(".mcp.json")))];
+    parts.push(("MCP server", JsonPart::of_file(own.join("mcp.json"))));
     for plugin in plugins.flatten().flatten() {
         parts.extend(plugin.hooks.into_iter().map(|part| ("Hook", part)));
         parts.extend(plugin.servers.into_iter().map(|part| ("MCP server", part)));
         bundles.push(plugin.folder);
     }
     for bundle in bundles {
-        parts.push(("Hook", Part::of_file(bundle.join("hooks.json"))));
+        parts.push(("Hook", JsonPart::of_file(bundle.join("hooks.json"))));
         let tools = named_entries(&bundle.join("tools")).into_values();
-        parts.extend(tools.map(|tool| ("Tool", Part::of_file(tool.join("tools.json")))));
+        parts.extend(tools.map(|tool| ("Tool", JsonPart::of_file(tool.join("tools.json")))));
     }
     // A file that cannot be read runs nothing.
     let mut declared: Vec<_> = parts.iter().map(|(kind, part)| (*kind, part.read().unwrap_or_default())).collect();
@@ -47,13 +46,13 @@ pub fn named_in(folder: &Path) -> Vec<String> {
 fn collect_commands(value: &Value, commands: &mut Vec<String>) {
     match value {
         Value::Array(items) => items.iter().for_each(|item| collect_commands(item, commands)),
-        Value::Object(members) => {
-            let values_of = |key| members.iter().filter(move |(name, _)| stands_for(name, key)).map(|(_, value)| value);
+        Value::Object(object) => {
+            let values_of = |key| claude_settings::members(value, key);
             let words: Vec<_> = ["command", "args", "url"].into_iter().flat_map(values_of).flat_map(words_of).collect();
             if !words.is_empty() {
                 commands.push(words.join(" "));
             }
-            members.values().for_each(|member| collect_commands(member, commands));
+            object.values().for_each(|member| collect_commands(member, commands));
         }
         _ => {}
     }

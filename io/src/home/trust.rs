@@ -13,10 +13,9 @@ use ignore::WalkBuilder;
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 
+use super::hook_scripts::scripts_of;
 use super::{Home, unicode};
-use crate::file;
-use crate::foreign::claude_hooks::{self, Declared};
-use crate::foreign::{claude_settings, crystal_code, read_json};
+use crate::foreign::{claude_hooks, claude_settings, crystal_code, read_json};
 use crate::path::{expand_tilde, resolve};
 
 const TRUSTED: &str = "trusted.json";
@@ -41,12 +40,12 @@ impl Home {
         self.file(TRUSTED).update(|| {
             let mut hashes = self.trusted_hashes()?.remove(unicode(root)?).unwrap_or_default();
             for folder in [root, &directory] {
-                let hash = configuration(folder)
+                let hash = hash_of_programs(folder)
                     .with_context(|| format!("Cannot read the extensions of {}", folder.display()))?;
                 hashes.remove(unicode(folder)?);
                 hashes.extend(hash.map(|hash| (folder.display().to_string(), hash)));
-                let hash =
-                    claude_hooks(folder).with_context(|| format!("Cannot read the hooks of {}", folder.display()))?;
+                let hash = hash_of_claude_hooks(folder)
+                    .with_context(|| format!("Cannot read the hooks of {}", folder.display()))?;
                 hashes.remove(&key_of_claude_hooks(folder));
                 hashes.extend(hash.map(|hash| (key_of_claude_hooks(folder), hash)));
             }
@@ -87,7 +86,7 @@ impl Home {
             return Ok(Trust::Trusted);
         }
         let Some(hashes) = self.trusted_hashes()?.remove(unicode(root)?) else { return Ok(Trust::Never) };
-        let unchanged = |folder: &Path| match configuration(folder) {
+        let unchanged = |folder: &Path| match hash_of_programs(folder) {
             Ok(Some(hash)) => folder.to_str().and_then(|folder| hashes.get(folder)) == Some(&hash),
             Ok(None) => true,
             Err(_) => false,
@@ -113,7 +112,7 @@ impl Home {
     pub(crate) fn approves_claude_hooks(&self, folder: &Path) -> bool {
         let approved = || {
             let hashes = self.trusted_hashes().ok()?.remove(self.root_of(folder).ok()?.to_str()?)?;
-            Some(*hashes.get(&key_of_claude_hooks(folder))? == claude_hooks(folder).ok()??)
+            Some(*hashes.get(&key_of_claude_hooks(folder))? == hash_of_claude_hooks(folder).ok()??)
         };
         approved().unwrap_or(false)
     }
@@ -124,7 +123,7 @@ pub fn executable_configuration(folder: &Path) -> impl Iterator<Item = PathBuf> 
 }
 
 /// A hash of the names and contents of a folder's executable configuration, if it has any.
-fn configuration(folder: &Path) -> Result<Option<String>> {
+fn hash_of_programs(folder: &Path) -> Result<Option<String>> {
     let mut hash = Sha256::new();
     let files = add_files(&mut hash, executable_configuration(folder), |_| true)?;
     Ok((files > 0).then(|| format!("{:x}", hash.finalize())))
@@ -137,7 +136,7 @@ fn key_of_claude_hooks(folder: &Path) -> String {
 /// A hash of the hooks in a folder's `.claude`, if it has any, with `.claude/hooks` and the scripts that they name.
 ///
 /// The rest of the settings is left out, as Claude Code adds to it whenever the user allows something.
-fn claude_hooks(folder: &Path) -> Result<Option<String>> {
+fn hash_of_claude_hooks(folder: &Path) -> Result<Option<String>> {
     let (mut hash, mut scripts, mut has_hooks) = (Sha256::new(), BTreeSet::from([folder.join(".claude/hooks")]), false);
     for settings in claude_settings::of_folder(folder).iter().filter_map(|file| read_json(file).ok()) {
         let hooks: Vec<_> = claude_hooks::declared(&settings).into_iter().filter_map(|(_, hook)| hook.ok()).collect();
@@ -150,31 +149,6 @@ fn claude_hooks(folder: &Path) -> Result<Option<String>> {
     let is_no_log = |path: &Path| !path.extension().is_some_and(|end| end == "log" || end == "jsonl");
     add_files(&mut hash, scripts.into_iter().filter(|path| has_hooks && path.exists()), is_no_log)?;
     Ok(has_hooks.then(|| format!("{:x}", hash.finalize())))
-}
-
-/// The scripts in `folder` that the command of a hook names.
-fn scripts_of(hook: &Declared, folder: &Path) -> Vec<PathBuf> {
-    const ENDINGS: [&str; 16] =
-        ["sh", "bash", "zsh", "ps1", "py", "js", "mjs", "cjs", "ts", "mts", "rb", "pl", "php", "go", "lua", "awk"];
-    // Whole words may hold spaces, and their pieces are what stands in `bash -c '…'` or in `a.sh||b.sh`.
-    let mut words = shlex::split(&hook.command).unwrap_or_default();
-    words.extend(hook.arguments.clone().unwrap_or_default());
-    let pieces = words.iter().chain([&hook.command]).flat_map(|word| word.split(|c| " \t\r\n\"'`;&|()<>=".contains(c)));
-    let pieces: Vec<_> = pieces.filter(|piece| !piece.is_empty()).collect();
-    let entered = pieces.windows(2).filter(|pair| pair[0] == "cd").flat_map(|pair| readings(pair[1]));
-    let bases: BTreeSet<_> = entered.map(|path| folder.join(path)).chain([folder.into()]).collect();
-    let named = words.iter().map(String::as_str).chain(pieces.iter().copied()).flat_map(readings);
-    let paths = named.flat_map(|path| bases.iter().map(move |base| base.join(path)));
-    let is_script = |path: &PathBuf| {
-        file::mode_of(path) & 0o111 != 0
-            || path.extension().is_some_and(|end| ENDINGS.iter().any(|known| end == *known))
-    };
-    paths.filter(|path| path.starts_with(folder) && path.is_file() && is_script(path)).collect()
-}
-
-/// A word, and what follows each `/` in it, as a variable or a command may stand for the project at its start.
-fn readings(word: &str) -> impl Iterator<Item = &str> {
-    word.match_indices('/').map(|(at, _)| &word[at + 1..]).chain([word])
 }
 
 /// Adds the name and content of each file that `counts` at or under `starts`. Returns how many entries it has met.

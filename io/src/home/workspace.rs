@@ -18,16 +18,16 @@ impl Home {
         let root = repository.as_ref().unwrap_or(&path);
         let trust = self.trust_in(root, &path)?;
 
-        let own_folders = self.own_folders(root, &path);
-        let rules = self.rules_of(&own_folders, &path, notes)?;
-        let untrusted = own_folders.iter().filter(|_| trust != Trust::Trusted);
+        let project_folders = self.project_folders(root, &path);
+        let rules = self.rules_of(&project_folders, &path, notes)?;
+        let untrusted = project_folders.iter().filter(|_| trust != Trust::Trusted);
         let programs = untrusted.flat_map(|folder| programs::named_in(folder)).collect();
         let grants = self.grants(&path)?;
         Ok(Workspace { path, repository, trust, grants, rules, programs, ..Workspace::default() })
     }
 
     /// The folders whose `.crystal` and `.claude` are a workspace's. In the user's home folder, they are the user's.
-    pub(crate) fn own_folders<'a>(&self, root: &'a Path, workspace: &'a Path) -> Vec<&'a Path> {
+    pub(crate) fn project_folders<'a>(&self, root: &'a Path, workspace: &'a Path) -> Vec<&'a Path> {
         let mut folders = vec![root, workspace];
         folders.dedup();
         folders.retain(|folder| folder.join(".crystal") != self.path);

@@ -100,7 +100,7 @@ impl Inventory {
             let rules = claude_settings::rules(std::slice::from_ref(&file), &mut Vec::new());
             files.extend(rules.ok().map(|rules| (rules, file)));
         }
-        for folder in self.home.own_folders(self.workspace.root(), &self.workspace.path) {
+        for folder in self.home.project_folders(self.workspace.root(), &self.workspace.path) {
             let file = folder.join(".crystal").join(CONFIG);
             files.extend(self.home.rules_in(&file, &mut Vec::new()).ok().map(|rules| (rules, file)));
         }
@@ -114,7 +114,7 @@ impl Inventory {
     }
 
     fn claude_settings(&self) -> Vec<PathBuf> {
-        let folders = self.home.own_folders(self.workspace.root(), &self.workspace.path);
+        let folders = self.home.project_folders(self.workspace.root(), &self.workspace.path);
         claude_settings::of_user().into_iter().chain(folders.into_iter().flat_map(claude_settings::of_folder)).collect()
     }
 

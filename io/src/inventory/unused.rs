@@ -85,7 +85,7 @@ impl Inventory {
         listed.iter().for_each(|file| {
             name(file, "it is empty or skipped, or another file comes first and could import it with @PATH")
         });
-        let mut folders = self.home.own_folders(self.workspace.root(), &self.workspace.path);
+        let mut folders = self.home.project_folders(self.workspace.root(), &self.workspace.path);
         folders.iter().for_each(|folder| name(&folder.join(".codex/config.toml"), SERVERS));
         for folder in self.workspace.root().ancestors().skip(1) {
             let reason = "it is above the project. Your own instructions can import it with @PATH";
@@ -121,7 +121,7 @@ impl Inventory {
         for file in &discovery.unimported.hooks {
             unused.push(format!("{}: `crystal import hooks` would run its hooks.", file.display()));
         }
-        unused.extend(discovery.remarks.iter().cloned());
+        unused.extend(discovery.doctor_notes.iter().cloned());
         unused
     }
 }

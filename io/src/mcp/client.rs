@@ -14,7 +14,7 @@ use crate::jsonrpc::{Answer, Error, Message, Peer};
 use crate::{Cancel, Secrets};
 
 /// The last revision with a handshake, in which a server may name an older one.
-const GREETING_REVISION: &str = "2025-11-25";
+const HANDSHAKE_REVISION: &str = "2025-11-25";
 /// The stateless revision has no handshake, so each request names its revision under this key.
 const STATELESS_REVISION: &str = "2026-07-28";
 pub const REVISION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
@@ -40,7 +40,7 @@ pub struct Client {
     timeout: Duration,
     is_stateless: bool,
     /// What the server said of itself: its `instructions` and its `capabilities`.
-    pub welcome: Value,
+    pub server_info: Value,
 }
 
 /// Who waits for the answer to a request.
@@ -62,11 +62,11 @@ pub struct Listener {
     /// It is told whenever the server's tools or prompts change.
     stale: Sender<()>,
     /// The requests in flight that can ask the user, the newest last.
-    askers: Mutex<Vec<Sender<Heard>>>,
+    askers: Mutex<Vec<Sender<Wakeup>>>,
 }
 
 /// What wakes a request that waits.
-enum Heard {
+enum Wakeup {
     Answer(Answer),
     Cancel,
     Elicitation { id: Value, params: Value },
@@ -92,18 +92,18 @@ impl Client {
         };
         let link = link.map_err(|error| Error::new(Error::CLOSED, format!("{error:#}")))?;
         let mut client =
-            Self { link, listener, timeout: definition.timeout, is_stateless: false, welcome: Value::Null };
-        client.welcome = client.greet(cancel.into())?;
+            Self { link, listener, timeout: definition.timeout, is_stateless: false, server_info: Value::Null };
+        client.server_info = client.handshake(cancel.into())?;
         Ok(client)
     }
 
     /// The handshake goes first, as an old server may hang or die on a request that it does not know.
-    fn greet(&mut self, waiter: Waiter) -> Answer {
-        match self.request("initialize", greeting(), waiter) {
-            Ok(welcome) => {
+    fn handshake(&mut self, waiter: Waiter) -> Answer {
+        match self.request("initialize", handshake_params(), waiter) {
+            Ok(server_info) => {
                 // If this is lost, the next request says why.
                 let _ = self.link.peer.notify(INITIALIZED, Value::Null);
-                Ok(welcome)
+                Ok(server_info)
             }
             Err(error) if [Error::CLOSED, http::UNAUTHORIZED].contains(&error.code) => Err(error),
             Err(error) => {
@@ -115,7 +115,7 @@ impl Client {
 
     /// Whether the server says that it has `prompts`, or `resources`.
     pub fn has(&self, capability: &str) -> bool {
-        self.welcome["capabilities"][capability].is_object()
+        self.server_info["capabilities"][capability].is_object()
     }
 
     /// The items under `key` on all the pages of a list. A server that does not know the `method` has none.
@@ -171,17 +171,17 @@ impl Client {
     }
 
     fn exchange(&self, method: &str, params: Value, waiter: Waiter) -> Answer {
-        let (peer, (sender, heard)) = (&self.link.peer, crossbeam_channel::unbounded());
+        let (peer, (sender, wakeups)) = (&self.link.peer, crossbeam_channel::unbounded());
         self.listener.askers.lock().unwrap().extend(waiter.elicit.map(|_| sender.clone()));
         let answers = sender.clone();
-        let id = peer.request(method, params, move |answer| drop(answers.send(Heard::Answer(answer))));
+        let id = peer.request(method, params, move |answer| drop(answers.send(Wakeup::Answer(answer))));
         // The time that the user takes to reply is not the server's.
         let answer = loop {
             let interrupter = sender.clone();
-            waiter.cancel.on_cancel(move || drop(interrupter.send(Heard::Cancel)));
-            match (heard.recv_timeout(self.timeout), waiter.elicit) {
-                (Ok(Heard::Answer(answer)), _) => break Some(answer),
-                (Ok(Heard::Elicitation { id, params }), Some(elicit)) => drop(peer.respond(id, Ok(elicit(&params)))),
+            waiter.cancel.on_cancel(move || drop(interrupter.send(Wakeup::Cancel)));
+            match (wakeups.recv_timeout(self.timeout), waiter.elicit) {
+                (Ok(Wakeup::Answer(answer)), _) => break Some(answer),
+                (Ok(Wakeup::Elicitation { id, params }), Some(elicit)) => drop(peer.respond(id, Ok(elicit(&params)))),
                 _ => break None,
             }
         };
@@ -219,17 +219,17 @@ fn capabilities() -> Value {
     json!({"elicitation": {"form": {}}})
 }
 
-fn greeting() -> Value {
-    json!({"protocolVersion": GREETING_REVISION, "capabilities": capabilities(), "clientInfo": crystal()})
+fn handshake_params() -> Value {
+    json!({"protocolVersion": HANDSHAKE_REVISION, "capabilities": capabilities(), "clientInfo": crystal()})
 }
 
 impl Listener {
-    pub fn hear(&self, peer: &Peer, message: Message) {
+    pub fn handle(&self, peer: &Peer, message: Message) {
         let Some(call) = peer.receive(message) else { return };
         match (call.id, call.method.as_str()) {
             (Some(id), "ping") => drop(peer.respond(id, Ok(json!({})))),
             (Some(id), ELICITATION) => match self.askers.lock().unwrap().last().cloned() {
-                Some(asker) => drop(asker.send(Heard::Elicitation { id, params: call.params })),
+                Some(asker) => drop(asker.send(Wakeup::Elicitation { id, params: call.params })),
                 None => drop(peer.respond(id, Ok(json!({"action": "cancel"})))),
             },
             (Some(id), method) => drop(peer.respond(id, Err(Error::method_not_found(method)))),

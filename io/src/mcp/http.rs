@@ -30,7 +30,7 @@ const REVISION: &str = "mcp-protocol-version";
 /// How long it may take to send a message that has no answer.
 const DELIVERY_TIME: Duration = Duration::from_secs(5);
 /// How long it may take to end a session. It is short, because Crystal's exit waits for it.
-const FAREWELL_TIME: Duration = Duration::from_millis(300);
+const CLOSING_TIME: Duration = Duration::from_millis(300);
 /// The most bytes in one answer, with all the events that come before it.
 const LONGEST_STREAM: u64 = 2 * LONGEST_MESSAGE;
 /// A stream is silent while the user fills in a form. Whoever waits for an answer keeps the time, and cancels.
@@ -39,11 +39,11 @@ const LONGEST_SILENCE: Duration = Duration::from_secs(86_400);
 const USUAL_PAUSE: Duration = Duration::from_secs(1);
 const SHORTEST_PAUSE: Duration = Duration::from_millis(50);
 /// How often in a row a stream is resumed that then ends with no new event.
-const MOST_FRUITLESS_RESUMES: u32 = 3;
+const MOST_EMPTY_RESUMES: u32 = 3;
 
 /// Where a stream has got to.
 #[derive(Default)]
-struct Place {
+struct StreamPosition {
     last_event: Option<String>,
     pause: Option<Duration>,
 }
@@ -150,35 +150,35 @@ impl Remote {
         Err(Error { data: json!(challenge), ..Error::new(UNAUTHORIZED, problem) })
     }
 
-    /// Hears what the server sends of its own accord, for as long as it offers a stream for that.
+    /// Receives what the server sends of its own accord, for as long as it offers a stream for that.
     fn listen(&self, cancel: &Cancel) {
-        let mut place = Place::default();
-        let _ = self.reopen(OWN_STREAM, &mut place, cancel).and_then(|_| self.resume(OWN_STREAM, place, cancel));
+        let mut position = StreamPosition::default();
+        let _ = self.reopen(OWN_STREAM, &mut position, cancel).and_then(|_| self.resume(OWN_STREAM, position, cancel));
     }
 
     /// Follows a stream that has ended early from where it stopped, until it answers request `id`.
-    fn resume(&self, id: u64, mut place: Place, cancel: &Cancel) -> Result<(), Error> {
+    fn resume(&self, id: u64, mut position: StreamPosition, cancel: &Cancel) -> Result<(), Error> {
         let (wake, cancelled) = crossbeam_channel::bounded(1);
-        let mut fruitless = 0;
-        while fruitless < MOST_FRUITLESS_RESUMES && (id == OWN_STREAM || place.last_event.is_some()) {
-            let (wake, before) = (wake.clone(), place.last_event.clone());
+        let mut empty_resumes = 0;
+        while empty_resumes < MOST_EMPTY_RESUMES && (id == OWN_STREAM || position.last_event.is_some()) {
+            let (wake, before) = (wake.clone(), position.last_event.clone());
             cancel.on_cancel(move || _ = wake.try_send(()));
-            if cancelled.recv_timeout(place.pause.unwrap_or(USUAL_PAUSE).max(SHORTEST_PAUSE)).is_ok() {
+            if cancelled.recv_timeout(position.pause.unwrap_or(USUAL_PAUSE).max(SHORTEST_PAUSE)).is_ok() {
                 break;
             }
-            if self.reopen(id, &mut place, cancel)? {
+            if self.reopen(id, &mut position, cancel)? {
                 return Ok(());
             }
-            fruitless = if place.last_event == before { fruitless + 1 } else { 0 };
+            empty_resumes = if position.last_event == before { empty_resumes + 1 } else { 0 };
         }
         Err(broken("its stream ended with no answer"))
     }
 
-    /// Asks for a stream from `place` on, and tells whether it has answered request `id`.
-    fn reopen(&self, id: u64, place: &mut Place, cancel: &Cancel) -> Result<bool, Error> {
+    /// Asks for a stream from `position` on, and tells whether it has answered request `id`.
+    fn reopen(&self, id: u64, position: &mut StreamPosition, cancel: &Cancel) -> Result<bool, Error> {
         let mut headers = self.headers.lock().unwrap().clone();
         headers.insert("accept", HeaderValue::from_static("text/event-stream"));
-        if let Some(Ok(last)) = place.last_event.as_deref().map(HeaderValue::try_from) {
+        if let Some(Ok(last)) = position.last_event.as_deref().map(HeaderValue::try_from) {
             headers.insert("last-event-id", last);
         }
         let connection = self.transport.connection(&self.address)?.closed_by(cancel);
@@ -186,7 +186,7 @@ impl Remote {
         if !is_stream(&head) {
             return Err(broken("its stream ended with no answer, and cannot be resumed"));
         }
-        self.follow(id, body, place)
+        self.follow(id, body, position)
     }
 
     fn ask(&self, id: u64, request: Message, cancel: &Cancel) {
@@ -210,9 +210,9 @@ impl Remote {
             self.headers.lock().unwrap().insert(SESSION, session.clone());
         }
         if is_stream(&head) {
-            let mut place = Place::default();
-            if !self.follow(id, &mut body, &mut place)? {
-                return self.resume(id, place, cancel);
+            let mut position = StreamPosition::default();
+            if !self.follow(id, &mut body, &mut position)? {
+                return self.resume(id, position, cancel);
             }
         } else {
             let mut bytes = Vec::new();
@@ -220,7 +220,7 @@ impl Remote {
             if bytes.len() as u64 > LONGEST_MESSAGE {
                 return Err(Error::too_long());
             }
-            if !self.take_in(id, &bytes) {
+            if !self.deliver_to_peer(id, &bytes) {
                 return Err(Error::new(Error::CLOSED, "what it answers is not MCP; check its `url`"));
             }
         }
@@ -229,7 +229,7 @@ impl Remote {
     }
 
     /// Reads events until one answers request `id` or the stream ends, and tells whether one did.
-    fn follow(&self, id: u64, stream: impl Read, place: &mut Place) -> Result<bool, Error> {
+    fn follow(&self, id: u64, stream: impl Read, position: &mut StreamPosition) -> Result<bool, Error> {
         let mut stream = BufReader::new(stream.take(LONGEST_STREAM));
         let mut events = SseDecoder::with_limit((LONGEST_MESSAGE as usize).try_into().map_err(broken)?);
         // A stream that breaks is resumed as one that ends is.
@@ -238,10 +238,12 @@ impl Remote {
             let event = events.next(&mut bytes).transpose().or(Err(Error::too_long()))?;
             let used = available - bytes.len();
             stream.consume(used);
-            place.last_event = events.last_event_id().map(|id| id.to_string()).or(place.last_event.take());
+            position.last_event = events.last_event_id().map(|id| id.to_string()).or(position.last_event.take());
             match event {
-                Some(SseEvent::Message(event)) if self.take_in(id, event.data.as_bytes()) => return Ok(true),
-                Some(SseEvent::Retry(milliseconds)) => place.pause = Some(Duration::from_millis(milliseconds.into())),
+                Some(SseEvent::Message(event)) if self.deliver_to_peer(id, event.data.as_bytes()) => return Ok(true),
+                Some(SseEvent::Retry(milliseconds)) => {
+                    position.pause = Some(Duration::from_millis(milliseconds.into()))
+                }
                 _ => {}
             }
         }
@@ -249,7 +251,7 @@ impl Remote {
     }
 
     /// Tells whether `bytes` were the answer to request `id`.
-    fn take_in(&self, id: u64, bytes: &[u8]) -> bool {
+    fn deliver_to_peer(&self, id: u64, bytes: &[u8]) -> bool {
         let (Ok(message), Some(peer)) = (Message::parse(bytes), self.peer.upgrade()) else { return false };
         let is_answer = matches!(&message, Message::Response { id: answered, .. } if *answered == id);
         if let Message::Response { answer: Ok(result), .. } = &message
@@ -257,7 +259,7 @@ impl Remote {
         {
             self.headers.lock().unwrap().insert(REVISION, revision);
         }
-        self.listener.hear(&peer, message);
+        self.listener.handle(&peer, message);
         is_answer
     }
 
@@ -290,7 +292,7 @@ impl Remote {
         if headers.contains_key(SESSION)
             && let Ok(connection) = self.transport.connection(&self.address)
         {
-            let call = HttpRequest { url: &self.url, headers, body: None, timeout: Timeout::InAll(FAREWELL_TIME) };
+            let call = HttpRequest { url: &self.url, headers, body: None, timeout: Timeout::InAll(CLOSING_TIME) };
             // The server forgets the session by itself in time.
             let _ = connection.exchange(Method::DELETE, call);
         }

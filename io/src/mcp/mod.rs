@@ -97,8 +97,8 @@ impl Server {
         let listing = Mutex::new(ServerStatus::Starting.into());
         let (client, stopped) = Default::default();
         let shared = Arc::new(Shared { name, definition, home, secrets, listing, client, stale, stopped });
-        let keeper = shared.clone();
-        if let Err(error) = thread::Builder::new().spawn(move || keeper.keep(&wakes, changed)) {
+        let lister = shared.clone();
+        if let Err(error) = thread::Builder::new().spawn(move || lister.keep_listing(&wakes, changed)) {
             shared.listing.lock().unwrap().status = ServerStatus::Failed(error.to_string());
         }
         Self(shared)
@@ -198,7 +198,7 @@ impl Drop for Server {
 
 impl Shared {
     /// Lists the tools, and again whenever they are said to have changed.
-    fn keep(&self, wakes: &Receiver<()>, changed: impl Fn(Vec<String>)) {
+    fn keep_listing(&self, wakes: &Receiver<()>, changed: impl Fn(Vec<String>)) {
         let mut may_start: MayStart = &|| Ok(());
         while !self.stopped.is_cancelled() {
             let mut notes = Vec::new();
@@ -273,14 +273,15 @@ impl Shared {
         }
         if notes.len() > MOST_NOTES {
             let more = notes.drain(MOST_NOTES..).count();
-            notes.push(format!("So it is with {more} more of that server's tools."));
+            notes.push(format!("The same holds for {more} more of that server's tools."));
         }
         let listed =
             if client.has("prompts") { client.list("prompts/list", "prompts", waiter) } else { Ok(Vec::new()) };
         let listed = listed.map_err(|error| notes.push(format!("{} Its prompts are left out.", self.failure(&error))));
         let prompts = listed.into_iter().flatten().filter_map(|prompt| serde_json::from_value::<Prompt>(prompt).ok());
         let prompts = prompts.map(|prompt| (prompt.command_name(&self.name), prompt)).collect();
-        let instructions = preview(client.welcome["instructions"].as_str().unwrap_or_default(), LONGEST_DESCRIPTION);
+        let instructions =
+            preview(client.server_info["instructions"].as_str().unwrap_or_default(), LONGEST_DESCRIPTION);
         Ok(Listing { status: ServerStatus::Ready { instructions, tools }, tools: names, prompts })
     }
 

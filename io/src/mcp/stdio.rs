@@ -20,8 +20,8 @@ const GRACE: Duration = Duration::from_millis(300);
 /// Many servers print a banner or a log line where only messages belong. This many in a row is a flood.
 const MOST_BAD_LINES: usize = 1_000;
 const MOST_UNREAD_MESSAGES: usize = 256;
-const LAST_WORDS_BYTES: usize = 4 << 10;
-const LAST_WORDS_LINES: usize = 3;
+const ERROR_TAIL_BYTES: usize = 4 << 10;
+const ERROR_TAIL_LINES: usize = 3;
 
 pub fn open(
     words: &[String],
@@ -44,16 +44,16 @@ pub fn open(
         // If the server has gone, the reading thread reports why.
         _ => Ok(()),
     }));
-    let (said, last_words) = crossbeam_channel::bounded(1);
+    let (said, error_tail) = crossbeam_channel::bounded(1);
     Builder::new().spawn(move || said.send(last_lines(log)))?;
 
     let process = Process::spawn(command).with_context(|| format!("{program} cannot be started"))?;
     let process = Arc::new(Mutex::new(Some(process)));
-    let (heard, ended) = (peer.clone(), process.clone());
+    let (reading_peer, ended) = (peer.clone(), process.clone());
     let listening = Builder::new().spawn(move || {
-        let fault = listen(&heard, output, &listener);
+        let fault = listen(&reading_peer, output, &listener);
         end(&ended);
-        heard.close(&fault.unwrap_or_else(|| match last_words.recv_timeout(GRACE * 2) {
+        reading_peer.close(&fault.unwrap_or_else(|| match error_tail.recv_timeout(GRACE * 2) {
             Ok(words) if !words.is_empty() => format!("it exited, saying: {words}"),
             _ => "it exited".into(),
         }));
@@ -69,7 +69,7 @@ fn listen(peer: &Peer, output: PipeReader, listener: &Listener) -> Option<String
         match message {
             Ok(message) => {
                 bad_lines = 0;
-                listener.hear(peer, message);
+                listener.handle(peer, message);
             }
             Err(error) if error == Error::too_long() => return Some(error.message),
             Err(_) if bad_lines == MOST_BAD_LINES => return Some("it prints text that is not JSON-RPC".into()),
@@ -80,14 +80,14 @@ fn listen(peer: &Peer, output: PipeReader, listener: &Listener) -> Option<String
 }
 
 fn last_lines(mut log: PipeReader) -> String {
-    let (mut kept, mut chunk) = (Vec::new(), [0; LAST_WORDS_BYTES]);
+    let (mut kept, mut chunk) = (Vec::new(), [0; ERROR_TAIL_BYTES]);
     while let Ok(length @ 1..) = log.read(&mut chunk) {
         kept.extend(&chunk[..length]);
-        kept.drain(..kept.len().saturating_sub(LAST_WORDS_BYTES));
+        kept.drain(..kept.len().saturating_sub(ERROR_TAIL_BYTES));
     }
     let text = String::from_utf8_lossy(&kept);
     let lines: Vec<_> = text.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
-    lines[lines.len().saturating_sub(LAST_WORDS_LINES)..].join(" ")
+    lines[lines.len().saturating_sub(ERROR_TAIL_LINES)..].join(" ")
 }
 
 /// Should Crystal exit within the grace, the supervisor finishes the job.

@@ -15,13 +15,13 @@ use seccompiler::{
 };
 use tempfile::TempDir;
 
-use super::rules::Rules;
+use super::file_rules::FileRules;
 
 /// The sandbox of one workspace.
 pub struct Sandbox {
     /// Those that `rules` were made from.
     places: Places,
-    rules: Arc<Rules>,
+    rules: Arc<FileRules>,
     offline: Option<Arc<BpfProgram>>,
     /// Stands in for a temporary folder that takes no new files because it holds something closed.
     temporary: Option<TempDir>,
@@ -29,7 +29,7 @@ pub struct Sandbox {
 
 impl Sandbox {
     pub fn is_available() -> bool {
-        Rules::are_supported()
+        FileRules::are_supported()
     }
 
     pub fn new(places: &Places, network: bool) -> io::Result<Self> {
@@ -37,7 +37,7 @@ impl Sandbox {
         let is_split = usual.is_some_and(|usual| places.closed_to_writing().any(|closed| closed.starts_with(&usual)));
         let temporary = is_split.then(|| TempDir::with_prefix("crystal-")).transpose()?;
         let offline = (!network).then(offline_filter).transpose().map_err(io::Error::other)?.map(Arc::new);
-        Ok(Self { rules: Rules::new(places)?.into(), places: places.clone(), offline, temporary })
+        Ok(Self { rules: FileRules::new(places)?.into(), places: places.clone(), offline, temporary })
     }
 
     /// Whether the folders are still those that its rules were made for.
@@ -48,7 +48,7 @@ impl Sandbox {
     /// Makes `command` enter the sandbox as it starts. If it cannot, it does not start.
     pub fn confine(&mut self, command: &mut Command, places: &Places) -> io::Result<()> {
         if self.places != *places || !self.is_current() {
-            (self.rules, self.places) = (Rules::new(places)?.into(), places.clone());
+            (self.rules, self.places) = (FileRules::new(places)?.into(), places.clone());
         }
         if let Some(temporary) = &self.temporary {
             command.env("TMPDIR", temporary.path());

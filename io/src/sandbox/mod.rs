@@ -9,9 +9,9 @@ mod places;
 mod user;
 
 #[cfg(target_os = "linux")]
-mod linux;
+mod file_rules;
 #[cfg(target_os = "linux")]
-mod rules;
+mod linux;
 
 use std::collections::BTreeMap;
 use std::io;

@@ -1,4 +1,4 @@
-//! A call as it is put before the policy.
+//! A call in the form in which the policy judges it.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

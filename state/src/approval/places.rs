@@ -12,16 +12,16 @@ pub struct Places {
     /// What the user has added to the workspace.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub added: Vec<PathBuf>,
-    /// Outside the workspace, but as good as inside it for reading.
+    /// Folders outside the workspace that may be read without asking.
     pub readable: Vec<PathBuf>,
     /// Where the sandbox lets a command write.
     pub writable: Vec<PathBuf>,
     /// Those of the writable folders that are for temporary files.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub temporary: Vec<PathBuf>,
-    /// Not made writable by lying inside a writable folder: the user's home.
+    /// The user's home, which stays closed to writing even if it lies inside a writable folder.
     pub fenced: Vec<PathBuf>,
-    /// Not made readable or writable by lying inside any other folder: Crystal's home.
+    /// Crystal's home, which stays closed to reading and writing even if it lies inside an open folder.
     pub hidden: Vec<PathBuf>,
     /// The parts of Crystal's home that hold the output and the files of all projects.
     #[serde(skip_serializing_if = "Vec::is_empty")]

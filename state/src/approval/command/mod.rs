@@ -1,11 +1,11 @@
 //! What a command does, as far as its text can prove.
 //!
-//! [`syntax`] splits a script into simple commands. [`reading`] proves that one only reads, and for any other [`scope`]
+//! [`syntax`] splits a script into simple commands. [`reading`] proves that one only reads, and for any other [`coverage`]
 //! says how it can be granted.
 
+mod coverage;
 mod here_document;
 mod reading;
-mod scope;
 mod spellings;
 mod syntax;
 mod text;
@@ -15,7 +15,7 @@ mod writing;
 
 use std::collections::BTreeSet;
 
-use self::scope::Scope;
+use self::coverage::Coverage;
 use self::syntax::{Script, Simple};
 use self::text::{is_among, join};
 use self::word::Word;
@@ -47,7 +47,7 @@ struct Part {
     line: String,
     /// The same with all of its variables, as a rule that names them spells it.
     line_with_variables: String,
-    scope: Scope,
+    coverage: Coverage,
     /// The paths at which it may leave a file, which a later part could overwrite.
     may_create: Vec<String>,
 }
@@ -96,7 +96,7 @@ impl Analysis {
     pub fn grants(&self, surroundings: &Surroundings) -> Option<Vec<Grant>> {
         let parts = self.parts.as_ref()?;
         let is_temporary = surroundings.is_temporary;
-        // Where output goes is no more than a detail only beside a command that is granted, and only if it is temporary.
+        // A grant by name lets a command send its output to a temporary file, and to no other.
         let mut is_exact = self.outputs.iter().any(|file| parts.is_empty() || !is_temporary(file));
         let mut grants = Vec::new();
         let is_allowed =
@@ -108,10 +108,10 @@ impl Analysis {
                 (surroundings.exists)(path)
                     || earlier.any(|made| !(surroundings.exists)(made) && (surroundings.is_within)(path, made))
             };
-            match &part.scope {
-                Scope::Never => return None,
-                Scope::Exact => is_exact = true,
-                Scope::Named { name, overwrites } => {
+            match &part.coverage {
+                Coverage::Never => return None,
+                Coverage::Exact => is_exact = true,
+                Coverage::Named { name, overwrites } => {
                     is_exact |= overwrites.iter().any(|path| will_exist(path) && !is_temporary(path));
                     if !grants.contains(&Grant::Command(name.clone())) {
                         grants.push(Grant::Command(name.clone()));
@@ -127,7 +127,7 @@ impl Analysis {
 /// Goes through a script's simple commands in order.
 #[derive(Default)]
 struct Walk {
-    /// Those that the script may be in by now.
+    /// The folders that the script may be in by now.
     folders: Vec<String>,
     paths: BTreeSet<String>,
     /// The files of redirections and of `tee`.
@@ -149,7 +149,7 @@ impl Walk {
 
     fn add(&mut self, Simple { assignments, words }: Simple) {
         let variables = || assignments.iter().filter_map(Word::assignment).map(|(name, _)| name);
-        if variables().all(scope::changes_only_wording) {
+        if variables().all(coverage::changes_only_wording) {
             if let Some(folder) = destination(&words).filter(|_| self.folders.len() < MOST_FOLDERS) {
                 let reached = self.touch([folder]);
                 return self.folders.extend(reached);
@@ -159,34 +159,36 @@ impl Walk {
                 return;
             }
         }
-        let is_potent = variables().any(scope::changes_what_runs);
+        let chooses_programs = variables().any(coverage::changes_what_runs);
         self.touch(assignments.iter().flat_map(Word::possible_paths));
         let named = self.touch(path_arguments(&words).flat_map(Word::possible_paths));
-        let scope = match scope::of(&words) {
-            _ if words.is_empty() && !is_potent => Scope::Named { name: "export".into(), overwrites: Vec::new() },
-            Scope::Named { .. } if is_potent => Scope::Exact,
-            Scope::Named { name, overwrites } => Scope::Named { name, overwrites: self.touch(overwrites) },
-            scope => scope,
+        let coverage = match coverage::of(&words) {
+            _ if words.is_empty() && !chooses_programs => {
+                Coverage::Named { name: "export".into(), overwrites: Vec::new() }
+            }
+            Coverage::Named { .. } if chooses_programs => Coverage::Exact,
+            Coverage::Named { name, overwrites } => Coverage::Named { name, overwrites: self.touch(overwrites) },
+            coverage => coverage,
         };
         let may_create =
             if words.first().is_some_and(|word| word.text == "mkdir") { Vec::new() } else { named.clone() };
         let written = self.touch(writing::paths_written(&words));
         self.written.extend(written);
-        match &scope {
-            Scope::Named { name, .. } if name == "tee" => self.outputs.extend(named),
-            Scope::Named { overwrites, .. } => self.changed.extend(overwrites.iter().cloned()),
+        match &coverage {
+            Coverage::Named { name, .. } if name == "tee" => self.outputs.extend(named),
+            Coverage::Named { overwrites, .. } => self.changed.extend(overwrites.iter().cloned()),
             // This `cd` is not proven harmless, but rules must still see where the later paths start.
-            Scope::Never if words.first().is_some_and(|word| is_among("cd pushd", &word.text)) => {
+            Coverage::Never if words.first().is_some_and(|word| is_among("cd pushd", &word.text)) => {
                 self.folders.extend(named.into_iter().take(MOST_FOLDERS.saturating_sub(self.folders.len())));
             }
-            Scope::Exact | Scope::Never => self.changed.extend(named),
+            Coverage::Exact | Coverage::Never => self.changed.extend(named),
         }
         let line_after = |assignments: &[Word]| {
             let words = words.iter().map(|word| word.text.clone());
             assignments.iter().map(spelled_assignment).chain(words).collect::<Vec<_>>().join(" ")
         };
-        let line = line_after(if is_potent { &assignments } else { &[] });
-        self.parts.push(Part { line, line_with_variables: line_after(&assignments), scope, may_create });
+        let line = line_after(if chooses_programs { &assignments } else { &[] });
+        self.parts.push(Part { line, line_with_variables: line_after(&assignments), coverage, may_create });
     }
 
     /// Notes that the script may touch `paths`, and returns them as spelled from the workspace.
@@ -210,7 +212,7 @@ fn spelled_assignment(word: &Word) -> String {
 
 /// The arguments that may name files. A message for git or GitHub does not, and neither does a target of Bazel.
 fn path_arguments(words: &[Word]) -> impl Iterator<Item = &Word> {
-    let program = words.first().map_or("", |word| scope::program_name(&word.text));
+    let program = words.first().map_or("", |word| coverage::program_name(&word.text));
     let is_text = move |before: &Word, word: &Word| match program {
         "git" | "gh" => is_among("-m -am --message --body --title", &before.text),
         "bazel" | "bazelisk" => word.text.starts_with("//"),

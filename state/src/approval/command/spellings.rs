@@ -1,6 +1,6 @@
 //! The ways in which a rule that asks or denies may spell a command, so that a wrapper or a path does not hide it.
 
-use super::scope::{from_subcommand, program_name};
+use super::coverage::{program_name, skip_options};
 use super::syntax::{Script, Simple};
 use super::text::is_among;
 
@@ -60,7 +60,7 @@ fn possible_programs(words: &[&str]) -> usize {
 
 fn add_command(program: &str, arguments: &[&str], spellings: &mut Vec<String>) {
     let file = program.rsplit('/').next().unwrap_or(program);
-    let mut from_options = from_subcommand(file, arguments);
+    let mut from_options = skip_options(file, arguments);
     // Git's other options, such as `-c NAME=value`, hide its subcommand as well.
     while let ("git", [option, rest @ ..]) = (file, from_options)
         && option.starts_with('-')

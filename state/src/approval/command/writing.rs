@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::scope::program_name;
+use super::coverage::program_name;
 use super::text::join;
 use super::word::Word;
 

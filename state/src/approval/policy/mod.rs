@@ -14,7 +14,7 @@ const UNPROVEN_IN_PLAN: &str = "Plan mode allows only reading, and this command 
     are include git log, blame, show, diff and status, ls, cat, rg, find, wc, sed -n and jq, in pipes and lists, but \
     with no variables, substitutions or output to files.";
 
-/// All that is weighed, beside the call itself.
+/// Everything that decides on a call, apart from the call itself: the modes, the folders, the grants and the rules.
 pub struct Policy<'a> {
     mode: Mode,
     approval: ApprovalMode,
@@ -50,7 +50,7 @@ pub struct Terms<'a> {
 /// What one part of a call does, as far as approval cares: the rows of the table.
 enum Row {
     Read,
-    /// It does more than read, but needs nobody's word: a rule allows it, or what it leads to is judged in its turn.
+    /// It does more than read, but needs no approval: a rule allows it, or the calls that it leads to are judged.
     Harmless,
     /// With a warning if the file is not where its path seems to say.
     Edit(Option<String>),

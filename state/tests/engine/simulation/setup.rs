@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crystal_state::extension::{CustomCommand, NamedAgent};
+use crystal_state::extension::{ClaudeFilter, CustomCommand, HookKey, NamedAgent};
 use crystal_state::settings::MicroCompaction;
 use fastrand::Rng;
 
@@ -60,6 +60,13 @@ pub fn home(random: &mut Rng) -> Store {
         let mut hooks = |name| Vec::from_iter((0..random.u8(..3)).map(|_| hook(name, random.bool().then_some("bash"))));
         let (before_call, after_call, turn_end) = (hooks("guard"), hooks("format"), hooks("notify"));
         extensions.hooks = Hooks { before_call, after_call, turn_end, broken_guard: None };
+        // Only a guard in Claude Code's form runs before a prompt.
+        let asking = Hook::of_claude_code(
+            HookKey("asking".into()),
+            "asking".into(),
+            ClaudeFilter::new("Bash", None, false).unwrap(),
+        );
+        extensions.hooks.before_call.extend(random.bool().then_some(asking));
     }
     let text = Some("Explain this: !`make report`".into());
     extensions

@@ -303,6 +303,7 @@ impl World {
                 HookWish::GoOn("Test it.".into())
             }
             Some("beforeCall") if self.chance(15) => HookWish::Ask("Is it wise?".into()),
+            None if self.chance(15) => HookWish::Ask("Is it allowed?".into()),
             _ if self.chance(15) => HookWish::Context("Be careful.".into()),
             _ => return outcome,
         };

@@ -46,9 +46,9 @@ enum Takes {
 
 /// What the flags of one command have said so far.
 #[derive(Default)]
-struct Reading {
+struct FlagsSeen {
     paths: Vec<String>,
-    has_stand_in: bool,
+    replaces_operand: bool,
 }
 
 impl Usage {
@@ -108,47 +108,47 @@ impl Usage {
 
     /// The paths that `arguments` read, if they keep to this usage.
     pub fn paths_read(&self, arguments: &[Word]) -> Option<Vec<String>> {
-        let (mut reading, mut operands) = (Reading::default(), Vec::new());
+        let (mut seen, mut operands) = (FlagsSeen::default(), Vec::new());
         let mut words = arguments.iter();
         while let Some(word) = words.next() {
             match word.text.as_str() {
                 text if text.starts_with('-') && !operands.is_empty() && self.flags_first => return None,
                 "--" => operands.extend(words.by_ref()),
-                text if text.len() > 1 && text.starts_with('-') => self.flag(word, &mut words, &mut reading)?,
+                text if text.len() > 1 && text.starts_with('-') => self.flag(word, &mut words, &mut seen)?,
                 _ => operands.push(word),
             }
         }
         let paths = match self.operands {
             Operands::Text => &[],
-            Operands::Listed => (operands.is_empty() || reading.has_stand_in).then_some(&[][..])?,
+            Operands::Listed => (operands.is_empty() || seen.replaces_operand).then_some(&[][..])?,
             Operands::AtMost(most) if operands.len() > most || operands.iter().any(|word| word.literal().is_none()) => {
                 return None;
             }
-            Operands::Script(is_safe) if !reading.has_stand_in && !operands.is_empty() => {
+            Operands::Script(is_safe) if !seen.replaces_operand && !operands.is_empty() => {
                 is_safe(operands[0].literal()?).then(|| &operands[1..])?
             }
             Operands::Paths | Operands::AtMost(_) | Operands::Script(_) => &operands[..],
         };
         for path in paths {
-            reading.paths.push((path.kind <= Kind::Wildcard).then(|| path.text.clone())?);
+            seen.paths.push((path.kind <= Kind::Wildcard).then(|| path.text.clone())?);
         }
         // Even as mere text a wildcard lists files, and one of those could be named like a flag.
         let wildcards = arguments.iter().filter(|word| word.kind == Kind::Wildcard);
-        reading.paths.extend(wildcards.map(|word| word.text.clone()));
-        Some(reading.paths)
+        seen.paths.extend(wildcards.map(|word| word.text.clone()));
+        Some(seen.paths)
     }
 
     /// Reads one long flag, or one cluster of short ones, with its value.
-    fn flag<'a>(&self, word: &Word, rest: &mut impl Iterator<Item = &'a Word>, reading: &mut Reading) -> Option<()> {
+    fn flag<'a>(&self, word: &Word, rest: &mut impl Iterator<Item = &'a Word>, seen: &mut FlagsSeen) -> Option<()> {
         let (takes, joined) = if word.text.starts_with("--") {
             let (name, joined) =
                 word.text.split_once('=').map_or((&*word.text, None), |(name, value)| (name, Some(value)));
-            (self.takes(name, reading)?, joined)
+            (self.takes(name, seen)?, joined)
         } else {
             let mut letters = word.literal()?[1..].chars();
             loop {
                 let Some(letter) = letters.next() else { return Some(()) };
-                let takes = self.takes(&format!("-{letter}"), reading)?;
+                let takes = self.takes(&format!("-{letter}"), seen)?;
                 if takes != Takes::Nothing {
                     break (takes, Some(letters.as_str()).filter(|value| !value.is_empty()));
                 }
@@ -164,7 +164,7 @@ impl Usage {
         };
         if takes == Takes::Path {
             // Bash leaves a `~` inside a word alone.
-            reading.paths.push(if joined.is_some() && value.starts_with('~') {
+            seen.paths.push(if joined.is_some() && value.starts_with('~') {
                 format!("./{value}")
             } else {
                 value.to_owned()
@@ -174,11 +174,11 @@ impl Usage {
     }
 
     /// What a single `flag` takes, if it is allowed.
-    fn takes(&self, flag: &str, reading: &mut Reading) -> Option<Takes> {
+    fn takes(&self, flag: &str, seen: &mut FlagsSeen) -> Option<Takes> {
         if self.numbers && flag[1..].chars().all(|character| character.is_ascii_digit()) {
             return Some(Takes::Nothing);
         }
-        reading.has_stand_in |= lists(self.instead_of_operand, flag);
+        seen.replaces_operand |= lists(self.instead_of_operand, flag);
         let kinds = [
             (self.switches, Takes::Nothing),
             (self.values, Takes::Value),

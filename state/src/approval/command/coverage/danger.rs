@@ -1,7 +1,7 @@
 //! The programs, words, flags and variables that make a command too dangerous for a grant by name.
 
 use super::options::operands;
-use super::programs::{SIMPLE, TASK_RUNNERS};
+use super::programs::{TASK_RUNNERS, WITHOUT_SUBCOMMANDS};
 use crate::approval::command::text::is_among;
 
 /// Every use of these deletes or overwrites files, stops processes, reaches a database or talks to another machine.
@@ -10,13 +10,13 @@ const PROGRAMS: &str = "7z ansible ansible-playbook bunzip bzip chgrp chmod chow
     pg_restore pkill psql rclone redis-cli rename rimraf rm rsync scp sendmail sftp shred socat sponge sqlite srm svn \
     tar telnet trash truncate twine unlink unxz unzip wget xz zip zstd";
 
-/// These manage things beyond the workspace, so only the subcommands in [`LOOKING`] are granted by name.
+/// These manage things beyond the workspace, so only the subcommands in [`READING_SUBCOMMANDS`] are granted by name.
 const REMOTE_PROGRAMS: &str = "aws az cdk docker docker-compose doctl firebase fly flyctl gcloud gh glab gsutil helm \
     heroku kubectl netlify podman pulumi sam serverless systemctl terraform tofu vercel wrangler";
-const LOOKING: &str = "build checks config describe diff fmt get images inspect lint list logs plan ps status template \
+const READING_SUBCOMMANDS: &str = "build checks config describe diff fmt get images inspect lint list logs plan ps status template \
     validate version view";
 
-/// A script, task or subcommand with one of these words in its name is taken at its word.
+/// A script, task or subcommand with one of these words in its name is taken to be dangerous.
 const WORDS: &str = "del delete deploy deprecate destroy down downgrade drop erase flush fresh kill login nuke prune \
     publish purge push release remove reset revert rm rollback ship truncate uninstall unpublish upload wipe yank zero";
 
@@ -36,7 +36,7 @@ const OWN_FLAGS: &[(&str, &str)] = &[
 ];
 
 /// Variables that choose a program, a library or a server for the command. A `*` stands for any text.
-const POTENT_VARIABLES: &str = "AR BASH* BROWSER CARGO_HOME CARGO_*_LINKER CARGO_*_RUNNER CC CDPATH CXX DOCKER_HOST \
+const PROGRAM_VARIABLES: &str = "AR BASH* BROWSER CARGO_HOME CARGO_*_LINKER CARGO_*_RUNNER CC CDPATH CXX DOCKER_HOST \
     DYLD_* *EDITOR ENV GIT_* GOFLAGS GLOBIGNORE HOME IFS JAVA_TOOL_OPTIONS KUBECONFIG LD LD_* LESS* MAKEFILES \
     MAKEFLAGS NODE_OPTIONS NPM_CONFIG_* *PAGER PATH PERL5* *_PROXY PS4 PYTEST_ADDOPTS PYTHONHOME PYTHONSTARTUP \
     RIPGREP_* RUBYOPT RUSTC* RUSTDOC SHELL* SSH_* TMPDIR VISUAL XDG_* *_ASKPASS *_COMMAND *_WRAPPER";
@@ -46,7 +46,8 @@ const WORDING_VARIABLES: &str = "CI LANG LC_ALL NO_COLOR RUST_BACKTRACE RUST_LOG
 /// Whether a command of `program`, which a grant would call `name`, is dangerous with these `arguments`.
 pub fn is_dangerous(program: &str, name: &str, arguments: &[&str]) -> bool {
     let last_name = name.rsplit(' ').next().unwrap_or(name);
-    if is_among(PROGRAMS, program) || (is_among(REMOTE_PROGRAMS, program) && !is_among(LOOKING, last_name)) {
+    if is_among(PROGRAMS, program) || (is_among(REMOTE_PROGRAMS, program) && !is_among(READING_SUBCOMMANDS, last_name))
+    {
         return true;
     }
     // A cloud's command line has groups within groups, so the word after the program tells nothing.
@@ -64,7 +65,7 @@ pub fn is_dangerous(program: &str, name: &str, arguments: &[&str]) -> bool {
             || (sets_a_variable && changes_what_runs(name))
     };
     // What follows a test runner only selects tests, and those may well be about deleting.
-    let selects_tests = is_among(SIMPLE, last_name) || is_among("nextest test unittest vitest", last_name);
+    let selects_tests = is_among(WITHOUT_SUBCOMMANDS, last_name) || is_among("nextest test unittest vitest", last_name);
     let commands = operands(arguments).filter(|operand| !selects_tests && !operand.contains(['/', '.', ' ', '=']));
     arguments.iter().any(is_dangerous_argument) || name.split(' ').chain(commands).any(has_dangerous_word)
 }
@@ -78,7 +79,7 @@ fn has_dangerous_word(name: &str) -> bool {
 
 pub fn changes_what_runs(variable: &str) -> bool {
     let variable = variable.to_uppercase();
-    POTENT_VARIABLES.split_whitespace().any(|pattern| match pattern.split_once('*') {
+    PROGRAM_VARIABLES.split_whitespace().any(|pattern| match pattern.split_once('*') {
         Some((start, end)) => variable.starts_with(start) && variable.ends_with(end),
         None => variable == pattern,
     })

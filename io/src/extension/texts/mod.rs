@@ -1,30 +1,25 @@
-//! The extensions that are Markdown: prompt sets, attachments, skills, commands and agents.
+//! The extensions that are Markdown: skills, commands and agents, and in [`prompts`] those that change prompts.
+
+mod prompts;
 
 use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
-use crystal_state::extension::{Attachment, CustomCommand, DEFAULT_PROMPT_SET, NamedAgent, Purpose, Skill, Texts};
+use anyhow::{Context, Result, ensure};
+use crystal_state::extension::{CustomCommand, NamedAgent, Skill};
 use crystal_state::instructions::encoding_note;
 use crystal_state::text::preview;
 use crystal_state::{Text, command};
-use serde::Deserialize;
 
+pub use self::prompts::check_prompt_set;
 use super::discovery::{Discovery, Origin, Source};
 use super::shelf::Shelved;
 use crate::file::{markdown_under, named_entries, read_markdown};
 use crate::foreign::crystal_code;
 use crate::foreign::plugin::with_root;
 use crate::front_matter::{self, FrontMatter, List};
-use crate::home::Home;
 
-const FILES: [(&str, Purpose); 4] = [
-    ("work.md", Purpose::Work),
-    ("plan.md", Purpose::Plan),
-    ("review.md", Purpose::Review),
-    ("compact.md", Purpose::Compact),
-];
 /// In characters, as the convention for skills has them.
 const LONGEST_NAME: usize = 64;
 const LONGEST_DESCRIPTION: usize = 1_024;
@@ -34,33 +29,7 @@ const DEEPEST_SKILL: usize = 5;
 /// The tools of a subagent that its file may try to limit, as in `Bash(git diff:*)`.
 const LIMITABLE_TOOLS: [&str; 6] = ["Bash", "Read", "Edit", "Write", "WebFetch", "Skill"];
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct AttachmentSettings {
-    enabled: Option<bool>,
-    order: f64,
-}
-
 impl Discovery<'_> {
-    pub fn prompt_set(&mut self, name: String, folder: &Path) -> Result<()> {
-        ensure!(name != DEFAULT_PROMPT_SET, "that name stands for the built-in prompts");
-        self.loaded.offered.prompt_sets.insert(name, texts(folder)?);
-        Ok(())
-    }
-
-    pub fn attachment(&mut self, name: String, folder: &Path, origin: Origin) -> Result<()> {
-        let AttachmentSettings { enabled, order } = self.read(&folder.join("prompt.json"))?;
-        named_entries(folder).values().try_for_each(|file| self.check_link(file, origin))?;
-        let mut texts = texts(folder)?;
-        if origin != Origin::Home && texts.remove(&Purpose::Review).is_some() {
-            self.notes
-                .push(format!("Skipped {}review.md: a workspace has no say in what is approved.", folder.display()));
-        }
-        let attachment = Attachment { folder: folder.into(), enabled: enabled.unwrap_or(true), order, texts };
-        self.loaded.offered.attachments.insert(name, attachment);
-        Ok(())
-    }
-
     /// Reads the skill that `folder` is, or those in it and in its group folders.
     pub fn skills(&mut self, folder: &Path, source: Source) {
         let mut waiting = vec![(folder.to_owned(), 0)];
@@ -77,7 +46,7 @@ impl Discovery<'_> {
             let mut inside = named_entries(&folder);
             inside.retain(|name, path| name != "node_modules" && path.is_dir());
             if depth > 0 && inside.is_empty() {
-                self.remarks.push(format!("{} has no SKILL.md.", folder.display()));
+                self.doctor_notes.push(format!("{} has no SKILL.md.", folder.display()));
             } else if depth < DEEPEST_SKILL {
                 waiting.extend(inside.into_values().rev().map(|path| (path, depth + 1)));
             }
@@ -103,7 +72,7 @@ impl Discovery<'_> {
         }
         let hidden =
             self.skills.put(name, shelved((Skill { description, folder, user_only }, skill_file), file, source));
-        self.remark_on_hidden(hidden, file);
+        self.note_hidden(hidden, file);
         Ok(())
     }
 
@@ -126,11 +95,11 @@ impl Discovery<'_> {
         if command::is_built_in(&name) {
             let taken = name.clone();
             name = format!("{}:{name}", command.plugin.as_deref().unwrap_or("my"));
-            let told = if is_skill || command.plugin.is_some() { &mut self.remarks } else { &mut self.notes };
+            let told = if is_skill || command.plugin.is_some() { &mut self.doctor_notes } else { &mut self.notes };
             told.push(format!("/{taken} is one of Crystal's own commands, so {} is /{name}.", file.display()));
         }
         let hidden = self.commands.put(name, command);
-        self.remark_on_hidden(hidden.filter(|_| !is_skill), &file);
+        self.note_hidden(hidden.filter(|_| !is_skill), &file);
     }
 
     /// Reads the agent that `path` is, or those under it.
@@ -144,7 +113,7 @@ impl Discovery<'_> {
             discovery.check_link(file, source.origin)?;
             if matter.description.is_none() && matter.name.is_none() {
                 if !file.with_file_name("agent.json").exists() {
-                    discovery.remarks.push(format!("{} is no agent, as it has no `description`.", file.display()));
+                    discovery.doctor_notes.push(format!("{} is no agent, as it has no `description`.", file.display()));
                 }
                 return Ok(());
             }
@@ -165,7 +134,7 @@ impl Discovery<'_> {
                     .push(format!("{file}: `{limited}` gives the agent the whole tool. A `deny` rule limits it."));
             }
             let hidden = discovery.agents.put(own_name(matter, file.file_stem())?, shelved(agent, file, source));
-            discovery.remark_on_hidden(hidden, file);
+            discovery.note_hidden(hidden, file);
             Ok(())
         });
     }
@@ -211,10 +180,9 @@ impl Discovery<'_> {
         }
     }
 
-    fn remark_on_hidden(&mut self, hidden: Option<PathBuf>, by: &Path) {
-        let remark =
-            |hidden: PathBuf| format!("{} is hidden by {}, which has its name.", hidden.display(), by.display());
-        self.remarks.extend(hidden.map(remark));
+    fn note_hidden(&mut self, hidden: Option<PathBuf>, by: &Path) {
+        let note = |hidden: PathBuf| format!("{} is hidden by {}, which has its name.", hidden.display(), by.display());
+        self.doctor_notes.extend(hidden.map(note));
     }
 }
 
@@ -257,33 +225,4 @@ fn description(matter: &FrontMatter, body: &str, length: usize) -> Result<String
     let own = matter.description.as_deref().filter(|text| !text.trim().is_empty());
     let description = own.or(body.lines().next().map(|line| line.trim_start_matches('#')));
     Ok(preview(description.context("it is empty")?, length))
-}
-
-fn texts(folder: &Path) -> Result<Texts> {
-    let (files, mut texts) = (named_entries(folder), Texts::new());
-    for (name, purpose) in FILES {
-        if let Some(file) = files.get(name) {
-            texts.insert(purpose, read_markdown(file).context(name)?.into());
-        }
-    }
-    texts.retain(|_, text| !text.is_empty());
-    ensure!(!texts.is_empty(), "it has no text in any of {}", FILES.map(|(name, _)| name).join(", "));
-    Ok(texts)
-}
-
-/// A session must not start with other prompts than those that were asked for.
-pub fn check_prompt_set(home: &Home, name: &str) -> Result<()> {
-    let sets = named_entries(&home.prompt_sets());
-    match sets.get(&name.to_lowercase()) {
-        _ if name.eq_ignore_ascii_case(DEFAULT_PROMPT_SET) => Ok(()),
-        Some(folder) => texts(folder).map(drop).with_context(|| format!("Cannot use {}", folder.display())),
-        None => {
-            let names: Vec<_> = [DEFAULT_PROMPT_SET].into_iter().chain(sets.keys().map(String::as_str)).collect();
-            bail!(
-                "There is no prompt set `{name}` in {}. Give --prompt-set, or promptSet in config.json, one of: {}.",
-                home.prompt_sets().display(),
-                names.join(", ")
-            )
-        }
-    }
 }

@@ -31,9 +31,9 @@ const KERNEL_SWITCHES: [&str; 2] = ["/proc/sys/kernel/core_pattern", "/proc/sysr
 const NAME_SERVICES: &[&str] = &["/run/nscd", "/run/systemd/resolve", "/run/systemd/userdb", "/var/lib/sss/pipes"];
 
 /// A Landlock ruleset, with what tells when it is out of date.
-pub struct Rules {
+pub struct FileRules {
     pub ruleset: OwnedFd,
-    /// The folders that have a rule for each entry, as they were.
+    /// The folders that have a rule for each of their entries, with their stamps from when the rules were made.
     split: Vec<(PathBuf, Option<Stamp>)>,
     /// The inode of each folder that was opened. A rule stays with the inode, and so misses a folder made again.
     folders: Vec<(PathBuf, Option<u64>)>,
@@ -45,7 +45,7 @@ fn inode(path: &Path) -> Option<u64> {
     Stamp::of(path).map(|stamp| stamp.inode)
 }
 
-impl Rules {
+impl FileRules {
     /// Before `Refer`, Landlock forbade every move between folders, which few builds survive.
     pub fn are_supported() -> bool {
         let strict = Ruleset::default().set_compatibility(CompatLevel::HardRequirement);

@@ -16,9 +16,11 @@ pub const RUNNERS: &str = "bunx npx uvx bun:run bun:x bundle:exec conda:run deno
 /// Each operand of these is a task of its own, so a grant names them all.
 pub const TASK_RUNNERS: &str = "ant gmake gradle gradlew invoke just make mvn mvnw ninja rake sbt task";
 /// Without a subcommand these could do anything.
-pub const SUITES: &str =
+pub const NEED_A_SUBCOMMAND: &str =
     "apt apt-get brew bun bundle cargo conda deno dotnet go npm pip pipx pnpm poetry rustup uv yarn";
 /// The first argument of these names a group of subcommands.
-pub const NESTED: &str = "cargo:insta cargo:nextest docker:compose dotnet:ef gh go:mod go:tool uv:pip uv:tool";
+pub const GROUPED_SUBCOMMANDS: &str =
+    "cargo:insta cargo:nextest docker:compose dotnet:ef gh go:mod go:tool uv:pip uv:tool";
 /// The first argument of these is no subcommand, and their arguments only select what to work on.
-pub const SIMPLE: &str = "black eslint jest mkdir mocha mypy phpunit prettier pylint pytest rmdir rspec touch tsc";
+pub const WITHOUT_SUBCOMMANDS: &str =
+    "black eslint jest mkdir mocha mypy phpunit prettier pylint pytest rmdir rspec touch tsc";

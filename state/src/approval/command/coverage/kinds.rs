@@ -2,7 +2,7 @@
 
 /// How a simple command that does more than read can be granted.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Scope {
+pub enum Coverage {
     /// By a name, such as `cargo test`, that covers any harmless arguments.
     Named {
         name: String,
@@ -15,16 +15,16 @@ pub enum Scope {
     Never,
 }
 
-/// The scope whose name is these `words`, if they can stand in a name.
-pub fn named(words: &[&str]) -> Scope {
+/// The coverage whose name is these `words`, if they can stand in a name.
+pub fn named(words: &[&str]) -> Coverage {
     if words.iter().any(|word| word.is_empty() || word.contains(|c: char| c.is_whitespace() || c == '=')) {
-        return Scope::Exact;
+        return Coverage::Exact;
     }
-    Scope::Named { name: words.join(" "), overwrites: Vec::new() }
+    Coverage::Named { name: words.join(" "), overwrites: Vec::new() }
 }
 
-impl Scope {
-    /// The scope of a command that has `word` before what this is the scope of.
+impl Coverage {
+    /// The coverage of a command that has `word` before what this is the coverage of.
     pub fn after(self, word: &str) -> Self {
         match (named(&[word]), self) {
             (Self::Named { .. }, Self::Named { name, overwrites }) => {

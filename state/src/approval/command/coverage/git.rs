@@ -1,6 +1,6 @@
 //! The uses of git that lose no work, rewrite no history and publish nothing. All others are granted exactly.
 
-use super::kinds::{Scope, named};
+use super::kinds::{Coverage, named};
 use super::options::{self, operands};
 use crate::approval::command::text::{is_among, join};
 
@@ -35,34 +35,34 @@ const SUBCOMMANDS: &[Subcommand] = &[
     Subcommand { names: "worktree:add", dangerous: "-Bf --force" },
 ];
 
-pub fn of(all: &[&str]) -> Scope {
+pub fn of(all: &[&str]) -> Coverage {
     let words = options::skip("git", all);
     let has_subcommands = words.len() > 1 && is_among("remote stash submodule worktree", words[0]);
     let length = if has_subcommands && !words[1].starts_with('-') { 2 } else { 1 };
-    let Some((name, arguments)) = words.split_at_checked(length) else { return Scope::Exact };
+    let Some((name, arguments)) = words.split_at_checked(length) else { return Coverage::Exact };
     let subcommand = SUBCOMMANDS.iter().find(|subcommand| is_among(subcommand.names, &name.join(":")));
     if subcommand.is_none_or(|subcommand| arguments.iter().any(|word| is_flag_of(subcommand.dangerous, word))) {
-        return Scope::Exact;
+        return Coverage::Exact;
     }
     match name[0] {
         // A refspec such as `+main:main` overwrites a local branch.
-        "fetch" | "pull" if operands(arguments).skip(1).any(|refspec| refspec.contains([':', '+'])) => Scope::Exact,
+        "fetch" | "pull" if operands(arguments).skip(1).any(|refspec| refspec.contains([':', '+'])) => Coverage::Exact,
         "checkout" => checkout(&all[..all.len() - words.len()], arguments),
         _ => named(name),
     }
 }
 
 /// A checkout of a branch keeps the user's changes, and one of a path discards them.
-fn checkout(options: &[&str], arguments: &[&str]) -> Scope {
+fn checkout(options: &[&str], arguments: &[&str]) -> Coverage {
     let folders = options.windows(2).filter(|pair| pair[0] == "-C").map(|pair| pair[1]);
     let folder = folders.fold(String::new(), |base, folder| join(&base, folder));
     match operands(arguments).collect::<Vec<_>>()[..] {
         _ if arguments.contains(&"-b") => named(&["checkout"]),
         [] => named(&["checkout"]),
         [branch] if !branch.contains([':', '[', '\\']) => {
-            Scope::Named { name: "checkout".into(), overwrites: vec![join(&folder, branch)] }
+            Coverage::Named { name: "checkout".into(), overwrites: vec![join(&folder, branch)] }
         }
-        _ => Scope::Exact,
+        _ => Coverage::Exact,
     }
 }
 
