@@ -319,3 +319,13 @@ fn an_edit_that_a_formatter_puts_back_is_not_on_the_receipt() {
     scratch.write(scratch.home.join("hooks.json"), formatter.to_string());
     assert_eq!(scratch.task(&["--format", "json"]).exits(0).events("step_finish")[0]["files"], json!([]));
 }
+
+#[test]
+fn a_stop_hook_that_is_never_content_gets_eight_more_turns() {
+    let mock = playing([]);
+    let scratch = scratch_for(&mock);
+    let hooks = json!({ "hooks": { "Stop": [{ "hooks": [{ "command": "echo More. >&2; exit 2" }] }] } });
+    scratch.write(scratch.home.join("plugins/strict/hooks/hooks.json"), hooks.to_string());
+    scratch.task(&[]).exits(0).says("8 turns in a row");
+    assert_eq!(mock.requests().len(), 9);
+}

@@ -109,6 +109,7 @@ impl Checker {
 
     pub fn check(&mut self, bench: &mut Bench) {
         let effects = std::mem::take(&mut bench.effects);
+        self.smallest_window = Some(self.smallest_window.unwrap_or(Tokens::MAX).min(bench.usage.window));
         for (index, effect) in effects.iter().enumerate() {
             match effect {
                 Effect::Request(_, request) => {
@@ -164,8 +165,7 @@ impl Checker {
 
     fn check_round(&mut self, request: &Arc<Request>, bench: &Bench) {
         let records = bench.store.archive(&request.session);
-        let window = self.smallest_window.unwrap_or(Tokens::MAX).min(bench.usage.window);
-        self.smallest_window = Some(window);
+        let window = self.smallest_window.unwrap_or(bench.usage.window);
         self.reach("words that were only pointed to", words::check(request, records, window) as u64);
         self.process.check_round(request);
         self.check_cost(bench);
