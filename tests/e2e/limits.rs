@@ -165,6 +165,16 @@ fn what_a_page_a_job_or_a_checkpoint_holds() {
 }
 
 #[test]
+fn what_a_hook_prints() {
+    let mock = Mock::replying([Reply::bash("touch ran"), Reply::text("Done.")]);
+    let scratch = Scratch::with(&mock);
+    let hooks = json!({"hooks": {"PreToolUse": [{"hooks": [{"command": "head -c 5000000 /dev/zero"}]}]}});
+    scratch.write(scratch.home.join("plugins/p/hooks/hooks.json"), hooks.to_string());
+    assert_task_refused(&scratch, &[], "4 MiB");
+    assert!(!scratch.exists("ran"));
+}
+
+#[test]
 fn what_an_mcp_server_sends() {
     let long = json!("a".repeat(33 * MEBIBYTE));
     let (read, list) = (json!({"uri": "a"}), json!({}));

@@ -157,12 +157,14 @@ impl Runner<'_> {
         allowance: Allowance,
     ) -> Result<Outcome> {
         let (mut stdout, mut log) = (Vec::new(), tempfile::tempfile()?);
-        let keep = &mut |bytes: &[u8]| stdout.extend(bytes.iter().take(LONGEST_ANSWER - stdout.len()));
+        let keep = &mut |bytes: &[u8]| stdout.extend(bytes.iter().take(LONGEST_ANSWER + 1 - stdout.len()));
         let status = match self.watch(program, input, Some(log.try_clone()?), keep)? {
             Exit::Exited(status) => status,
             Exit::TimedOut(limit) => bail!("Stopped after its timeout, {} seconds", limit.as_secs_f64()),
             Exit::Cancelled => bail!("Interrupted"),
         };
+        // Half of its JSON would say nothing, and so allow what the hook may have refused.
+        ensure!(stdout.len() <= LONGEST_ANSWER, "It printed over the limit of {} MiB", LONGEST_ANSWER >> 20);
         let mut stderr = Vec::new();
         log.rewind()?;
         log.take(LONGEST_ANSWER as u64).read_to_end(&mut stderr)?;
