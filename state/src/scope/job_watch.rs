@@ -12,7 +12,7 @@ use super::Jobs;
 use crate::change::{Change, Changes, Diff, Gap};
 
 const OLDER_JOB: &str = "changed between calls, by you or by a job of an earlier turn";
-const OUTLIVES_THE_TURN: &str = "it went on as a background job after the turn";
+const OUTLIVES_THE_TURN: &str = "it went on as a background job, and only what it changed in this turn is covered";
 
 /// The jobs that may change files, and the long checkpoint that is open for them.
 #[derive(Default)]
