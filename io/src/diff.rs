@@ -4,27 +4,50 @@ use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use crystal_state::change::Diff;
+use encoding_rs::UTF_8;
 use memchr::{memchr_iter, memrchr_iter};
 use similar::algorithms::{Capture, Compact, Replace, myers};
 use similar::{DiffOp, DiffTag, group_diff_ops};
 
-/// After this long a comparison is still right, but no longer the shortest.
+/// How long a comparison may take: this much, and a little for each piece. After that it is still right, but no longer
+/// the shortest. Only texts that are both long and thoroughly reordered get so far.
 const TIME_LIMIT: Duration = Duration::from_millis(200);
+const TIME_PER_PIECE: Duration = Duration::from_micros(1);
 /// The most lines that are compared, in both texts together. Comparing costs some tens of bytes for each.
 const MOST_LINES: usize = 2_000_000;
 /// How many unchanged lines are shown around a change.
 const CONTEXT: usize = 3;
 
-/// The pieces that differ between `old` and `new`, as a range in each. Past the `deadline` they are larger than need be.
-pub fn changes(old: &[&str], new: &[&str], deadline: Option<Instant>) -> Vec<(Range<usize>, Range<usize>)> {
-    let steps = compare(old, new, deadline);
-    steps.iter().filter(|step| step.tag() != DiffTag::Equal).map(|step| (step.old_range(), step.new_range())).collect()
+/// The pieces that differ between `old` and `new`, as a range in each.
+pub fn changes(old: &[&str], new: &[&str]) -> Vec<(Range<usize>, Range<usize>)> {
+    let changes = compare(old, new).into_iter().filter(|step| step.tag() != DiffTag::Equal);
+    changes.map(|step| (step.old_range(), step.new_range())).collect()
 }
 
-fn compare(old: &[&str], new: &[&str], deadline: Option<Instant>) -> Vec<DiffOp> {
-    let mut steps = Compact::new(Replace::new(Capture::new()), old, new);
-    let Ok(()) = myers::diff_deadline(&mut steps, old, 0..old.len(), new, 0..new.len(), deadline);
-    steps.into_inner().into_inner().into_ops()
+/// The steps from `old` to `new`. The library may slide a change along equal pieces, so the common ends are kept from it:
+/// they are the context that [`changed_part`] has left.
+fn compare(old: &[&str], new: &[&str]) -> Vec<DiffOp> {
+    let head = old.iter().zip(new).take_while(|(a, b)| a == b).count();
+    let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(|(a, b)| a == b).count();
+    let (old_end, new_end) = (old.len() - tail, new.len() - tail);
+    let deadline = Instant::now() + TIME_LIMIT + TIME_PER_PIECE * (old.len() + new.len()) as u32;
+
+    let mut middle = Compact::new(Replace::new(Capture::new()), old, new);
+    let Ok(()) = myers::diff_deadline(&mut middle, old, head..old_end, new, head..new_end, Some(deadline));
+    let mut steps = Vec::from_iter((head > 0).then_some(DiffOp::Equal { old_index: 0, new_index: 0, len: head }));
+    steps.extend(middle.into_inner().into_inner().into_ops());
+    steps.extend((tail > 0).then_some(DiffOp::Equal { old_index: old_end, new_index: new_end, len: tail }));
+    steps
+}
+
+/// A version of a file as text to compare. Bytes that are not UTF-8 are written as `\xe9`, so that a change to them shows.
+pub(crate) fn text(bytes: &[u8]) -> String {
+    match UTF_8.decode(bytes) {
+        (text, _, false) => text.into_owned(),
+        (.., true) => {
+            bytes.utf8_chunks().map(|run| format!("{}{}", run.valid(), run.invalid().escape_ascii())).collect()
+        }
+    }
 }
 
 /// The lines of `text`, each with its line break.
@@ -46,7 +69,7 @@ pub(crate) fn between(before: &str, after: &str) -> Diff {
 
     let (old, new) = (lines(before), lines(after));
     let (mut hunks, mut added, mut removed) = (String::new(), 0, 0);
-    for hunk in group_diff_ops(compare(&old, &new, Some(Instant::now() + TIME_LIMIT)), CONTEXT) {
+    for hunk in group_diff_ops(compare(&old, &new), CONTEXT) {
         let [old_span, new_span] = [DiffOp::old_range, DiffOp::new_range].map(|side| span(&hunk, side, skipped));
         hunks += &format!("@@ -{old_span} +{new_span} @@\n");
         for step in hunk {
@@ -98,6 +121,42 @@ mod tests {
     use similar::TextDiff;
 
     use super::*;
+
+    #[test]
+    fn a_change_to_bytes_that_are_not_utf8_shows() {
+        assert_eq!(&*between(&text(b"caf\xe9\n"), &text(b"caf\xe8\n")).hunks, "@@ -1 +1 @@\n-caf\\xe9\n+caf\\xe8\n");
+    }
+
+    #[test]
+    fn hunks_apply_and_keep_their_context_among_lines_that_repeat() {
+        let mut random = fastrand::Rng::with_seed(2);
+        let some_lines = |random: &mut fastrand::Rng, most| -> Vec<&str> {
+            (0..random.usize(..most)).map(|_| ["a\n", "}\n", "\n"][random.usize(..3)]).collect()
+        };
+        for _ in 0..2_000 {
+            let old = some_lines(&mut random, 40);
+            let mut new = old.clone();
+            for _ in 0..random.usize(1..3) {
+                let start = random.usize(..=new.len());
+                new.splice(start..new.len().min(start + random.usize(..3)), some_lines(&mut random, 5));
+            }
+            let hunks = between(&old.concat(), &new.concat()).hunks;
+
+            let (mut patched, mut next) = (Vec::new(), 0);
+            for hunk in hunks.split("@@ -").skip(1) {
+                let rows = lines(hunk);
+                let start = Diff::hunk_starts(&format!("@@ -{}", rows[0])).unwrap().0.saturating_sub(1);
+                patched.extend(&old[next..start]);
+                patched.extend(rows[1..].iter().filter(|row| !row.starts_with('-')).map(|row| &row[1..]));
+                next = start + rows[1..].iter().filter(|row| !row.starts_with('+')).count();
+                let leading = rows[1..].iter().take_while(|row| row.starts_with(' ')).count();
+                let trailing = rows.iter().rev().take_while(|row| row.starts_with(' ')).count();
+                assert!((leading == CONTEXT || start == 0) && (trailing == CONTEXT || next == old.len()), "{hunks}");
+            }
+            patched.extend(&old[next..]);
+            assert_eq!(patched, new, "{hunks}");
+        }
+    }
 
     #[test]
     fn only_a_line_feed_ends_a_line() {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, SystemTime};
 
 use crystal_state::change::{Change, Changes, FileState, Gap};
 
@@ -14,8 +14,6 @@ use super::tree::{self, Difference, Kind, Node, Obstacle};
 use super::unrecorded::Start;
 use crate::diff;
 
-/// After this long in all, the counts of changed lines are still right, but no longer the smallest.
-const PATIENCE: Duration = Duration::from_millis(500);
 /// The clock that stamps files lags the true one by up to this much.
 const CLOCK_LAG: Duration = Duration::from_millis(20);
 
@@ -84,19 +82,18 @@ fn change(difference: &Difference, covered: &HashSet<u64>, since: SystemTime) ->
 
 /// Fills in how many lines each change added and removed.
 pub(super) fn count_lines(changes: &mut [Change], packs: &Packs) {
-    let deadline = Instant::now() + PATIENCE;
     let text = |state: &Option<FileState>| match state.as_ref().and_then(FileState::content) {
         Some(content) => packs.get(&Hash::parse(content)?).ok().filter(|bytes| memchr::memchr(0, bytes).is_none()),
         None => Some(Vec::new()),
     };
     for change in changes {
         let Some((before, after)) = text(&change.before).zip(text(&change.after)) else { continue };
-        let (before, after) = (String::from_utf8_lossy(&before), String::from_utf8_lossy(&after));
+        let (before, after) = (diff::text(&before), diff::text(&after));
         if before.is_empty() || after.is_empty() {
             (change.diff.removed, change.diff.added) = (before.lines().count(), after.lines().count());
             continue;
         }
-        for (removed, added) in diff::changes(&diff::lines(&before), &diff::lines(&after), Some(deadline)) {
+        for (removed, added) in diff::changes(&diff::lines(&before), &diff::lines(&after)) {
             change.diff.removed += removed.len();
             change.diff.added += added.len();
         }

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use crystal_state::change::{Change, FileState, Fingerprint};
@@ -23,8 +22,6 @@ use crate::{diff, file};
 
 /// No line of a larger file is traced.
 const LARGEST_FILE: u64 = 16 << 20;
-/// Past this, a diff settles for a rougher answer.
-const DIFF_TIME: Duration = Duration::from_secs(1);
 
 /// One change to a file, with what led to it.
 #[derive(Clone, Debug)]
@@ -61,7 +58,7 @@ impl Store {
     /// The text of a line as the file now has it, and the change that wrote it, if a session did. Lines count from 1.
     pub fn cause_of_line(&self, path: &Path, line: usize) -> Result<(String, Option<Cause>)> {
         let bytes = file::read(path, LARGEST_FILE).with_context(|| format!("Cannot read {}", path.display()))?;
-        let (now, hash) = (String::from_utf8_lossy(&bytes), fingerprint(&bytes));
+        let (now, hash) = (diff::text(&bytes), fingerprint(&bytes));
         let lines = now.lines().count();
         ensure!((1..=lines).contains(&line), "{} has no line {line}: it has {lines}.", path.display());
         let text = now.lines().nth(line - 1).unwrap_or_default();
@@ -70,7 +67,7 @@ impl Store {
         for mut cause in self.causes(path)?.into_iter().filter(|cause| !cause.change.by_git) {
             let content = |state: &Option<FileState>| match state.as_ref().and_then(FileState::content) {
                 None => Some(String::new()),
-                Some(content) if *content == hash => Some(now.to_string()),
+                Some(content) if *content == hash => Some(now.clone()),
                 Some(content) => self.kept_text(&checkpoints, &cause.session, content),
             };
             let (before, after) = (content(&cause.change.before), content(&cause.change.after));
@@ -92,14 +89,14 @@ impl Store {
     fn kept_text(&self, checkpoints: &Checkpoints, session: &Header, content: &Fingerprint) -> Option<String> {
         let root = self.home.root_of(&session.workspace).unwrap_or(session.workspace.clone());
         let bytes = checkpoints.with_contents(&root, &session.id, |kept| kept.get(content)).ok()?;
-        Some(String::from_utf8_lossy(&bytes).into())
+        Some(diff::text(&bytes))
     }
 }
 
 /// Whether the line at `index` of the file as it is `now` was already in an `earlier` version.
 fn has_line(earlier: &str, now: &str, index: usize) -> bool {
     let (earlier, now): (Vec<_>, Vec<_>) = (earlier.lines().collect(), now.lines().collect());
-    let changes = diff::changes(&earlier, &now, Some(Instant::now() + DIFF_TIME));
+    let changes = diff::changes(&earlier, &now);
     !changes.iter().any(|(_, added)| added.contains(&index))
 }
 

@@ -91,7 +91,8 @@ impl Paragraphs {
         let mut texts = Vec::new();
         for line in self.hunks[self.next..].split_inclusive('\n').take(most) {
             let Some(text) = line.lines().next().and_then(|line| line.strip_prefix(sign)) else { break };
-            texts.push((self.show)(text).into_owned());
+            // A carriage return inside a line would otherwise vanish, and join what it parts.
+            texts.push((self.show)(&text.replace('\r', "<U+000D>")).into_owned());
             self.next += line.len();
         }
         texts
@@ -147,7 +148,7 @@ fn changed_words(old: &str, new: &str) -> Option<Vec<(Range<usize>, Range<usize>
         let offset = |index: usize| words[..index].iter().map(|word| word.len()).sum::<usize>();
         offset(range.start)..offset(range.end)
     };
-    let changes = changes(&old_words, &new_words, None).into_iter();
+    let changes = changes(&old_words, &new_words).into_iter();
     let changes: Vec<_> = changes.map(|(old, new)| (bytes(&old_words, old), bytes(&new_words, new))).collect();
     let changed: usize = changes.iter().map(|(in_old, in_new)| in_old.len() + in_new.len()).sum();
     (changed * 2 <= old.trim().len() + new.trim().len()).then_some(changes)

@@ -32,7 +32,7 @@ impl Toolbox {
                             kept.get(content).ok().or_else(on_disk)?
                         }
                     };
-                    (!is_binary(&bytes, UTF_8)).then(|| UTF_8.decode(&bytes).0.into_owned())
+                    (!is_binary(&bytes, UTF_8)).then(|| crate::diff::text(&bytes))
                 };
                 let diff = between(&text(&change.before)?, &text(&change.after)?);
                 if room == 0 {
