@@ -40,16 +40,18 @@ impl Sandbox {
         Ok(Self { rules: FileRules::new(places)?.into(), places: places.clone(), offline, temporary })
     }
 
-    /// Whether the folders are still those that its rules were made for.
-    pub fn is_current(&self) -> bool {
-        self.rules.are_current()
+    /// Whether its rules were made for `places`, and for the folders that those are now.
+    pub fn is_current(&self, places: &Places) -> bool {
+        self.places == *places && self.rules.are_current()
+    }
+
+    pub fn renew(&mut self, places: &Places) -> io::Result<()> {
+        (self.rules, self.places) = (FileRules::new(places)?.into(), places.clone());
+        Ok(())
     }
 
     /// Makes `command` enter the sandbox as it starts. If it cannot, it does not start.
-    pub fn confine(&mut self, command: &mut Command, places: &Places) -> io::Result<()> {
-        if self.places != *places || !self.is_current() {
-            (self.rules, self.places) = (FileRules::new(places)?.into(), places.clone());
-        }
+    pub fn confine(&self, command: &mut Command) {
         if let Some(temporary) = &self.temporary {
             command.env("TMPDIR", temporary.path());
         }
@@ -65,7 +67,6 @@ impl Sandbox {
         };
         // SAFETY: `enter` only makes system calls, and neither allocates nor locks.
         unsafe { command.pre_exec(enter) };
-        Ok(())
     }
 }
 

@@ -14,6 +14,7 @@ mod file_rules;
 mod linux;
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -64,14 +65,17 @@ impl Sandboxes {
         let places = &places;
 
         let mut made = self.made.lock().unwrap();
-        let is_current = made.get(workspace).is_some_and(Sandbox::is_current);
+        let is_current = made.get(workspace).is_some_and(|sandbox| sandbox.is_current(places));
         if !is_current || caches::is_wrapper_named_in(script) {
             self.finder.prepare(workspace, script);
+            match made.entry(workspace.to_owned()) {
+                Entry::Occupied(entry) => entry.into_mut().renew(places)?,
+                Entry::Vacant(entry) => {
+                    entry.insert(Sandbox::new(places, self.network)?);
+                }
+            }
         }
-        if !made.contains_key(workspace) {
-            made.insert(workspace.to_owned(), Sandbox::new(places, self.network)?);
-        }
-        made.get_mut(workspace).expect("it has just been made").confine(command, places)?;
+        made[workspace].confine(command);
         command.envs(self.finder.stand_ins());
         Ok(Confinement { git: Some(self.guards.watch(script, root, bounds)), put_back: None, network: self.network })
     }
@@ -114,12 +118,16 @@ mod unavailable {
             Err(io::ErrorKind::Unsupported.into())
         }
 
-        pub fn is_current(&self) -> bool {
+        pub fn is_current(&self, _: &Places) -> bool {
             false
         }
 
-        pub fn confine(&mut self, _: &mut Command, _: &Places) -> io::Result<()> {
+        pub fn renew(&mut self, _: &Places) -> io::Result<()> {
             Err(io::ErrorKind::Unsupported.into())
+        }
+
+        pub fn confine(&self, _: &mut Command) {
+            unreachable!("no sandbox is ever made on this system")
         }
     }
 }
