@@ -33,7 +33,8 @@ pub fn text_field<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, 
 
 /// `json` with an escape for each control character that stands bare in one of its strings.
 pub fn with_controls_escaped(json: &[u8]) -> Cow<'_, [u8]> {
-    if json.trim_ascii().iter().all(|byte| *byte >= b' ') {
+    // This runs on every event. A loop with no early exit lets the compiler look at many bytes at once.
+    if json.trim_ascii().iter().copied().fold(u8::MAX, u8::min) >= b' ' {
         return json.into();
     }
     let (mut escaped, mut is_in_string, mut follows_backslash) = (Vec::new(), false, false);
