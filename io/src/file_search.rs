@@ -2,10 +2,10 @@
 
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use crossbeam_channel::{Receiver, Sender};
 use crystal_state::approval::PathSet;
 use ignore::{Walk, WalkBuilder};
 use nucleo_matcher::pattern::{AtomKind, CaseMatching, Normalization, Pattern};
@@ -35,7 +35,7 @@ impl FileSearch {
     ///
     /// What matches one of the `denied` globs is left out.
     pub fn start(root: PathBuf, denied: &[String], answer: impl Fn(FileMatches) + Send + 'static) -> Self {
-        let (queries, inbox) = crossbeam_channel::unbounded();
+        let (queries, inbox) = mpsc::channel();
         let (search, denied) = (Self { root: root.clone(), queries }, PathSet::new(denied));
         thread::spawn(move || inbox.iter().for_each(|query| serve(&root, &denied, query, &inbox, &answer)));
         search
@@ -71,7 +71,7 @@ fn serve(root: &Path, denied: &PathSet, first: String, inbox: &Receiver<String>,
         }
         answer(ranking.extend(&paths, &mut matcher));
         if !walking {
-            let Ok(query) = inbox.recv_deadline(Instant::now() + KEPT_FOR) else { return };
+            let Ok(query) = inbox.recv_timeout(KEPT_FOR) else { return };
             ranking = Ranking::new(query);
         }
     }
@@ -124,7 +124,7 @@ mod tests {
             fs::write(root.path().join(path), "").unwrap();
         }
         fs::write(root.path().join(".gitignore"), "target\n").unwrap();
-        let (sender, answers) = crossbeam_channel::unbounded();
+        let (sender, answers) = mpsc::channel();
         let search = FileSearch::start(root.path().into(), &[], move |matches| drop(sender.send(matches)));
         search.find("mainrs".into());
         assert_eq!(answers.recv().unwrap().paths, ["src/main.rs", "src/domain/rules.rs"]);

@@ -13,10 +13,10 @@ mod updates;
 
 use std::io::{self, Write};
 use std::sync::Arc;
+use std::sync::mpsc::{self, Sender};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use crossbeam_channel::Sender;
 use crystal_io::driver::Launcher;
 use crystal_io::jsonrpc::{self, Answer, Call, Error, Message, Peer};
 use crystal_io::provider::NoKey;
@@ -86,7 +86,7 @@ struct Addressed {
 }
 
 pub fn serve(launcher: Launcher) -> anyhow::Result<()> {
-    let (inbox, incoming) = crossbeam_channel::unbounded();
+    let (inbox, incoming) = mpsc::channel();
     let [reader, writer, signal] = [(); 3].map(|()| inbox.clone());
     signals::on_termination(GRACE, 1, move || drop(signal.send(Incoming::End)))?;
     thread::spawn(move || {
@@ -206,7 +206,7 @@ impl Connection {
         self.sessions.retain(|session| !session.thread.is_finished());
         let earlier = saved.as_ref().and_then(|id| self.position(id)).map(|at| self.sessions.remove(at));
         let (editor, inbox) = (self.editor.clone(), self.inbox.clone());
-        let (mail, mailbox) = crossbeam_channel::unbounded();
+        let (mail, mailbox) = mpsc::channel();
         let own = mail.clone();
         let thread = thread::spawn(move || {
             // A session that is loaded again must be closed first, as it holds the lock on its files.

@@ -1,8 +1,8 @@
 //! One session: the editor's calls become actions, and the engine's reports become updates and requests.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::sync::mpsc::{Receiver, Sender};
 
-use crossbeam_channel::{Receiver, Sender};
 use crystal_io::driver::{self, Launcher};
 use crystal_io::jsonrpc::{Call, Error};
 use crystal_state::front_end::{Action, Answer, Ask, Event, Report};

@@ -3,10 +3,10 @@
 use std::env;
 use std::io::{self, Write};
 use std::process::ExitCode;
+use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
 use anyhow::{bail, ensure};
-use crossbeam_channel::Receiver;
 use crystal_io::driver::{Clock, Launcher, Session};
 use crystal_io::file_search::FileSearch;
 use crystal_io::git;
@@ -37,7 +37,7 @@ const CLOSING_TIME: Duration = Duration::from_secs(5);
 pub fn run(launcher: Launcher) -> anyhow::Result<ExitCode> {
     ensure!(Terminal::is_present(), "the chat needs a terminal. Without one, use `crystal run \"TASK\"`.");
     let mut terminal = Terminal::open()?;
-    let (sender, inbox) = crossbeam_channel::unbounded();
+    let (sender, inbox) = mpsc::channel();
     let post = Post { sender, waker: terminal.waker() };
     let start = || launcher.start(post.observer());
     let session = match start() {
@@ -52,6 +52,7 @@ pub fn run(launcher: Launcher) -> anyhow::Result<ExitCode> {
         session,
         view,
         inbox,
+        peeked: None,
         post,
         files: None,
         home: launcher.home,
@@ -73,6 +74,8 @@ struct App {
     session: Session,
     view: View,
     inbox: Receiver<Mail>,
+    /// The first mail of the inbox, if it was taken out only to learn that there is some.
+    peeked: Option<Mail>,
     post: Post,
     files: Option<FileSearch>,
     home: Home,
@@ -105,7 +108,7 @@ impl App {
                 // What a key brings about should not wait a frame behind the key's own echo.
                 (next_frame, wake_at) = (if has_input { now } else { now + FRAME }, self.view.next_change());
             }
-            if !self.inbox.is_empty() || self.is_closed {
+            if self.has_mail() || self.is_closed {
                 wake_at = Some(steady_at);
             }
             inputs = self.terminal.wait(wake_at.map(|at| at.since(now)))?;
@@ -125,10 +128,15 @@ impl App {
         Ok(())
     }
 
+    fn has_mail(&mut self) -> bool {
+        self.peeked = self.peeked.take().or_else(|| self.inbox.try_recv().ok());
+        self.peeked.is_some()
+    }
+
     fn read_mail(&mut self) -> anyhow::Result<()> {
         let began = Instant::now();
         while began.elapsed() < SLICE {
-            match self.inbox.try_recv() {
+            match self.peeked.take().map_or_else(|| self.inbox.try_recv(), Ok) {
                 Ok(Mail::Report(report)) => self.view.report(report),
                 Ok(Mail::Files(matches)) => self.view.found(matches),
                 Ok(Mail::Sessions(matches)) => self.view.found_sessions(&matches),
@@ -197,7 +205,8 @@ impl App {
         if !self.is_closed {
             self.session.send(Action::Close);
             let deadline = Instant::now() + CLOSING_TIME;
-            let closed = std::iter::from_fn(|| self.inbox.recv_deadline(deadline).ok()).find_map(|mail| match mail {
+            let receive = || self.inbox.recv_timeout(deadline.saturating_duration_since(Instant::now())).ok();
+            let closed = self.peeked.into_iter().chain(std::iter::from_fn(receive)).find_map(|mail| match mail {
                 Mail::Report(Report::Event(Event::Closed { saved })) => Some(saved),
                 _ => None,
             });

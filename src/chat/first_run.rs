@@ -1,6 +1,7 @@
 //! The picker that sets up a model when none is configured.
 
 use std::sync::Arc;
+use std::sync::mpsc;
 use std::thread;
 
 use anyhow::{Result, bail};
@@ -114,7 +115,7 @@ impl Picker<'_> {
         work: impl FnOnce(&Providers) -> T + Send + 'static,
     ) -> Result<T> {
         let (providers, waker) = (self.providers.clone(), self.terminal.waker());
-        let (sender, result) = crossbeam_channel::bounded(1);
+        let (sender, result) = mpsc::sync_channel(1);
         thread::spawn(move || sender.send(work(&providers)).map(|()| waker.wake()).is_ok());
         loop {
             self.show(vec![margin() + accent(caption)], None)?;

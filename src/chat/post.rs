@@ -1,8 +1,8 @@
 //! How other threads reach the chat's loop.
 
+use std::sync::mpsc::{self, Sender};
 use std::thread;
 
-use crossbeam_channel::Sender;
 use crystal_io::file_search::FileMatches;
 use crystal_io::session_search::SessionMatches;
 use crystal_io::terminal::Waker;
@@ -37,7 +37,7 @@ impl Post {
 
     /// An observer for the engine. Its reports reach the loop in small pieces, each after the [`SyntaxWarmer`] has seen it.
     pub fn observer(&self) -> impl FnMut(Report) + Send + use<> {
-        let ((sender, reports), post) = (crossbeam_channel::unbounded(), self.clone());
+        let ((sender, reports), post) = (mpsc::channel(), self.clone());
         thread::spawn(move || {
             let mut warmer = SyntaxWarmer::default();
             for report in reports.into_iter().flat_map(pieces) {

@@ -10,11 +10,11 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::mpsc::{self, Receiver};
 use std::thread;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use crossbeam_channel::Receiver;
 use crystal_io::driver::Session;
 use crystal_io::path::expand_tilde;
 use crystal_io::{signals, standard_input};
@@ -47,7 +47,7 @@ pub fn run(mut flags: Flags) -> Result<ExitCode> {
         launcher.answer_schema = Some(schema.schema);
     }
 
-    let (sender, reports) = crossbeam_channel::unbounded();
+    let (sender, reports) = mpsc::channel();
     let session = match launcher.start(move |report| drop(sender.send(report))) {
         Err(error) if matches!(error.downcast_ref(), Some(LaunchError::Untrusted { .. })) => {
             cli::complain(&error);
@@ -85,7 +85,7 @@ pub fn run(mut flags: Flags) -> Result<ExitCode> {
 
 /// An answer to half of the task must not pass for a success.
 fn stop_at_late_input(session: &Session) -> Receiver<()> {
-    let ((tell, came_late), remote) = (crossbeam_channel::bounded(1), session.remote());
+    let ((tell, came_late), remote) = (mpsc::sync_channel(1), session.remote());
     thread::spawn(move || {
         if standard_input::wait(None) && standard_input::has_data() && tell.send(()).is_ok() {
             remote.send(Action::Close);

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::sync::mpsc;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, SystemTime};
 use std::{env, io, thread};
@@ -102,7 +103,7 @@ impl Tracker {
     }
 
     fn start(self: Arc<Self>, notes: &WindowNotes, cancel: &Cancel) -> Result<Start, String> {
-        let (sender, receiver) = crossbeam_channel::unbounded();
+        let (sender, receiver) = mpsc::channel();
         let (tracker, cancelled) = (self.clone(), sender.clone());
         thread::spawn(move || sender.send(tracker.catch_up(&mut tracker.baseline.lock().unwrap())));
         cancel.on_cancel(move || drop(cancelled.send(Err("its checkpoint was interrupted".into()))));

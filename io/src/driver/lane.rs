@@ -1,9 +1,8 @@
 //! A thread that does slow things in order, so that the engine's thread never waits for a lock or a disk.
 
 use std::sync::OnceLock;
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
-
-use crossbeam_channel::{Receiver, Sender};
 
 type Chore = Box<dyn FnOnce() + Send>;
 
@@ -14,7 +13,7 @@ pub struct Lane(OnceLock<Sender<Chore>>);
 impl Lane {
     pub fn push(&self, chore: impl FnOnce() + Send + 'static) {
         let sender = self.0.get_or_init(|| {
-            let (sender, chores) = crossbeam_channel::unbounded::<Chore>();
+            let (sender, chores) = mpsc::channel::<Chore>();
             thread::spawn(move || chores.into_iter().for_each(|chore| chore()));
             sender
         });
@@ -23,7 +22,7 @@ impl Lane {
 
     /// A channel that closes once all that has been pushed so far is done.
     pub fn caught_up(&self) -> Receiver<()> {
-        let (sender, receiver) = crossbeam_channel::bounded(0);
+        let (sender, receiver) = mpsc::sync_channel(0);
         if self.0.get().is_some() {
             self.push(move || drop(sender));
         }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::mpsc;
 use std::{env, thread};
 
 use anyhow::{Context, Result, anyhow, bail};
@@ -67,7 +68,7 @@ impl Launcher {
         let mut notes = Vec::new();
         let (services, launch) = self.gather(&mut notes)?;
         let (secrets, services) = (services.providers.secrets(), Arc::new(services));
-        let (sender, inbox) = crossbeam_channel::unbounded();
+        let (sender, inbox) = mpsc::channel();
         let jobs = sender.clone();
         services.toolbox.on_job_end(move |end| drop(jobs.send(Input::JobEnded(end))));
 

@@ -16,8 +16,8 @@ mod workers;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 use std::sync::Arc;
+use std::sync::mpsc::{Receiver, Sender};
 
-use crossbeam_channel::{Receiver, Sender};
 use crystal_state::extension::Search;
 use crystal_state::front_end::{Event, Report};
 use crystal_state::id::{QueryId, RequestId, SessionId, TaskId};
@@ -134,7 +134,7 @@ impl Driver {
                     self.start_task(id, move |toolbox, cancel, report| toolbox.run(&execution, cancel, report));
                 }
                 Effect::PassReplies(id, replies) => {
-                    self.services.askers.lock().unwrap().remove(&id).map(|asker| asker.try_send(replies));
+                    self.services.askers.lock().unwrap().remove(&id).map(|asker| asker.send(replies));
                 }
                 Effect::RunHook(id, run) => {
                     self.start_task(id, move |toolbox, cancel, _| toolbox.extensions.run_hook(&run, cancel));

@@ -4,11 +4,11 @@ use std::fs::File;
 use std::io::{Read, Write};
 use std::panic;
 use std::path::{Path, PathBuf};
+use std::sync::mpsc::Sender;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use crossbeam_channel::Sender;
 use crystal_state::launch::Launch;
 use crystal_state::recording::{FirstLine, Step, VERSION};
 use crystal_state::{Input, Time};

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Mutex;
+use std::sync::mpsc::Sender;
 
 use anyhow::{Result, ensure};
-use crossbeam_channel::Sender;
 use crystal_state::approval::Rules;
 use crystal_state::effect::Preference;
 use crystal_state::front_end::ImageSource;

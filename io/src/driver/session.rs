@@ -1,9 +1,9 @@
 //! A front end's handle on a running engine.
 
 use std::sync::Weak;
+use std::sync::mpsc::Sender;
 use std::thread::{self, JoinHandle};
 
-use crossbeam_channel::Sender;
 use crystal_state::Input;
 use crystal_state::front_end::Action;
 use crystal_state::model::Model;
@@ -93,7 +93,7 @@ mod tests {
             let answers = answers.map(|answer| Action::Answer(AskId(1), answer));
             [Action::Submit(text.into()), Action::Enqueue(text.into())].into_iter().chain(answers)
         };
-        let (sender, inputs) = crossbeam_channel::unbounded();
+        let (sender, inputs) = std::sync::mpsc::channel();
         let remote = Remote { sender, secrets: Secrets::new(vec!["sk-0123456789".into()], Vec::new()) };
         typing("sk-0123456789").for_each(|action| remote.send(action));
         assert_eq!(Vec::from_iter(inputs.try_iter()), Vec::from_iter(typing(Secrets::MASK).map(Input::Action)));

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::Sender;
 
 use anyhow::Result;
-use crossbeam_channel::Sender;
 use crystal_state::Input;
 use crystal_state::conversation::Record;
 use crystal_state::effect::Preference;

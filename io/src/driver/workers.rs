@@ -1,9 +1,8 @@
 //! Blocking threads, started when all are busy and then kept, so that a round pays for none.
 
+use std::sync::mpsc::{self, Sender};
 use std::sync::{Arc, Mutex};
 use std::thread;
-
-use crossbeam_channel::Sender;
 
 type Delivery = Box<dyn FnOnce()>;
 type Work = Box<dyn FnOnce() -> Delivery + Send>;
@@ -26,7 +25,7 @@ impl Workers {
     }
 
     fn start_thread(&self) -> Sender<Assignment> {
-        let (sender, jobs) = crossbeam_channel::bounded(1);
+        let (sender, jobs) = mpsc::channel();
         let idle = Arc::downgrade(&self.idle);
         thread::spawn(move || {
             for Assignment(work, own) in jobs {

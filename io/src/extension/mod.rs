@@ -10,10 +10,10 @@ mod texts;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::mpsc::Sender;
 use std::sync::{Arc, Mutex, Weak};
 
 use anyhow::{Context, Result};
-use crossbeam_channel::Sender;
 use crystal_state::Input;
 use crystal_state::extension::{Extensions, HookKey, HookRun, Piece, Search, by_name};
 use crystal_state::id::SessionId;

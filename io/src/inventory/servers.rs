@@ -1,5 +1,7 @@
 //! Adding, removing, trying out and signing in to MCP servers.
 
+use std::sync::mpsc;
+
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use crystal_state::extension::ServerStatus;
 use crystal_state::settings::Edit;
@@ -17,7 +19,7 @@ impl Inventory {
     /// Starts all the servers side by side, and waits until each has listed its tools or has failed.
     pub fn check_servers(&self) -> Vec<Check> {
         let start = |(name, definition): (String, Definition)| {
-            let (sender, changes) = crossbeam_channel::bounded(1);
+            let (sender, changes) = mpsc::sync_channel(1);
             let changed = move |_| _ = sender.try_send(());
             (name.clone(), Server::start(name, definition, self.home.clone(), self.secrets.clone(), changed), changes)
         };

@@ -94,7 +94,7 @@ mod tests {
     #[test]
     fn every_request_is_answered_once() {
         let peer = Peer::new(|_| Ok(()));
-        let (sender, answers) = crossbeam_channel::unbounded();
+        let (sender, answers) = std::sync::mpsc::channel();
         let ask = |name: &'static str| {
             let sender = sender.clone();
             peer.request(name, Value::Null, move |answer| sender.send((name, answer)).unwrap())

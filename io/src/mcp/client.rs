@@ -1,9 +1,9 @@
 //! One connection to a server, in whichever revision of the protocol it speaks.
 
+use std::sync::mpsc::{self, Sender, SyncSender};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use crossbeam_channel::Sender;
 use serde_json::{Map, Value, json};
 
 use super::definition::{Definition, Endpoint};
@@ -60,9 +60,9 @@ impl<'a> From<&'a Cancel> for Waiter<'a> {
 /// Deals with whatever a server sends.
 pub struct Listener {
     /// It is told whenever the server's tools or prompts change.
-    stale: Sender<()>,
+    stale: SyncSender<()>,
     /// The requests in flight that can ask the user, the newest last.
-    askers: Mutex<Vec<Sender<Wakeup>>>,
+    askers: Mutex<Vec<Arc<Sender<Wakeup>>>>,
 }
 
 /// What wakes a request that waits.
@@ -78,7 +78,7 @@ impl Client {
         definition: &Definition,
         home: &Home,
         secrets: &Secrets,
-        stale: Sender<()>,
+        stale: SyncSender<()>,
         cancel: &Cancel,
     ) -> Result<Self, Error> {
         let listener = Arc::new(Listener { stale, askers: Mutex::default() });
@@ -171,7 +171,8 @@ impl Client {
     }
 
     fn exchange(&self, method: &str, params: Value, waiter: Waiter) -> Answer {
-        let (peer, (sender, wakeups)) = (&self.link.peer, crossbeam_channel::unbounded());
+        let (peer, (sender, wakeups)) = (&self.link.peer, mpsc::channel());
+        let sender = Arc::new(sender);
         self.listener.askers.lock().unwrap().extend(waiter.elicit.map(|_| sender.clone()));
         let answers = sender.clone();
         let id = peer.request(method, params, move |answer| drop(answers.send(Wakeup::Answer(answer))));
@@ -185,7 +186,7 @@ impl Client {
                 _ => break None,
             }
         };
-        self.listener.askers.lock().unwrap().retain(|asker| !asker.same_channel(&sender));
+        self.listener.askers.lock().unwrap().retain(|asker| !Arc::ptr_eq(asker, &sender));
         answer.unwrap_or_else(|| {
             let reason = format!("it did not answer {method} within its timeoutSeconds, {}", self.timeout.as_secs());
             let error = Error::new(Error::CLOSED, reason);

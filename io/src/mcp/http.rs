@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, BufRead, BufReader, Read};
+use std::sync::mpsc;
 use std::sync::{Arc, Mutex, Weak};
 use std::thread;
 use std::time::Duration;
@@ -158,7 +159,7 @@ impl Remote {
 
     /// Follows a stream that has ended early from where it stopped, until it answers request `id`.
     fn resume(&self, id: u64, mut position: StreamPosition, cancel: &Cancel) -> Result<(), Error> {
-        let (wake, cancelled) = crossbeam_channel::bounded(1);
+        let (wake, cancelled) = mpsc::sync_channel(1);
         let mut empty_resumes = 0;
         while empty_resumes < MOST_EMPTY_RESUMES && (id == OWN_STREAM || position.last_event.is_some()) {
             let (wake, before) = (wake.clone(), position.last_event.clone());

@@ -11,12 +11,12 @@ mod resources;
 mod stdio;
 
 use std::collections::BTreeMap;
+use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Duration;
 
 use anyhow::{anyhow, bail, ensure};
-use crossbeam_channel::{Receiver, Sender};
 use crystal_state::extension::{CustomCommand, ExtensionTool, ServerStatus, fit_schema, mcp_name, written_mcp_names};
 use crystal_state::text::{head_and_end, preview};
 use crystal_state::tool::{Outcome, ToolSpec};
@@ -54,7 +54,7 @@ struct Shared {
     /// This stays locked while a connection is being opened, so that only one is.
     client: Mutex<Option<Arc<Client>>>,
     /// Wakes the thread that lists the tools.
-    stale: Sender<()>,
+    stale: SyncSender<()>,
     stopped: Cancel,
 }
 
@@ -93,7 +93,7 @@ impl Server {
     ) -> Self {
         // A server may quote its token in a result.
         definition.tokens().filter(|token| secrets.mask(token) == *token).for_each(|token| secrets.add_key(token));
-        let (stale, wakes) = crossbeam_channel::bounded(1);
+        let (stale, wakes) = mpsc::sync_channel(1);
         let listing = Mutex::new(ServerStatus::Starting.into());
         let (client, stopped) = Default::default();
         let shared = Arc::new(Shared { name, definition, home, secrets, listing, client, stale, stopped });
@@ -168,7 +168,7 @@ pub(crate) fn sign_in(
     };
     let has_own_token = headers.keys().any(|name| name.eq_ignore_ascii_case("authorization"));
     ensure!(!has_own_token, "its `headers` have an Authorization, which is sent in place of any sign-in");
-    let (cancel, stale) = (&Cancel::default(), crossbeam_channel::bounded(1).0);
+    let (cancel, stale) = (&Cancel::default(), mpsc::sync_channel(1).0);
     let client = Client::connect(definition, home, secrets, stale, cancel);
     let challenge = match client.and_then(|client| client.list("tools/list", "tools", cancel.into())) {
         Err(error) if error.code == http::UNAUTHORIZED => serde_json::from_value(error.data)?,

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, BufReader, PipeReader, Read, Write};
 use std::path::Path;
+use std::sync::mpsc;
 use std::sync::{Arc, Mutex};
 use std::thread::{self, Builder};
 use std::time::Duration;
@@ -36,15 +37,15 @@ pub fn open(
     command.envs([KEEP_PYTHON_TIDY]).args(arguments).envs(variables).stdin(stdin).stdout(stdout).stderr(stderr);
 
     // A thread writes, so that a server which has stopped reading blocks nothing.
-    let (outbox, unsent) = crossbeam_channel::bounded::<Message>(MOST_UNREAD_MESSAGES);
+    let (outbox, unsent) = mpsc::sync_channel::<Message>(MOST_UNREAD_MESSAGES);
     Builder::new()
         .spawn(move || unsent.iter().try_for_each(|message| input.write_all(message.into_line().as_bytes())))?;
     let peer = Arc::new(Peer::new(move |message| match outbox.try_send(message) {
-        Err(error) if error.is_full() => Err(io::Error::other("it has stopped reading")),
+        Err(mpsc::TrySendError::Full(_)) => Err(io::Error::other("it has stopped reading")),
         // If the server has gone, the reading thread reports why.
         _ => Ok(()),
     }));
-    let (said, error_tail) = crossbeam_channel::bounded(1);
+    let (said, error_tail) = mpsc::sync_channel(1);
     Builder::new().spawn(move || said.send(last_lines(log)))?;
 
     let process = Process::spawn(command).with_context(|| format!("{program} cannot be started"))?;

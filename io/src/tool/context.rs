@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::mpsc::Sender;
 
 use anyhow::{Result, ensure};
-use crossbeam_channel::Sender;
 use crystal_state::change::Changes;
 use crystal_state::tool::{Encodings, Execution, Outcome, Question};
 

@@ -2,9 +2,8 @@
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, Stdio};
+use std::sync::mpsc::{self, Receiver};
 use std::thread;
-
-use crossbeam_channel::Receiver;
 
 use crate::support::{DEADLINE, Scratch, Value, json, wait_until};
 
@@ -23,7 +22,7 @@ impl Editor {
     pub fn start(scratch: &Scratch, flags: &[&str], capabilities: Value) -> Self {
         let mut command = scratch.command(["acp"].iter().chain(flags));
         let mut child = command.current_dir("/").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let (stdout, (sender, lines)) = (child.stdout.take().unwrap(), crossbeam_channel::unbounded());
+        let (stdout, (sender, lines)) = (child.stdout.take().unwrap(), mpsc::channel());
         thread::spawn(move || BufReader::new(stdout).lines().map_while(Result::ok).try_for_each(|it| sender.send(it)));
         let mut editor =
             Self { child, lines, cwd: json!(scratch.workspace), sent: 0, session: Value::Null, received: Vec::new() };

@@ -2,8 +2,8 @@
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
+use std::sync::mpsc::{self, Receiver};
 
-use crossbeam_channel::Receiver;
 use crystal_io::driver::{Launcher, Session};
 use crystal_io::home::Home;
 use crystal_state::front_end::{Action, Answer, Ask, Event, Report};
@@ -20,7 +20,7 @@ struct Headless {
 impl Headless {
     fn start(scratch: &Scratch) -> Self {
         let launcher = Launcher::new(Home::at(scratch.home.clone()), scratch.workspace.clone());
-        let (sender, reports) = crossbeam_channel::unbounded();
+        let (sender, reports) = mpsc::channel();
         Self { session: launcher.start(move |report| drop(sender.send(report))).unwrap(), reports }
     }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
+use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
@@ -131,7 +132,7 @@ fn identity(server: &str, authority: &Authority, client: &OAuthClient, redirect:
 
 /// The query of the first request that has this `state`. A browser may open connections that it never uses.
 fn wait_for_browser(listener: TcpListener, state: String) -> Result<BTreeMap<String, String>> {
-    let (sender, answers) = crossbeam_channel::bounded(1);
+    let (sender, answers) = mpsc::sync_channel(1);
     thread::Builder::new().spawn(move || {
         for stream in listener.incoming().flatten() {
             let (sender, state) = (sender.clone(), state.clone());

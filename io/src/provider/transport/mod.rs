@@ -5,6 +5,7 @@ mod proxy;
 
 use std::io::{self, Read};
 use std::sync::Mutex;
+use std::sync::mpsc;
 use std::time::Duration;
 use std::{env, thread};
 
@@ -125,7 +126,7 @@ impl Connection<'_> {
 
     /// Only a body that is read to its end frees its connection, and some servers never end theirs.
     pub fn release_after(self, mut rest: BodyReader<'static>) {
-        let (done, drained) = crossbeam_channel::bounded(1);
+        let (done, drained) = mpsc::sync_channel(1);
         _ = thread::Builder::new().spawn(move || done.send(io::copy(&mut rest, &mut io::sink()).is_ok()));
         if drained.recv_timeout(CLOSING_TIME) == Ok(true) { self.release() } else { self.agent.shutdown() }
     }
