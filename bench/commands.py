@@ -388,10 +388,14 @@ def slash_commands() -> None:
             with history(scale) as (on, session), ExitStack() as opened:
                 began = time.perf_counter()
                 say = opened.enter_context(FRONT_ENDS[label](on, session))
+                say("/jobs", "No job")
                 costs.setdefault("resume", []).append(Cost((time.perf_counter() - began) * 1000, footprint(on.process)))
                 for command, shown in commands.items():
                     time.sleep(COMMAND_PAUSE)
                     cost = cost_of_saying(on, say, command.replace("ID", session), shown)
+                    if command.startswith("/diff"):
+                        # A long diff is drawn bit by bit, and the next result waits for its end.
+                        cost = Cost(cost.milliseconds + timed(on, partial(say, "/jobs", "No job")), cost.own)
                     costs.setdefault(command, []).append(cost)
         for command, figures in costs.items():
             report(f"{command} ({label})", figures)
