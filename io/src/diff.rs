@@ -27,8 +27,7 @@ pub fn changes(old: &[&str], new: &[&str]) -> Vec<(Range<usize>, Range<usize>)> 
 /// The steps from `old` to `new`. The library may slide a change along equal pieces, so the common ends are kept from it:
 /// they are the context that [`changed_part`] has left.
 fn compare(old: &[&str], new: &[&str]) -> Vec<DiffOp> {
-    let head = old.iter().zip(new).take_while(|(a, b)| a == b).count();
-    let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(|(a, b)| a == b).count();
+    let (head, tail) = common_ends(old, new);
     let (old_end, new_end) = (old.len() - tail, new.len() - tail);
     let deadline = Instant::now() + TIME_LIMIT + TIME_PER_PIECE * (old.len() + new.len()) as u32;
 
@@ -38,6 +37,13 @@ fn compare(old: &[&str], new: &[&str]) -> Vec<DiffOp> {
     steps.extend(middle.into_inner().into_inner().into_ops());
     steps.extend((tail > 0).then_some(DiffOp::Equal { old_index: old_end, new_index: new_end, len: tail }));
     steps
+}
+
+/// How many pieces `old` and `new` start with in common, and how many of the rest they end with.
+fn common_ends<T: PartialEq>(old: &[T], new: &[T]) -> (usize, usize) {
+    let head = old.iter().zip(new).take_while(|(a, b)| a == b).count();
+    let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(|(a, b)| a == b).count();
+    (head, tail)
 }
 
 /// A version of a file as text to compare. Bytes that are not UTF-8 are written as `\xe9`, so that a change to them shows.
@@ -109,8 +115,7 @@ fn push_lines(hunks: &mut String, mark: char, lines: &[&str]) {
 /// How many lines the texts start with in common, and the texts without their common ends, but for some context.
 fn changed_part<'a>(before: &'a str, after: &'a str) -> (usize, &'a str, &'a str) {
     let (old, new) = (before.as_bytes(), after.as_bytes());
-    let head = old.iter().zip(new).take_while(|(a, b)| a == b).count();
-    let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(|(a, b)| a == b).count();
+    let (head, tail) = common_ends(old, new);
     let start = memrchr_iter(b'\n', &old[..head]).nth(CONTEXT).map_or(0, |at| at + 1);
     let cut = memchr_iter(b'\n', &old[old.len() - tail..]).nth(CONTEXT).map_or(0, |at| tail - at - 1);
     (memchr_iter(b'\n', &old[..start]).count(), &before[start..old.len() - cut], &after[start..new.len() - cut])
